@@ -45,8 +45,8 @@ enum status impl_cudaIpcOpenMemHandle(struct call *call, void **devPtr, cudaIpcM
                                       unsigned flags)
 {
     REQUIRE(devPtr);
-    if (flags > cudaIpcMemLazyEnablePeerAccess)
-        return refuse(ST_INVALID_VALUE, "%#x are no flags of shared memory", flags);
+    if (flags != cudaIpcMemLazyEnablePeerAccess)
+        return refuse(ST_INVALID_VALUE, "the flags are %#x, not cudaIpcMemLazyEnablePeerAccess", flags);
     return import_memory(call->context, &handle, EMU_TICKET_MEMORY, devPtr);
 }
 

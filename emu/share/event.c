@@ -180,6 +180,8 @@ enum status emu_event_export(struct emu_event *event, struct emu_ticket *ticket)
         return refuse(ST_INVALID_HANDLE, "the event was not created with cudaEventInterprocess");
     if (!event->shared)
         TRY(share(event));
+    if (event->shared->file < 0)
+        return refuse(ST_INVALID_HANDLE, "the event is another process's");
     *ticket = event->shared->ticket;
     return ST_OK;
 }
@@ -188,7 +190,7 @@ enum status emu_event_import(struct emu_context *context, const struct emu_ticke
                              struct emu_event **result)
 {
     if (ticket->offset || ticket->size != sizeof(struct board))
-        return refuse(ST_INVALID_VALUE, "the handle is not an event's");
+        return refuse(ST_MAP_FAILED, "the handle is not an event's");
     TRY(emu_event_create(context, cudaEventInterprocess | cudaEventDisableTiming, result));
     void *board = NULL;
     enum status status = emu_file_map(ticket, EMU_TICKET_EVENT, &board);

@@ -52,7 +52,7 @@ static enum status open_ticket(const struct emu_ticket *ticket, int *file)
                       ticket->process, path);
     if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) || about.st_ino != ticket->inode ||
         (*file = open(path, O_RDWR | O_CLOEXEC)) < 0)
-        return refuse(ST_INVALID_HANDLE, "process %d no longer shares this", ticket->process);
+        return refuse(ST_INVALID_VALUE, "process %d no longer shares this", ticket->process);
     return ST_OK;
 }
 
