@@ -81,7 +81,7 @@ enum status emu_texture_destroy(unsigned long long handle, bool is_surface)
 {
     struct object *object = NULL;
     if (find(handle, is_surface, &object) != ST_OK)
-        return ST_OK;
+        return ST_OK; /* as a GPU answers */
     struct emu_op op = {.kind = EMU_OP_ACTION, .action = &object->life};
     for (struct emu_stream *stream = LIST_FIRST(&object->context->busy_streams); stream;
          stream = LIST_NEXT(stream, busy_link))
