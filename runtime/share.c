@@ -64,7 +64,7 @@ enum status impl_cudaIpcCloseMemHandle(struct call *call, void *devPtr)
 enum status impl_cudaIpcGetEventHandle(struct call *call, cudaIpcEventHandle_t *handle,
                                        cudaEvent_t event)
 {
-    REQUIRE(handle);
+    REQUIRE(handle && event);
     struct emu_event *found = NULL;
     struct emu_ticket ticket;
     TRY(emu_event_find(event, &found));
