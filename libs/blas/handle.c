@@ -63,13 +63,10 @@ SETTING(cublasXtSetPinningMemMode, cublasXtGetPinningMemMode, int, pinning_mode,
         (unsigned)value <= 1)
 
 /* Our scratch memory is the host's, so the workspace goes unused. */
-EXPORTED int cublasSetWorkspace_v2(const struct blas_handle *handle, const void *workspace)
+/* No routine needs one. NVIDIA's library takes any address, though its manual asks for alignment. */
+EXPORTED int cublasSetWorkspace_v2(const struct blas_handle *handle)
 {
-    if (!handle)
-        return BLAS_NOT_INITIALIZED;
-    if ((uintptr_t)workspace % 256)
-        return stand_in_refuse(BLAS_INVALID_VALUE, __func__, "not aligned to 256 bytes");
-    return BLAS_SUCCESS;
+    return handle ? BLAS_SUCCESS : BLAS_NOT_INITIALIZED;
 }
 
 EXPORTED int cublasXtCreate(struct blas_handle **handle)

@@ -211,7 +211,6 @@ void graphs() {
 
 void bad_arguments() {
     float *a = fresh<float>(256, 1), *c = fresh<float>(256, 2);
-    cuComplex *z = (cuComplex *)a, *w = (cuComplex *)c, unit = {1, 0};
     int version;
     cublasMath_t math;
     STATUS(cublasSgemm(nullptr, N, N, 4, 4, 4, &one, a, 4, a, 4, &one, c, 4));
