@@ -1,31 +1,85 @@
 #include "emu/lock.h"
 
+#include <string.h>
 #include <time.h>
+#include <xmmintrin.h>
 
-enum { NANOSECONDS = 1000000000 };
+enum { NANOSECONDS = 1000000000, SPIN_NANOSECONDS = 20000, MOST_PAUSES = 16, MOST_POSTS = 32 };
 
-/* It is held for a fraction of a microsecond at a time, so a short spin beats a sleep. */
-static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static sem_t *posts[MOST_POSTS];
+static unsigned post_count;
 
+/* It is held for a fraction of a microsecond at a time, but all workers want it at once when a job
+ * starts or ends. The spin outlasts that queue, which an adaptive mutex's does not. */
 void emu_lock(void)
 {
+    if (pthread_mutex_trylock(&lock) == 0)
+        return;
+    uint64_t deadline = emu_now() + SPIN_NANOSECONDS;
+    for (unsigned pauses = 1; emu_now() < deadline; pauses += pauses < MOST_PAUSES) {
+        for (unsigned i = 0; i < pauses; i++)
+            _mm_pause();
+        if (pthread_mutex_trylock(&lock) == 0)
+            return;
+    }
     pthread_mutex_lock(&lock);
 }
 
 void emu_unlock(void)
 {
+    sem_t *due[MOST_POSTS];
+    unsigned count = post_count;
+    if (count) {
+        memcpy(due, posts, sizeof due);
+        post_count = 0;
+    }
     pthread_mutex_unlock(&lock);
+    for (unsigned i = 0; i < count; i++)
+        sem_post(due[i]);
+}
+
+void emu_post_on_unlock(sem_t *semaphore)
+{
+    if (post_count < MOST_POSTS)
+        posts[post_count++] = semaphore;
+    else
+        sem_post(semaphore);
+}
+
+static void post_now(void)
+{
+    while (post_count)
+        sem_post(posts[--post_count]);
+}
+
+static struct timespec time_of(uint64_t time)
+{
+    return (struct timespec){(time_t)(time / NANOSECONDS), (long)(time % NANOSECONDS)};
 }
 
 void emu_lock_wait(pthread_cond_t *condition)
 {
+    post_now();
     pthread_cond_wait(condition, &lock);
 }
 
 void emu_lock_wait_until(pthread_cond_t *condition, uint64_t deadline)
 {
-    struct timespec time = {(time_t)(deadline / NANOSECONDS), (long)(deadline % NANOSECONDS)};
+    struct timespec time = time_of(deadline);
+    post_now();
     pthread_cond_clockwait(condition, &lock, CLOCK_MONOTONIC, &time);
+}
+
+void emu_lock_sleep(sem_t *semaphore, uint64_t deadline)
+{
+    struct timespec time = time_of(deadline);
+    emu_unlock();
+    if (deadline == UINT64_MAX)
+        sem_wait(semaphore);
+    else
+        sem_clockwait(semaphore, CLOCK_MONOTONIC, &time);
+    emu_lock();
 }
 
 uint64_t emu_now(void)

@@ -8,6 +8,7 @@
 #define HOSTWARP_EMU_LOCK_H
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdint.h>
 
 void emu_lock(void);
@@ -16,6 +17,12 @@ void emu_unlock(void);
  * Both may return early. */
 void emu_lock_wait(pthread_cond_t *condition);
 void emu_lock_wait_until(pthread_cond_t *condition, uint64_t deadline);
+/* The same for a semaphore, and UINT64_MAX is no deadline. Threads that are woken together get the
+ * lock back sooner this way. */
+void emu_lock_sleep(sem_t *semaphore, uint64_t deadline);
+/* Posts it once the lock is free, so that whoever wakes does not wait for the next system call. The
+ * semaphore must never be destroyed. */
+void emu_post_on_unlock(sem_t *semaphore);
 
 /* Monotonic nanoseconds. Needs no lock. */
 uint64_t emu_now(void);

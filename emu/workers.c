@@ -14,16 +14,17 @@
 /* Times are in nanoseconds. */
 enum {
     GRACE = 4000, /* how long a job that is not urgent is left to the thread that queued it */
-    SPIN_TIME = 100000,
+    SPIN_TIME = 1000000, /* a core that has slept runs slowly for about as long */
     TICK = 200000,
     QUIET_TICKS = 16,  /* after which the sentinel goes to sleep like the others */
-    WAKES_AT_ONCE = 3, /* those who are woken wake the rest */
+    WAKES_AT_ONCE = 8, /* those who are woken wake the rest */
     PAUSES_PER_LOOK = 8,
+    LOOKS_PER_YIELD = 16,
 };
 static const uint64_t never = UINT64_MAX;
 
 struct sleeper {
-    pthread_cond_t condition;
+    sem_t alarm;
     bool woken;
     struct sleeper *next;
 };
@@ -86,7 +87,7 @@ static bool wake_one(void)
     }
     if (sleeper) {
         sleeper->woken = true;
-        pthread_cond_signal(&sleeper->condition);
+        emu_post_on_unlock(&sleeper->alarm);
     }
     waking++;
     return true;
@@ -207,12 +208,12 @@ static void spin(const struct emu_signal *signal, uint64_t deadline)
     spinning++;
     recruit();
     emu_unlock();
-    for (uint64_t now = 0; now < deadline; now = emu_now()) {
+    for (uint64_t now = 0, looks = 0; now < deadline; now = emu_now()) {
         if (signal && atomic_load_explicit(&signal->raised, memory_order_relaxed))
             break;
         if (atomic_load_explicit(&next_look.time, memory_order_relaxed) <= now)
             break;
-        if (!signal)
+        if (++looks % LOOKS_PER_YIELD == 0)
             sched_yield();
         for (unsigned i = 0; i < PAUSES_PER_LOOK; i++)
             _mm_pause();
@@ -242,7 +243,7 @@ static bool stand_watch(struct sleeper *self)
     sentinel = self;
     uint64_t seen = offer_count;
     for (unsigned quiet = 0; quiet < QUIET_TICKS; quiet++) {
-        emu_lock_wait_until(&self->condition, emu_now() + TICK);
+        emu_lock_sleep(&self->alarm, emu_now() + TICK);
         if (self->woken || (!TAILQ_EMPTY(&offers) && working < limit && ripe_job())) {
             sentinel = self->woken ? sentinel : NULL;
             return true;
@@ -262,7 +263,7 @@ static void rest(struct sleeper *self)
         self->next = sleepers;
         sleepers = self;
         while (!self->woken)
-            emu_lock_wait(&self->condition);
+            emu_lock_sleep(&self->alarm, never);
     }
     waking -= self->woken;
 }
@@ -282,7 +283,8 @@ static void work_while_offered(struct emu_job *job)
 
 static void *run_worker(void *unused)
 {
-    struct sleeper self = {.condition = PTHREAD_COND_INITIALIZER};
+    struct sleeper self = {0};
+    sem_init(&self.alarm, 0, 0);
     uint64_t spin_until = 0;
     emu_lock();
     waking--;
