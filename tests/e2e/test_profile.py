@@ -1,5 +1,6 @@
 """`hostwarp profile` and `trace`. programs/profile/README.md says where figures come from."""
 
+import csv
 import functools
 import html
 import json
@@ -68,7 +69,7 @@ def family(tmp_path_factory):
     return build(tmp_path_factory, FOLDER / "family.cu", "-arch=sm_90", "-rdc=true")
 
 
-# ---- Against an H100 ----
+# ---- Against an H100 or H200 ----
 
 
 def test_counts_are_those_of_nsight_compute(recorded):
@@ -82,6 +83,43 @@ def test_counts_are_those_of_nsight_compute(recorded):
         assert got == wanted, name
     assert len(NCU) == len(recorded.kernels) == 16
     assert recorded.report["version"] == 1
+
+
+def beside_recording(factory, name):
+    """The profile of NAME.cu, and a row of NAME.csv for each of its launches."""
+    program = build(factory, FOLDER / f"{name}.cu", "-arch=sm_90", "-lineinfo")
+    rows = csv.DictReader((FOLDER / f"{name}.csv").read_text().splitlines())
+    return Profile(program.parent, program), list(rows)
+
+
+def test_warps_split_and_rejoin_as_on_a_gpu(tmp_path_factory):
+    if not is_usual_nvcc():
+        pytest.skip("another compiler writes other branches")
+    profile, rows = beside_recording(tmp_path_factory, "divergence")
+    assert len(rows) == len(profile.kernels) == 14
+    # ptxas makes guarded instructions of these, at which 1 and all 12 of the warps disagree.
+    no_branch_on_a_gpu = {"early_return": 1, "short_arms": 12}
+    for row in rows:
+        name, lanes = row.pop("kernel"), float(row.pop("mean_active_lanes"))
+        wanted = {figure: int(count) for figure, count in row.items()}
+        wanted["divergent_branches"] += no_branch_on_a_gpu.get(name, 0)
+        kernel = profile.kernels[name]
+        assert {figure: kernel[figure] for figure in wanted} == wanted, name
+        # The mean is over other instructions. That shows where most of the work has few lanes.
+        slack = 2.5 if name == "tree" else 0.75
+        assert kernel["mean_active_lanes"] == pytest.approx(lanes, abs=slack), name
+
+
+def test_registers_limit_occupancy_as_on_a_gpu(tmp_path_factory):
+    profile, rows = beside_recording(tmp_path_factory, "registers")
+    assert len(rows) == sum(kernel["launch_count"] for kernel in profile.kernels.values()) == 67
+    for row in rows:
+        kernel = profile.kernels[f"hungry<{row['registers_per_thread']}>"]
+        launch = kernel["launches"].pop(0)
+        assert kernel["registers_per_thread"] == int(row["registers_per_thread"])
+        assert launch["block"][0] == int(row["threads"])
+        wanted = float(row["occupancy_percent"]) / 100
+        assert launch["theoretical_occupancy"] == pytest.approx(wanted, abs=1e-4), row
 
 
 def test_lines_and_launches_add_up_to_their_kernel(recorded, counted):
