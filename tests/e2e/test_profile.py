@@ -122,6 +122,15 @@ def test_registers_limit_occupancy_as_on_a_gpu(tmp_path_factory):
         assert launch["theoretical_occupancy"] == pytest.approx(wanted, abs=1e-4), row
 
 
+def test_shared_memory_takes_a_gpus_wavefronts(tmp_path_factory):
+    profile, rows = beside_recording(tmp_path_factory, "banks")
+    assert len(rows) == 246
+    types = {"2": "short", "4": "int", "8": "long", "16": "int4"}
+    for request, row in zip(profile.stdout.splitlines(), rows, strict=True):
+        launch = profile.kernels[f"touch<{types[request.split()[0]]}>"]["launches"].pop(0)
+        assert {figure: str(launch.get(figure, 0)) for figure in row} == row, request
+
+
 def test_lines_and_launches_add_up_to_their_kernel(recorded, counted):
     for kernel in [*recorded.kernels.values(), *counted.kernels.values()]:
         assert sum(kernel["instruction_mix"].values()) == kernel["warp_instructions"]
