@@ -46,7 +46,8 @@ enum status impl_cudaIpcOpenMemHandle(struct call *call, void **devPtr, cudaIpcM
 {
     REQUIRE(devPtr);
     if (flags != cudaIpcMemLazyEnablePeerAccess)
-        return refuse(ST_INVALID_VALUE, "the flags are %#x, not cudaIpcMemLazyEnablePeerAccess", flags);
+        return refuse(ST_INVALID_VALUE, "the flags are %#x, not cudaIpcMemLazyEnablePeerAccess",
+                      flags);
     return import_memory(call->context, &handle, EMU_TICKET_MEMORY, devPtr);
 }
 

@@ -63,7 +63,7 @@ SETTING(cublasXtSetPinningMemMode, cublasXtGetPinningMemMode, int, pinning_mode,
         (unsigned)value <= 1)
 
 /* Our scratch memory is the host's, so the workspace goes unused. */
-/* No routine needs one. NVIDIA's library takes any address, though its manual asks for alignment. */
+/* No routine needs one. NVIDIA's library takes any address, though its manual says otherwise. */
 EXPORTED int cublasSetWorkspace_v2(const struct blas_handle *handle)
 {
     return handle ? BLAS_SUCCESS : BLAS_NOT_INITIALIZED;
