@@ -43,6 +43,7 @@ struct emitter {
     LLVMValueRef words; /* a device function's parameters and results */
     struct val frame, warp_index, block_x;
     struct val serial_lane; /* if the program is serial */
+    struct relay *relay;    /* NULL unless warps take turns at a loop */
     struct slot *slots;     /* by value */
     struct place *places;   /* by block */
     struct scratch scratch[2];
@@ -76,6 +77,21 @@ void emit_flow(struct emitter *e, struct val mask);
 /* After a wait: if the strand has been split and this copy lost the active lanes, it goes on with
  * those that it has. */
 void emit_split_test(struct emitter *e);
+/* Binds all 32 lanes for the block, and none for any other. */
+void emit_all_lanes_at(struct emitter *e, const struct ir_bb *bb);
+
+/* ---- relay.c ---- */
+
+/* Around a straight kernel's loop over its warps, and around that loop's body. They do nothing
+ * unless the kernel has a loop at which its warps should take turns. */
+void relay_begin_rounds(struct emitter *e, unsigned warps);
+void relay_begin_warp(struct emitter *e);
+void relay_end_warp(struct emitter *e, unsigned warps);
+void relay_end_rounds(struct emitter *e);
+bool relay_is_at(const struct emitter *e, const struct ir_loop *loop);
+/* For that loop: before its header is emitted, and on its back edge once the phis are set. */
+void relay_enter_loop(struct emitter *e, LLVMBasicBlockRef header);
+void relay_pause_if_full(struct emitter *e);
 
 /* ---- insn.c ---- */
 
@@ -176,6 +192,8 @@ struct val llvm_fixed_field(struct emitter *e, LLVMValueRef base, size_t offset,
                             enum ptx_type type);
 /* The same for a pointer to at least `bytes` readable bytes. */
 LLVMValueRef llvm_fixed_pointer(struct emitter *e, LLVMValueRef base, size_t offset, size_t bytes);
+/* Whether one of those two made the instruction. */
+bool llvm_is_fixed_field(struct emitter *e, LLVMValueRef insn);
 #define FIXED_GRID(e, field, type) \
     llvm_fixed_field(e, (e)->grid, offsetof(struct jit_grid, field), type)
 #define FIXED_BLOCK(e, field, type) \

@@ -140,6 +140,8 @@ static void send_all(struct emitter *e, const struct ir_bb *to)
 {
     const struct place *place = place_of(e, to);
     send(e, to, e->b.active);
+    if (to->id <= e->bb->id && relay_is_at(e, to->loop))
+        relay_pause_if_full(e);
     LLVMValueRef jump = LLVMBuildBr(e->b.llvm, !runs_next(e, to)        ? next_waiting(e)
                                                : runs_regardless(e->bb) ? place->test
                                                                         : place->body);
@@ -216,26 +218,40 @@ static void emit_end(struct emitter *e, const struct ir_bb *bb)
                                 : NULL)
 
 /* Control may come to a block that no lane is bound for, so its variables are cleared first. */
+static void clear_variables(struct emitter *e, const struct ir_bb *bb)
+{
+    if (!bb->waited_at)
+        return;
+    if (has_own_mask(bb))
+        write_variable(e, place_of(e, bb)->arrived, NULL);
+    ir_foreach_phi (phi, bb)
+        for (unsigned i = 0; i < ir_base_count(phi->dst[0]->shape); i++)
+            write_variable(e, e->slots[phi->dst[0]->id].variables[i], NULL);
+}
+
+void emit_all_lanes_at(struct emitter *e, const struct ir_bb *bb)
+{
+    ir_foreach_bb (other, e->func)
+        clear_variables(e, other);
+    if (has_own_mask(bb))
+        write_variable(e, place_of(e, bb)->arrived, bld_imm(&e->b, PTX_U32, UINT32_MAX).ref);
+}
+
 static void prepare_child(struct emitter *e, const struct ir_bb *bb)
 {
     struct place *place = place_of(e, bb);
     place->body = llvm_block(e);
     place->test = bb->may_be_empty ? llvm_block(e) : place->body;
-    if (has_own_mask(bb)) {
+    if (has_own_mask(bb))
         place->arrived = llvm_variable(e, bld_llvm_type(&e->b, PTX_U32, false));
-        if (bb->waited_at)
-            write_variable(e, place->arrived, NULL);
-    }
     ir_foreach_phi (phi, bb) {
         const struct ir_value *result = phi->dst[0];
         LLVMValueRef *variables = e->slots[result->id].variables;
         LLVMTypeRef type = bld_llvm_type(&e->b, result->type, result->shape.kind != IR_REGULAR);
-        for (unsigned i = 0; i < ir_base_count(result->shape); i++) {
+        for (unsigned i = 0; i < ir_base_count(result->shape); i++)
             variables[i] = llvm_variable(e, type);
-            if (bb->waited_at)
-                write_variable(e, variables[i], NULL);
-        }
     }
+    clear_variables(e, bb);
 }
 
 static void emit_test(struct emitter *e, const struct ir_bb *bb)
@@ -329,6 +345,8 @@ static void emit_tree(struct emitter *e, const struct ir_bb *bb)
     e->bb = bb;
     if (bb->may_be_empty)
         emit_test(e, bb);
+    if (ir_is_header(bb) && relay_is_at(e, bb->loop))
+        relay_enter_loop(e, place->body);
     llvm_go_on_in(e, place->body);
     struct val mask = has_own_mask(bb) ? read_variable(e, place->arrived, PTX_U32)
                                        : place_of(e, bb->mask_of)->mask;

@@ -175,14 +175,19 @@ static void emit_straight_kernel(struct emitter *e)
     struct builder *b = &e->b;
     struct val count = {LLVMGetParam(e->function, ARG_COUNT), PTX_U32};
     struct val last_block = bld_add(b, e->block_x, count);
-    struct val last_warp = bld_imm(b, PTX_U32, (thread_count(e) + JIT_LANES - 1) / JIT_LANES);
+    unsigned warps = (thread_count(e) + JIT_LANES - 1) / JIT_LANES;
+    struct val last_warp = bld_imm(b, PTX_U32, warps);
     bool by_rows = walks_rows(e);
     struct counter outer = by_rows ? begin_warps(e) : begin_blocks(e);
+    relay_begin_rounds(e, warps);
     struct counter inner = by_rows ? begin_blocks(e) : begin_warps(e);
     struct val lanes = first_lanes(e);
     SET_WARP(e, lanes, lanes);
+    relay_begin_warp(e);
     (e->program->serial ? emit_lanes_in_turn : emit_flow)(e, lanes);
+    relay_end_warp(e, warps);
     end_counting(e, inner, by_rows ? last_block : last_warp);
+    relay_end_rounds(e);
     end_counting(e, outer, by_rows ? last_warp : last_block);
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { SCRATCH_ALIGNMENT = 64, RARITY = 2000 };
+static const char invariant[] = "invariant.load";
 
 LLVMBasicBlockRef llvm_block(struct emitter *e)
 {
@@ -146,8 +147,14 @@ LLVMValueRef llvm_store(struct emitter *e, LLVMValueRef value, LLVMValueRef poin
 struct val llvm_fixed_field(struct emitter *e, LLVMValueRef base, size_t offset, enum ptx_type type)
 {
     struct val field = bld_field(&e->b, base, offset, type);
-    set_metadata(e, field.ref, "invariant.load", NULL, 0);
+    set_metadata(e, field.ref, invariant, NULL, 0);
     return field;
+}
+
+bool llvm_is_fixed_field(struct emitter *e, LLVMValueRef insn)
+{
+    return LLVMGetMetadata(insn,
+                           LLVMGetMDKindIDInContext(e->b.context, invariant, strlen(invariant)));
 }
 
 LLVMValueRef llvm_fixed_pointer(struct emitter *e, LLVMValueRef base, size_t offset, size_t bytes)
@@ -155,7 +162,7 @@ LLVMValueRef llvm_fixed_pointer(struct emitter *e, LLVMValueRef base, size_t off
     LLVMValueRef load =
         llvm_load(e, llvm_pointer_type(e), llvm_offset(e, base, (int64_t)offset), 8);
     LLVMMetadataRef size = number(e, PTX_U64, bytes);
-    set_metadata(e, load, "invariant.load", NULL, 0);
+    set_metadata(e, load, invariant, NULL, 0);
     if (bytes > 0)
         set_metadata(e, load, "dereferenceable", &size, 1);
     return load;

@@ -13,6 +13,7 @@ emit_sources = files(
   'llvm.c',
   'masks.c',
   'prefetch.c',
+  'relay.c',
   'rows.c',
   'sregs.c',
   'transfer.c',

@@ -4,15 +4,17 @@
 #include "jit/emit/address.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     LINE = 64,
     MOST_LINES = 8,
     MOST_VISITS = 64,
     BLOCKS_AHEAD = 2,
-    /* A loop looks about so many instructions ahead, but at most so many turns. */
+    /* A loop looks about so many instructions ahead, but at most so many accesses: with a step that
+     * is a power of two, more would push each other out of one cache set. */
     LOOKAHEAD = 160,
-    MOST_TURNS = 8,
+    MOST_ACCESSES = 8,
     /* A shorter step stays within what the processor's own prefetcher follows. */
     SHORTEST_STEP = 512,
 };
@@ -134,12 +136,25 @@ static struct val step_of(struct question *q, const struct ir_value *value)
 
 static unsigned turns_ahead(const struct emitter *e, const struct ir_loop *loop)
 {
-    unsigned length = 0;
-    for (uint32_t id = loop->header->id; id <= loop->latch->id && length < LOOKAHEAD; id++)
-        for (const struct ir_insn *insn = e->func->bbs[id]->first; insn; insn = insn->next)
+    unsigned length = 0, accesses = 0;
+    for (uint32_t id = loop->header->id; id <= loop->latch->id && length < LOOKAHEAD; id++) {
+        for (const struct ir_insn *insn = e->func->bbs[id]->first; insn; insn = insn->next) {
             length += ir_traits(insn) & BLOCKS ? LOOKAHEAD : 1;
-    unsigned turns = (LOOKAHEAD + length - 1) / (length ? length : 1);
-    return turns < MOST_TURNS ? turns : MOST_TURNS;
+            accesses += ir_is_dense_access(insn);
+        }
+    }
+    /* Where warps take turns, the others' work passes the time too. */
+    unsigned most = relay_is_at(e, loop) ? MOST_ACCESSES / 2 : MOST_ACCESSES;
+    return MIN(howmany(LOOKAHEAD, MAX(length, 1)), howmany(most, MAX(accesses, 1)));
+}
+
+/* Whether a load earlier in the block has asked for the same lines, as in `y[i] += ...`. */
+static bool follows_load(const struct ir_insn *insn, const struct ir_value *address)
+{
+    for (unsigned back = 0; back < MOST_VISITS && (insn = insn->prev); back++)
+        if (ir_is_op(insn, OP_LD) && insn->src[0].value == address)
+            return true;
+    return false;
 }
 
 void emit_prefetch(struct emitter *e, struct address address, const struct runs *runs, bool writes)
@@ -150,7 +165,7 @@ void emit_prefetch(struct emitter *e, struct address address, const struct runs 
     unsigned run_count = address.value && address.value->shape.repeats ? 1 : runs->count;
     if (!address.value || address.space != PTX_GLOBAL || span <= 0 ||
         span * run_count > (int64_t)MOST_LINES * LINE || (!q.loop && e->program->straight) ||
-        ir_switched_off(e->program, DEBUG_NO_TUNING))
+        follows_load(e->insn, address.value) || ir_switched_off(e->program, DEBUG_NO_TUNING))
         return;
     struct val step = step_of(&q, address.value);
     uint64_t known;

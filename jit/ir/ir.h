@@ -262,6 +262,16 @@ static inline bool ir_is_uniform(const struct ir_value *value)
     return value->shape.kind == IR_REGULAR && value->shape.stride == 0 && value->shape.repeats;
 }
 
+/* A load or store of global memory whose lanes are, or are guessed to be, evenly spaced. */
+static inline bool ir_is_dense_access(const struct ir_insn *insn)
+{
+    if (!ir_is_op(insn, OP_LD) && !ir_is_op(insn, OP_ST))
+        return false;
+    struct ir_shape address = insn->src[0].value->shape;
+    return insn->ptx->space == PTX_GLOBAL && (address.kind == IR_REGULAR || address.guessed) &&
+           address.stride != 0;
+}
+
 static inline bool ir_switched_off(const struct ir_program *program, enum debug_flag flag)
 {
     return program->spec->debug >> flag & 1;

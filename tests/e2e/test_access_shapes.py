@@ -1,17 +1,13 @@
-"""Strided, clamped, wrapping and local accesses, against the same source run on the host."""
+"""Strided, clamped, wrapping and local accesses, and grid-stride loops, against the same source run
+on the host."""
 
 import pytest
 from support import PROGRAMS, output_under_hostwarp, run
 
 
-@pytest.fixture(scope="module")
-def program(tmp_path_factory):
-    path = tmp_path_factory.mktemp("access") / "access_shapes"
-    run("nvcc", PROGRAMS / "access_shapes.cu", "-o", path)
-    return path
-
-
-@pytest.mark.parametrize("cpu", ["native", "avx2"])
-def test_every_shape_of_access_moves_what_the_host_moves(program, cpu):
-    env = {"HOSTWARP_CPU": cpu, "HOSTWARP_DEBUG": "validate"}
-    assert output_under_hostwarp(program, env=env) == "294 passed\n"
+@pytest.mark.parametrize(("name", "cases"), [("access_shapes", 294), ("grid_strides", 216)])
+def test_a_kernel_moves_what_the_host_moves(name, cases, tmp_path):
+    run("nvcc", PROGRAMS / f"{name}.cu", "-o", tmp_path / name)
+    for cpu in "native", "avx2":
+        env = {"HOSTWARP_CPU": cpu, "HOSTWARP_DEBUG": "validate"}
+        assert output_under_hostwarp(tmp_path / name, env=env) == f"{cases} passed\n", cpu
