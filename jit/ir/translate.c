@@ -1,8 +1,8 @@
 /* Turns PTX functions into flow graphs of IR instructions.
  *
- * Guards become branches, so no instruction has one. Moves vanish, and what PTX does to an operand
- * in passing (an offset, a negation, a register wider than the type) becomes an instruction.
- * Registers are left for ir_make_ssa to resolve. */
+ * Guards become branches or selections, so no instruction has one. Moves vanish, and what PTX does
+ * to an operand in passing (an offset, a negation, a register wider than the type) becomes an
+ * instruction. Registers are left for ir_make_ssa to resolve. */
 #include "jit/ir/translate.h"
 
 enum { MAX_LOCAL_BYTES = 512 << 10, CACHE_LINE = 64 };
@@ -270,10 +270,46 @@ static void translate_unguarded(struct body *body, const struct ptx_insn *insn)
     }
 }
 
+/* Cheap integer work, as CUB guards it by the hundred. Tools must see which lanes run it. */
+static bool may_run_in_all_lanes(const struct body *body, const struct ptx_insn *insn)
+{
+    static const enum ptx_op cheap[] = {OP_ADD, OP_SUB, OP_NEG, OP_NOT, OP_AND, OP_OR,
+                                        OP_XOR, OP_SHL, OP_SHR, OP_MIN, OP_MAX};
+    const struct ir_program *program = body->at->func->program;
+    bool is_cheap = false;
+    for (unsigned i = 0; i < COUNT_OF(cheap); i++)
+        is_cheap |= insn->op == cheap[i];
+    return is_cheap && insn->operands[0].kind == PTX_OPERAND_REG && insn->types[0] != PTX_PRED &&
+           !ptx_has(insn, MOD_CC) && !program->spec->hooks &&
+           !(program->spec->aids & JIT_AID_LINES) && !ir_switched_off(program, DEBUG_NO_SIMPLIFY);
+}
+
+static void translate_as_selection(struct body *body, const struct ptx_insn *insn)
+{
+    struct ir_cursor *at = body->at;
+    struct ir_register *result = body->registers[insn->operands[0].reg];
+    struct ir_value *guard = ir_read(at, body->registers[insn->guard]);
+    struct ir_value *before = ir_read(at, result);
+    translate_unguarded(body, insn);
+    struct ir_value *after = ir_read(at, result);
+
+    enum ptx_type type = ptx_int_type(ir_bits(after), false);
+    struct ir_insn *choice = ir_insert(at, IR_PTX, 3, 1);
+    choice->ptx = ir_new_ptx(at->func, OP_SELP, type, MOD_NONE);
+    choice->src[insn->guard_negated] = (struct ir_use){after, type};
+    choice->src[!insn->guard_negated] = (struct ir_use){before, type};
+    choice->src[2] = (struct ir_use){guard, PTX_PRED};
+    ir_write(at, result, ir_define(at->func, choice, 0, type));
+}
+
 static void translate_insn(struct body *body, const struct ptx_insn *insn)
 {
     if (insn->guard < 0) {
         translate_unguarded(body, insn);
+        return;
+    }
+    if (may_run_in_all_lanes(body, insn)) {
+        translate_as_selection(body, insn);
         return;
     }
     struct ir_func *func = body->at->func;
