@@ -90,7 +90,7 @@ static struct val permute(struct builder *b, struct val x, struct val sources)
     return result;
 }
 
-/* The lane that each lane reads, and in `valid` whether that was in range. */
+/* The lane that each lane names, and in `valid` whether that is in range. */
 static struct val shuffle_sources(struct builder *b, const struct operands *o, struct val *valid)
 {
     struct val lane = bld_as(b, PTX_S32, bld_lane_ids(b));
@@ -110,7 +110,16 @@ static struct val shuffle_sources(struct builder *b, const struct operands *o, s
     else
         source = bld_or(b, first, bld_and(b, operand, within));
     *valid = bld_cmp(b, ptx_has(o->insn, MOD_UP) ? MOD_GE : MOD_LE, source, bound);
-    return bld_as(b, PTX_U32, bld_select(b, *valid, source, lane));
+    return bld_as(b, PTX_U32, source);
+}
+
+/* A lane whose source is out of range keeps its own value. A fixed pattern is far cheaper than any
+ * other, so a bound that varies is applied afterwards. */
+static struct val shuffle(struct builder *b, struct val x, struct val sources, struct val valid)
+{
+    if (LLVMIsConstant(sources.ref) && !LLVMIsConstant(valid.ref))
+        return bld_select(b, valid, permute(b, x, BLD_IMM(bld_and, b, sources, 31)), x);
+    return permute(b, x, bld_select(b, valid, sources, bld_as(b, PTX_U32, bld_lane_ids(b))));
 }
 
 static bool is_broadcast(const struct operands *o)
@@ -125,8 +134,12 @@ void lower_shfl(struct builder *b, const struct operands *o)
     struct val x = bld_splat(b, bld_as(b, PTX_U32, o->src[0]));
     meet(b, o, &x);
     struct val valid = bld_imm(b, PTX_PRED, 1);
-    o->dst[0] = is_broadcast(o) ? bld_extract(b, x, BLD_IMM(bld_and, b, o->src[1], 31))
-                                : permute(b, x, shuffle_sources(b, o, &valid));
+    if (is_broadcast(o)) {
+        o->dst[0] = bld_extract(b, x, BLD_IMM(bld_and, b, o->src[1], 31));
+    } else {
+        struct val sources = shuffle_sources(b, o, &valid);
+        o->dst[0] = shuffle(b, x, bld_splat(b, sources), valid);
+    }
     if (o->dst_count > 1)
         o->dst[1] = valid;
 }
