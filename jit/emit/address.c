@@ -114,37 +114,45 @@ static const struct ir_use *find_index(const struct ir_value *value, int64_t *sc
                : NULL;
 }
 
-/* Most addresses are a pointer plus a scaled 32-bit index, which is half as much to handle. */
-static bool split_off_index(struct emitter *e, const struct ir_value *value, struct scattered *out)
+/* Moves the uniform terms of a 64-bit sum into `base`, and returns the rest. */
+static const struct ir_value *split_off_base(struct emitter *e, const struct ir_value *value,
+                                             struct val *base)
 {
-    struct builder *b = &e->b;
-    *out = (struct scattered){.base = bld_imm(b, PTX_U64, 0), .scale = 1};
+    *base = bld_imm(&e->b, PTX_U64, 0);
     for (unsigned depth = 0; depth < DEEPEST_SUM && ir_is_op(value->def, OP_ADD); depth++) {
         const struct ir_use *terms = value->def->src;
         unsigned level = ir_is_uniform(terms[1].value);
         if (!ir_is_uniform(terms[level].value))
-            return false;
-        out->base = bld_add(b, out->base, value_get(e, terms[level].value));
+            break;
+        *base = bld_add(&e->b, *base, value_get(e, terms[level].value));
         value = terms[1 - level].value;
     }
-    const struct ir_use *index = find_index(value, &out->scale);
+    return value;
+}
+
+/* Most addresses are a pointer plus a scaled 32-bit index, which is half as much to handle. */
+static struct scattered split_off_index(struct emitter *e, const struct ir_value *value)
+{
+    struct builder *b = &e->b;
+    struct scattered out = {.scale = 1};
+    value = split_off_base(e, value, &out.base);
+    const struct ir_use *index = find_index(value, &out.scale);
     if (!index)
-        return false;
+        return (struct scattered){out.base, bld_splat(b, as_integer(b, value_get(e, value))), 0};
     if (ir_is_op(value->def, OP_MAD_WIDE))
-        out->base = bld_add(b, out->base, value_get(e, value->def->src[2].value));
-    out->index = bld_splat(b, bld_as(b, PTX_S32, value_use(e, index)));
+        out.base = bld_add(b, out.base, value_get(e, value->def->src[2].value));
+    out.index = bld_splat(b, bld_as(b, PTX_S32, value_use(e, index)));
     if (!ptx_type_is_signed(index->type)) {
-        out->index = BLD_IMM(bld_xor, b, out->index, 1U << 31);
-        out->base = BLD_IMM(bld_add, b, out->base, (uint64_t)out->scale << 31);
+        out.index = BLD_IMM(bld_xor, b, out.index, 1U << 31);
+        out.base = BLD_IMM(bld_add, b, out.base, (uint64_t)out.scale << 31);
     }
-    return true;
+    return out;
 }
 
 struct scattered address_scattered(struct emitter *e, struct address address)
 {
     struct builder *b = &e->b;
     struct ir_shape shape = shape_of(address);
-    struct scattered split;
     if (shape.kind == IR_REGULAR && shape.repeats && !shape.guard && is_short(shape.stride))
         return (struct scattered){in_lane(e, address, 0),
                                   value_steps(e, PTX_S32, shape.stride, shape.run), 1};
@@ -154,8 +162,8 @@ struct scattered address_scattered(struct emitter *e, struct address address)
         struct val offsets = bld_convert(b, PTX_S32, as_integer(b, in_all_lanes(e, address)));
         return (struct scattered){base, bld_splat(b, offsets), 1};
     }
-    if (address.value && ir_bits(address.value) == 64 && split_off_index(e, address.value, &split))
-        return split;
+    if (address.value && ir_bits(address.value) == 64)
+        return split_off_index(e, address.value);
     struct val base = bld_imm(b, PTX_U64, take_displacement(&address));
     return (struct scattered){base, bld_splat(b, address_generic(e, address)), 0};
 }
@@ -217,11 +225,17 @@ static struct val is_misaligned(struct builder *b, struct val address, unsigned 
     return bld_cmp_imm(b, MOD_NE, BLD_IMM(bld_and, b, address, bytes - 1), 0);
 }
 
-/* A scalar that is misaligned whenever a lane is, if there is such a one. */
+/* A scalar that is misaligned whenever a lane is, if there is such a one. Unless the address has
+ * several runs, every lane then is. */
 static struct val alignment_witness(struct emitter *e, struct address address, unsigned bytes)
 {
     struct ir_shape shape = shape_of(address);
     if (shape.kind != IR_REGULAR) {
+        struct val base;
+        if (address.value && ir_bits(address.value) == 64 &&
+            ir_lane_zeros(split_off_base(e, address.value, &base)->shape) >=
+                (unsigned)__builtin_ctz(bytes))
+            return base;
         struct scattered lanes = address_scattered(e, address);
         return lanes.scale && lanes.scale % bytes == 0 ? lanes.base : (struct val){0};
     }
@@ -244,6 +258,11 @@ static void check_alignment(struct emitter *e, struct address address, unsigned 
         struct val lane = bld_convert(b, PTX_U64, bld_first_active(b, bld_lane_ids(b)));
         bld_fault_if(b, is_misaligned(b, witness, bytes), JIT_FAULT_MISALIGNED,
                      bld_add(b, witness, BLD_IMM(bld_mul, b, lane, shape.stride)));
+        return;
+    }
+    if (witness.ref && shape.kind != IR_REGULAR) {
+        bld_fault_if(b, is_misaligned(b, witness, bytes), JIT_FAULT_MISALIGNED,
+                     address_generic(e, address));
         return;
     }
     struct bld_branch suspect = {0};
