@@ -6,6 +6,9 @@
 #include "jit/ir/shapes.h"
 #include "jit/target.h"
 
+/* In IR instructions. Beyond it, the time to compile counts for more. */
+enum { LONG_FUNCTION = 1000 };
+
 /* What stands for one IR value. */
 struct slot {
     LLVMValueRef parts[IR_MAX_RUNS];     /* the bases of a regular value, or else its vector */

@@ -16,7 +16,7 @@ static void add_attribute(struct emitter *e, LLVMValueRef function, const char *
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, llvm_attribute(e, name, value));
 }
 
-static LLVMValueRef declare_function(struct emitter *e, const struct ir_func *func)
+static LLVMValueRef declare_function(struct emitter *e, const struct ir_func *func, bool is_entry)
 {
     static const char readable[] = "dereferenceable";
     struct builder *b = &e->b;
@@ -27,8 +27,8 @@ static LLVMValueRef declare_function(struct emitter *e, const struct ir_func *fu
                                         is_kernel ? 2 : COUNT_OF(types), false);
     char name[256];
     (void)snprintf(name, sizeof name, JIT_FUNCTION_PREFIX "%s", func->ptx->name);
-    LLVMValueRef function = LLVMAddFunction(b->module, is_kernel ? JIT_ENTRY_SYMBOL : name, type);
-    if (!is_kernel)
+    LLVMValueRef function = LLVMAddFunction(b->module, is_entry ? JIT_ENTRY_SYMBOL : name, type);
+    if (!is_entry)
         LLVMSetLinkage(function, LLVMInternalLinkage);
     unsigned kind = LLVMGetEnumAttributeKindForName(readable, strlen(readable));
     LLVMAddAttributeAtIndex(function, 1 + ARG_WARP,
@@ -51,10 +51,10 @@ static uint32_t thread_count(const struct emitter *e)
     return size[0] * size[1] * size[2];
 }
 
-static void begin_function(struct emitter *e, uint32_t index)
+static void begin_function(struct emitter *e, const struct ir_func *func, LLVMValueRef function)
 {
-    e->func = e->program->funcs[index];
-    e->function = e->functions[index];
+    e->func = func;
+    e->function = function;
     e->prologue = llvm_block(e);
     memset(e->scratch, 0, sizeof e->scratch);
     e->size = e->block_length = 0;
@@ -170,7 +170,14 @@ static void emit_lanes_in_turn(struct emitter *e, struct val lanes)
     end_counting(e, lane, count);
 }
 
-static void emit_straight_kernel(struct emitter *e)
+static void call_body(struct emitter *e, LLVMValueRef body)
+{
+    LLVMValueRef args[] = {e->b.warp, bld_imm(&e->b, PTX_U32, 1).ref};
+    LLVMBuildCall2(e->b.llvm, LLVMGlobalGetValueType(body), body, args, COUNT_OF(args), "");
+}
+
+/* `body` is NULL, or the function that runs one warp. */
+static void emit_straight_kernel(struct emitter *e, LLVMValueRef body)
 {
     struct builder *b = &e->b;
     struct val count = {LLVMGetParam(e->function, ARG_COUNT), PTX_U32};
@@ -184,11 +191,32 @@ static void emit_straight_kernel(struct emitter *e)
     struct val lanes = first_lanes(e);
     SET_WARP(e, lanes, lanes);
     relay_begin_warp(e);
-    (e->program->serial ? emit_lanes_in_turn : emit_flow)(e, lanes);
+    if (body)
+        call_body(e, body);
+    else
+        (e->program->serial ? emit_lanes_in_turn : emit_flow)(e, lanes);
     relay_end_warp(e, warps);
     end_counting(e, inner, by_rows ? last_block : last_warp);
     relay_end_rounds(e);
     end_counting(e, outer, by_rows ? last_warp : last_block);
+}
+
+/* LLVM would hoist a little from every part of a long kernel out of the loops over warps and
+ * blocks, and take quadratic time to keep all that alive. So those loops call it instead. */
+static void emit_kernel(struct emitter *e)
+{
+    const struct ir_func *kernel = e->func;
+    bool is_apart =
+        e->program->straight && e->size > LONG_FUNCTION && !e->program->serial && !e->lines;
+    LLVMValueRef body = is_apart ? declare_function(e, kernel, false) : NULL;
+    if (e->program->straight)
+        emit_straight_kernel(e, body);
+    if (body) {
+        LLVMBuildRetVoid(e->b.llvm);
+        begin_function(e, kernel, body);
+    }
+    if (body || !e->program->straight)
+        emit_flow(e, first_lanes(e));
 }
 
 /* ---- Device functions ---- */
@@ -281,15 +309,10 @@ uint64_t emit_program(const struct ir_program *program, const struct jit_target 
     lines_begin(e);
     e->functions = ARENA_NEW(program->arena, LLVMValueRef, program->func_count);
     for (uint32_t i = 0; i < program->func_count; i++)
-        e->functions[i] = declare_function(e, program->funcs[i]);
+        e->functions[i] = declare_function(e, program->funcs[i], i == 0);
     for (uint32_t i = 0; i < program->func_count; i++) {
-        begin_function(e, i);
-        if (i > 0)
-            emit_device_function(e);
-        else if (program->straight)
-            emit_straight_kernel(e);
-        else
-            emit_flow(e, first_lanes(e));
+        begin_function(e, program->funcs[i], e->functions[i]);
+        (i == 0 ? emit_kernel : emit_device_function)(e);
         LLVMBuildRetVoid(llvm);
     }
     lines_end(e);

@@ -32,12 +32,12 @@ void llvm_break_block(struct emitter *e)
  * results. */
 void llvm_limit_block(struct emitter *e, const struct ir_insn *next)
 {
-    enum { SMALL_FUNCTION = 1000, LONGEST_BLOCK = 64, LONGEST_CHAIN = 20 };
+    enum { LONGEST_BLOCK = 64, LONGEST_CHAIN = 20 };
     if (!next->prev || !ir_is_pure(next))
         e->chain_length = 0;
     else if (next->dst[0]->shape.kind == IR_VARYING)
         e->chain_length++;
-    if ((e->size > SMALL_FUNCTION && ++e->block_length >= LONGEST_BLOCK) ||
+    if ((e->size > LONG_FUNCTION && ++e->block_length >= LONGEST_BLOCK) ||
         e->chain_length > LONGEST_CHAIN)
         llvm_break_block(e);
 }

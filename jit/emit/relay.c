@@ -6,13 +6,7 @@
  * waiting elsewhere: its state is the header's phis and what it computed before the loop. */
 #include "jit/emit/emitter.h"
 
-enum {
-    LONGEST_KERNEL = 1000,
-    LONGEST_LOOP = 200,
-    MOST_PHIS = 12,
-    MOST_VISITS = 64,
-    DEEPEST_LIFT = 8
-};
+enum { LONGEST_LOOP = 200, MOST_PHIS = 12, MOST_VISITS = 64, DEEPEST_LIFT = 8 };
 
 struct relay {
     const struct ir_loop *loop;
@@ -67,7 +61,7 @@ static const struct ir_loop *choose_loop(const struct emitter *e)
 {
     const struct ir_program *program = e->program;
     if (program->serial || program->local_stride || program->spec->hooks || e->lines ||
-        e->size > LONGEST_KERNEL || ir_switched_off(program, DEBUG_NO_TUNING))
+        e->size > LONG_FUNCTION || ir_switched_off(program, DEBUG_NO_TUNING))
         return NULL;
     const struct ir_loop *best = NULL;
     unsigned most = 0;

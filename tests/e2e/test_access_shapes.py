@@ -5,7 +5,7 @@ import pytest
 from support import PROGRAMS, output_under_hostwarp, run
 
 
-@pytest.mark.parametrize(("name", "cases"), [("access_shapes", 294), ("grid_strides", 216)])
+@pytest.mark.parametrize(("name", "cases"), [("access_shapes", 300), ("grid_strides", 216)])
 def test_a_kernel_moves_what_the_host_moves(name, cases, tmp_path):
     run("nvcc", PROGRAMS / f"{name}.cu", "-o", tmp_path / name)
     for cpu in "native", "avx2":

@@ -121,6 +121,18 @@ struct ShortPointer {
     }
 };
 
+// So long that the loops over warps and blocks call it.
+struct Long {
+    static BOTH void run(Thread t, const char *in, char *out, int shift) {
+        int i = t.block * 192 + t.linear();
+        unsigned x = ((const unsigned *)in)[i];
+#pragma unroll
+        for (int step = 0; step < 400; step++)
+            x = (x ^ x >> (step % 13 + 1)) * (2 * step + 3) + shift;
+        ((unsigned *)out)[i] = x;
+    }
+};
+
 template <class Case> __global__ void kernel(const char *in, char *out, int shift, uint32_t lanes) {
     Thread t = {(int)threadIdx.x, (int)threadIdx.y, (int)blockDim.x, (int)blockIdx.x};
     if (lanes >> (t.linear() & 31) & 1)
@@ -170,6 +182,6 @@ int main() {
     CHECK(Permuted<int>), CHECK(Permuted<double>), CHECK(Permuted<int2>), CHECK(Permuted<int3>);
     CHECK(Permuted<Particle>), CHECK(Permuted<double2>), CHECK(Permuted<Fields<double, 3>>);
     CHECK(Strided<Fields<uint8_t, 4>, 1>), CHECK(Strided<Fields<uint16_t, 3>, 1>);
-    CHECK(SomeFields<int>), CHECK(SomeFields<int64_t>), CHECK(SparseRows);
+    CHECK(SomeFields<int>), CHECK(SomeFields<int64_t>), CHECK(SparseRows), CHECK(Long);
     printf("%d passed\n", passed);
 }
