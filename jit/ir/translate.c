@@ -168,11 +168,12 @@ static void translate_mov(struct body *body, const struct ptx_insn *insn)
     } else if (results.count == 1) {
         translate_write(body, results.items[0], ir_pack(body->at, values, sources.count));
     } else {
-        unsigned bits = ir_bits(values[0]) / results.count;
-        for (uint32_t i = 0; i < results.count; i++)
+        for (uint32_t i = 0; i < results.count; i++) {
+            unsigned bits = ir_bits(values[0]) / results.count;
             translate_write(body, results.items[i],
                             ir_simple(body->at, IR_PART, ptx_int_type(bits, false),
                                       (uint64_t)i * bits, values[0]));
+        }
     }
 }
 
