@@ -182,6 +182,7 @@ void llvm_unroll(struct emitter *e, LLVMValueRef jump);
  * it `stays`, neither it nor its users move to an earlier block. */
 LLVMValueRef llvm_opaque(struct emitter *e, LLVMValueRef x, char register_class, bool stays);
 LLVMValueRef llvm_variable(struct emitter *e, LLVMTypeRef type);
+LLVMValueRef llvm_read(struct emitter *e, LLVMValueRef variable);
 /* Aligned to 64 bytes, and good until the next request of that use. */
 LLVMValueRef llvm_scratch(struct emitter *e, enum scratch_use use, uint32_t bytes);
 LLVMTypeRef llvm_pointer_type(struct emitter *e);

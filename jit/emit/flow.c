@@ -16,8 +16,7 @@ static bool has_own_mask(const struct ir_bb *bb)
 
 static struct val read_variable(struct emitter *e, LLVMValueRef variable, enum ptx_type type)
 {
-    return (struct val){LLVMBuildLoad2(e->b.llvm, LLVMGetAllocatedType(variable), variable, ""),
-                        type};
+    return (struct val){llvm_read(e, variable), type};
 }
 
 static void write_variable(struct emitter *e, LLVMValueRef variable, LLVMValueRef value)

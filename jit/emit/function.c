@@ -203,20 +203,23 @@ static void emit_straight_kernel(struct emitter *e, LLVMValueRef body)
 
 /* LLVM would hoist a little from every part of a long kernel out of the loops over warps and
  * blocks, and take quadratic time to keep all that alive. So those loops call it instead. */
+static void emit_long_straight_kernel(struct emitter *e)
+{
+    LLVMValueRef body = declare_function(e, e->func, false);
+    emit_straight_kernel(e, body);
+    LLVMBuildRetVoid(e->b.llvm);
+    begin_function(e, e->func, body);
+    emit_flow(e, first_lanes(e));
+}
+
 static void emit_kernel(struct emitter *e)
 {
-    const struct ir_func *kernel = e->func;
-    bool is_apart =
-        e->program->straight && e->size > LONG_FUNCTION && !e->program->serial && !e->lines;
-    LLVMValueRef body = is_apart ? declare_function(e, kernel, false) : NULL;
-    if (e->program->straight)
-        emit_straight_kernel(e, body);
-    if (body) {
-        LLVMBuildRetVoid(e->b.llvm);
-        begin_function(e, kernel, body);
-    }
-    if (body || !e->program->straight)
+    if (!e->program->straight)
         emit_flow(e, first_lanes(e));
+    else if (e->size > LONG_FUNCTION && !e->program->serial && !e->lines)
+        emit_long_straight_kernel(e);
+    else
+        emit_straight_kernel(e, NULL);
 }
 
 /* ---- Device functions ---- */

@@ -44,7 +44,7 @@ void emit_useful_lanes(struct emitter *e)
             continue;
         struct val there = bld_imm(b, PTX_U32, UINT32_MAX);
         if (arrived)
-            there.ref = LLVMBuildLoad2(b->llvm, LLVMGetAllocatedType(arrived), arrived, "");
+            there.ref = llvm_read(e, arrived);
         lanes = bld_or(b, lanes, there);
     }
     SET_WARP(e, useful, lanes);

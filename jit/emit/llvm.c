@@ -96,6 +96,11 @@ LLVMValueRef llvm_variable(struct emitter *e, LLVMTypeRef type)
     return variable;
 }
 
+LLVMValueRef llvm_read(struct emitter *e, LLVMValueRef variable)
+{
+    return LLVMBuildLoad2(e->b.llvm, LLVMGetAllocatedType(variable), variable, "");
+}
+
 LLVMValueRef llvm_scratch(struct emitter *e, enum scratch_use use, uint32_t bytes)
 {
     struct scratch *scratch = &e->scratch[use];

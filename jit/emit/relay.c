@@ -80,11 +80,6 @@ bool relay_is_at(const struct emitter *e, const struct ir_loop *loop)
 
 /* ---- The state ---- */
 
-static LLVMValueRef read_variable(struct emitter *e, LLVMValueRef variable)
-{
-    return LLVMBuildLoad2(e->b.llvm, LLVMGetAllocatedType(variable), variable, "");
-}
-
 static void add_to_state(struct emitter *e, LLVMValueRef variable)
 {
     struct relay *relay = e->relay;
@@ -117,7 +112,7 @@ static void read_instead(struct emitter *e, LLVMValueRef user, LLVMValueRef valu
                                   LLVMIsAPHINode(user)
                                       ? LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(user, i))
                                       : user);
-        LLVMSetOperand(user, i, read_variable(e, variable));
+        LLVMSetOperand(user, i, llvm_read(e, variable));
     }
 }
 
@@ -179,8 +174,9 @@ static void gather_state(struct emitter *e)
             add_to_state(e, e->slots[phi->dst[0]->id].variables[i]);
 }
 
-/* Gives the variable a place for each warp, which a pause writes and resuming reads. */
-static void carry_over(struct emitter *e, LLVMValueRef variable, unsigned warps)
+/* Gives the variable a place for each warp, which a pause writes and `restore` reads. */
+static void carry_over(struct emitter *e, LLVMValueRef variable, unsigned warps,
+                       LLVMBasicBlockRef restore)
 {
     LLVMBuilderRef llvm = e->b.llvm;
     LLVMTypeRef type = LLVMGetAllocatedType(variable);
@@ -188,8 +184,8 @@ static void carry_over(struct emitter *e, LLVMValueRef variable, unsigned warps)
     e->stack_bytes += warps * sizeof(struct jit_lanes);
     llvm_go_on_in(e, e->relay->pause);
     LLVMValueRef place = LLVMBuildGEP2(llvm, type, places, &e->warp_index.ref, 1, "");
-    llvm_store(e, read_variable(e, variable), place, 1);
-    llvm_go_on_in(e, e->relay->resume);
+    llvm_store(e, llvm_read(e, variable), place, 1);
+    llvm_go_on_in(e, restore);
     place = LLVMBuildGEP2(llvm, type, places, &e->warp_index.ref, 1, "");
     LLVMBuildStore(llvm, llvm_load(e, type, place, 1), variable);
 }
@@ -198,7 +194,7 @@ static void carry_over(struct emitter *e, LLVMValueRef variable, unsigned warps)
 
 static struct val paused_warps(struct emitter *e)
 {
-    return (struct val){read_variable(e, e->relay->paused), PTX_U32};
+    return (struct val){llvm_read(e, e->relay->paused), PTX_U32};
 }
 
 static struct val own_bit(struct emitter *e)
@@ -262,14 +258,13 @@ void relay_end_warp(struct emitter *e, unsigned warps)
 
     llvm_go_on_in(e, relay->resume);
     struct val others = bld_and(b, paused_warps(e), bld_not(b, own_bit(e)));
-    relay->resume = llvm_block(e);
-    llvm_branch(e, bld_cmp(b, MOD_NE, others, paused_warps(e)), relay->resume, e->finish,
-                ODDS_USUAL);
-    llvm_go_on_in(e, relay->resume);
+    LLVMBasicBlockRef restore = llvm_block(e);
+    llvm_branch(e, bld_cmp(b, MOD_NE, others, paused_warps(e)), restore, e->finish, ODDS_USUAL);
+    llvm_go_on_in(e, restore);
     LLVMBuildStore(b->llvm, others.ref, relay->paused);
     emit_all_lanes_at(e, relay->loop->header);
     for (unsigned i = 0; i < relay->state_count; i++)
-        carry_over(e, relay->state[i], warps);
+        carry_over(e, relay->state[i], warps, restore);
     LLVMBuildBr(b->llvm, relay->header);
 
     llvm_go_on_in(e, relay->pause);

@@ -62,8 +62,8 @@ SETTING(cublasXtSetBlockDim, cublasXtGetBlockDim, int, block_size, value > 0)
 SETTING(cublasXtSetPinningMemMode, cublasXtGetPinningMemMode, int, pinning_mode,
         (unsigned)value <= 1)
 
-/* Our scratch memory is the host's, so the workspace goes unused. */
-/* No routine needs one. NVIDIA's library takes any address, though its manual says otherwise. */
+/* Our scratch memory is the host's, so the workspace goes unused. NVIDIA's library takes any
+ * address for it, though its manual says otherwise. */
 EXPORTED int cublasSetWorkspace_v2(const struct blas_handle *handle)
 {
     return handle ? BLAS_SUCCESS : BLAS_NOT_INITIALIZED;
