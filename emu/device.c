@@ -53,14 +53,14 @@ static enum status add_visible_devices(const struct emu_settings *settings)
     for (unsigned i = 0; !list && i < settings->devices; i++)
         add_device(settings, (int)i);
     for (uint32_t seen = 0; list;) {
-        char *end = NULL;
-        long physical = strtol(list, &end, 10);
-        if (end == list || physical < 0 || physical >= settings->devices)
+        const char *end = NULL;
+        int physical = emu_settings_find_card(settings, list, &end);
+        if (physical < 0)
             break;
         if (seen >> physical & 1)
             return refuse(ST_INVALID_DEVICE, "CUDA_VISIBLE_DEVICES names a device twice");
         seen |= 1U << physical;
-        add_device(settings, (int)physical);
+        add_device(settings, physical);
         list = *end == ',' ? end + 1 : NULL;
     }
     return device_count ? ST_OK : refuse(ST_NO_DEVICE, "CUDA_VISIBLE_DEVICES hides every device");

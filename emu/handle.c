@@ -2,6 +2,8 @@
  * kind makes it an address that x86-64 cannot map. */
 #include "emu/handle.h"
 
+#include "emu/lock.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -35,6 +37,7 @@ static bool add_slot(void)
 
 void *emu_handle_create(enum emu_handle_kind kind, void *object)
 {
+    EMU_ASSERT_LOCKED();
     if (first_free == NO_SLOT && !add_slot())
         return NULL;
     struct slot *slot = &slots[first_free];
@@ -47,6 +50,7 @@ void *emu_handle_create(enum emu_handle_kind kind, void *object)
 
 void *emu_handle_find(enum emu_handle_kind kind, const void *handle)
 {
+    EMU_ASSERT_LOCKED();
     uintptr_t value = (uintptr_t)handle;
     uint32_t index = value % MAX_SLOTS;
     bool live = value >> KIND_SHIFT == kind && index < slot_count && slots[index].handle == value;
@@ -55,6 +59,7 @@ void *emu_handle_find(enum emu_handle_kind kind, const void *handle)
 
 void emu_handle_release(const void *handle)
 {
+    EMU_ASSERT_LOCKED();
     if (!handle)
         return;
     uint32_t index = (uintptr_t)handle % MAX_SLOTS;

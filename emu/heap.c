@@ -3,6 +3,7 @@
  * block, or small ones of one size. */
 #include "emu/heap.h"
 
+#include "emu/lock.h"
 #include "emu/machine.h"
 
 #include <stdlib.h>
@@ -216,6 +217,7 @@ static unsigned class_of(size_t size, size_t *capacity)
 
 bool emu_heap_take(size_t size, bool pooled, bool for_host, struct emu_block *block)
 {
+    EMU_ASSERT_LOCKED();
     if (size > LARGEST_SMALL || spreads)
         return size <= budget && take_large(size, pooled && !spreads, block);
     size_t capacity = 0;
@@ -250,6 +252,7 @@ static void give_back_large(struct emu_slab *slab)
 
 void emu_heap_give_back(const struct emu_block *block)
 {
+    EMU_ASSERT_LOCKED();
     struct emu_slab *slab = block->slab;
     if (!slab->slot_count) {
         give_back_large(slab);

@@ -6,6 +6,8 @@
 
 enum { NANOSECONDS = 1000000000, SPIN_NANOSECONDS = 20000, MOST_PAUSES = 16, MOST_POSTS = 32 };
 
+_Thread_local bool emu_lock_is_held;
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static sem_t *posts[MOST_POSTS];
 static unsigned post_count;
@@ -14,6 +16,8 @@ static unsigned post_count;
  * starts or ends. The spin outlasts that queue, which an adaptive mutex's does not. */
 void emu_lock(void)
 {
+    EMU_ASSERT_UNLOCKED();
+    emu_lock_is_held = true;
     if (pthread_mutex_trylock(&lock) == 0)
         return;
     uint64_t deadline = emu_now() + SPIN_NANOSECONDS;
@@ -28,6 +32,7 @@ void emu_lock(void)
 
 void emu_unlock(void)
 {
+    EMU_ASSERT_LOCKED();
     sem_t *due[MOST_POSTS];
     unsigned count = post_count;
     if (count) {
@@ -37,10 +42,12 @@ void emu_unlock(void)
     pthread_mutex_unlock(&lock);
     for (unsigned i = 0; i < count; i++)
         sem_post(due[i]);
+    emu_lock_is_held = false;
 }
 
 void emu_post_on_unlock(sem_t *semaphore)
 {
+    EMU_ASSERT_LOCKED();
     if (post_count < MOST_POSTS)
         posts[post_count++] = semaphore;
     else
@@ -49,6 +56,7 @@ void emu_post_on_unlock(sem_t *semaphore)
 
 static void post_now(void)
 {
+    EMU_ASSERT_LOCKED();
     while (post_count)
         sem_post(posts[--post_count]);
 }
@@ -89,8 +97,24 @@ uint64_t emu_now(void)
     return (uint64_t)time.tv_sec * NANOSECONDS + (uint64_t)time.tv_nsec;
 }
 
+/* A crash handler may fork while the code that it has interrupted holds the lock. */
+static _Thread_local bool locked_for_fork;
+
+static void before_fork(void)
+{
+    locked_for_fork = !emu_lock_is_held;
+    if (locked_for_fork)
+        emu_lock();
+}
+
+static void after_fork(void)
+{
+    if (locked_for_fork)
+        emu_unlock();
+}
+
 /* A child must not inherit the lock from a thread that it does not have. */
 __attribute__((constructor)) static void hold_across_fork(void)
 {
-    pthread_atfork(emu_lock, emu_unlock, emu_unlock);
+    pthread_atfork(before_fork, after_fork, after_fork);
 }

@@ -7,9 +7,18 @@
 #ifndef HOSTWARP_EMU_LOCK_H
 #define HOSTWARP_EMU_LOCK_H
 
+#include <assert.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdbool.h>
 #include <stdint.h>
+
+/* Whether this thread is between emu_lock and emu_unlock. Code that a signal handler can reach, as
+ * through `exit`, must look before it locks: the handler may have interrupted the holder. */
+extern _Thread_local bool emu_lock_is_held __attribute__((tls_model("initial-exec")));
+
+#define EMU_ASSERT_LOCKED() assert(emu_lock_is_held)
+#define EMU_ASSERT_UNLOCKED() assert(!emu_lock_is_held)
 
 void emu_lock(void);
 void emu_unlock(void);

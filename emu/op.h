@@ -19,6 +19,9 @@ struct emu_host_call {
     void (*function)(void *data);
     void (*callback)(void *stream_handle, enum status fault, void *data);
     void *stream_handle, *data;
+    /* If set, the call is put off until this holds or the device has faulted, and takes no thread
+     * meanwhile. It is polled, and must not unlock. */
+    bool (*is_ready)(const void *data);
 };
 
 struct emu_pool_request {

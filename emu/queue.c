@@ -102,6 +102,7 @@ static void advance(struct emu_stream *stream)
 
 static void advance_from(struct emu_stream *stream)
 {
+    EMU_ASSERT_LOCKED();
     make_due(stream);
     if (advancing)
         return;
@@ -123,6 +124,7 @@ void emu_task_finish(struct emu_task *task)
 
 void emu_queue_append(struct emu_stream *stream, struct emu_task *task)
 {
+    EMU_ASSERT_LOCKED();
     task->stream = stream;
     task->serial = ++stream->context->submissions;
     STAILQ_INSERT_TAIL(&stream->tasks, task, link);
@@ -157,6 +159,7 @@ enum status emu_enqueue(struct emu_stream *stream, struct emu_op *op)
 
 void emu_context_fail(struct emu_context *context, enum status fault)
 {
+    EMU_ASSERT_LOCKED();
     if (context->fault != ST_OK)
         return;
     context->fault = fault;

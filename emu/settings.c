@@ -81,6 +81,44 @@ void emu_card_uuid(const struct emu_card *card, int physical, unsigned char uuid
 {
     static const unsigned char prefix[16] = "hostwarp";
     memcpy(uuid, prefix, sizeof prefix);
+    uuid[0] += (unsigned char)physical; /* so that a short prefix tells the cards apart */
     uuid[14] = (unsigned char)card->capability;
     uuid[15] = (unsigned char)physical;
+}
+
+void emu_card_uuid_text(const struct emu_card *card, int physical, char text[EMU_UUID_TEXT_SIZE])
+{
+    unsigned char uuid[16];
+    emu_card_uuid(card, physical, uuid);
+    char *end = stpcpy(text, "GPU");
+    for (unsigned i = 0; i < sizeof uuid; i++) {
+        bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
+        end += snprintf(end, sizeof "-00", starts_group ? "-%02x" : "%02x", uuid[i]);
+    }
+}
+
+static int find_by_uuid(const struct emu_settings *settings, const char *prefix, size_t length)
+{
+    int found = -1, matches = 0;
+    for (int physical = 0; physical < (int)settings->devices; physical++) {
+        char uuid[EMU_UUID_TEXT_SIZE];
+        emu_card_uuid_text(&settings->card, physical, uuid);
+        if (strncasecmp(uuid, prefix, length) == 0) {
+            found = physical;
+            matches++;
+        }
+    }
+    return matches == 1 ? found : -1;
+}
+
+int emu_settings_find_card(const struct emu_settings *settings, const char *name, const char **end)
+{
+    name += strspn(name, " ");
+    if (strncmp(name, "GPU-", strlen("GPU-")) == 0) {
+        size_t length = strcspn(name, ",");
+        *end = name + length;
+        return length > strlen("GPU-") ? find_by_uuid(settings, name, length) : -1;
+    }
+    long physical = strtol(name, (char **)end, 10);
+    return *end != name && physical >= 0 && physical < settings->devices ? (int)physical : -1;
 }

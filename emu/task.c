@@ -137,6 +137,7 @@ static enum status status_of(enum emu_grid_error error)
 
 static enum emu_grid_progress work_on_kernel(struct emu_job *job)
 {
+    EMU_ASSERT_UNLOCKED();
     return emu_grid_work(task_of(job)->grid);
 }
 
@@ -194,6 +195,7 @@ static void move_bytes(const struct emu_op *op, size_t begin, size_t end)
 
 static enum emu_grid_progress work_on_transfer(struct emu_job *job)
 {
+    EMU_ASSERT_UNLOCKED();
     struct emu_task *task = task_of(job);
     size_t size = task->transfer.size, chunk = task->transfer.chunk, moved = 0;
     for (size_t begin; (begin = atomic_fetch_add(&task->transfer.claimed, chunk)) < size;) {

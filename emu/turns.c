@@ -36,10 +36,7 @@ static void take_turn(void)
             job = TAILQ_NEXT(job, link);
     in_turn = true;
     job->make_way = true;
-    emu_unlock();
-    enum emu_grid_progress progress = job->work(job);
-    emu_lock();
-    if (progress == EMU_GRID_FINISHED) {
+    if (emu_job_work(job, emu_now()) == EMU_GRID_FINISHED) {
         TAILQ_REMOVE(&offers, job, link);
         offer_count--;
         job->finish(job);
@@ -63,10 +60,9 @@ static void take_turns_for_host(void)
 static void *stand_in_for_host(void *unused)
 {
     emu_lock();
-    for (;;) {
-        uint64_t now = emu_now();
+    for (uint64_t now; (now = emu_now()) < host_seen_at + EMU_THREAD_IDLE_TIME || offer_count;) {
         if (!offer_count)
-            emu_lock_wait(&offered);
+            emu_lock_wait_until(&offered, host_seen_at + EMU_THREAD_IDLE_TIME);
         else if (in_turn || delays[EMU_DELAY_COMPILER])
             emu_lock_wait_until(&offered, now + NAP);
         else if (now < host_seen_at + patience)
@@ -74,6 +70,8 @@ static void *stand_in_for_host(void *unused)
         else
             take_turns_for_host();
     }
+    has_stand_in = false;
+    emu_unlock();
     return unused;
 }
 

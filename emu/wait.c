@@ -18,6 +18,7 @@ static struct emu_job *job_in_the_way(void *stream)
 
 void emu_point_wait(struct emu_point point)
 {
+    EMU_ASSERT_LOCKED();
     if (emu_point_reached(point))
         return;
     struct emu_waiter waiter = {.count = point.count};
@@ -37,6 +38,10 @@ static enum status conclude(struct emu_context *context)
 
 static enum status check_may_wait(void)
 {
+    if (emu_in_job())
+        return report(ST_NOT_PERMITTED, "a signal handler cannot wait for the device, because its "
+                                        "thread was running a kernel or copy; set a flag in the "
+                                        "handler, and clean up after it has returned");
     return emu_in_host_call() ? refuse(ST_NOT_PERMITTED, "a host function cannot wait") : ST_OK;
 }
 

@@ -5,10 +5,13 @@
 
 #include "base/debug.h"
 #include "emu/aids.h"
+#include "emu/exec/mask.h"
 #include "emu/machine.h"
+#include "emu/observer.h"
 #include "emu/turns.h"
 
 #include <sched.h>
+#include <stdlib.h>
 #include <xmmintrin.h>
 
 /* Times are in nanoseconds. */
@@ -23,6 +26,7 @@ enum {
 };
 static const uint64_t never = UINT64_MAX;
 
+/* Its alarm may be posted late, so it is never freed: a new worker takes it over. */
 struct sleeper {
     sem_t alarm;
     bool woken;
@@ -36,14 +40,15 @@ static unsigned limit, spin_limit;
 static unsigned started, waking;   /* workers */
 static unsigned working, spinning; /* workers and host threads */
 static unsigned waiting_hosts;
-static struct sleeper *sleepers, *sentinel;
+static struct sleeper *sleepers, *sentinel, *spare_sleepers;
 static bool finishing; /* the thread in a job's `finish` sees to new offers itself */
 /* When spinning threads should look at the offers. It has a cache line to itself. */
 static struct {
     _Alignas(64) _Atomic uint64_t time;
 } next_look = {UINT64_MAX};
+static _Thread_local bool in_job __attribute__((tls_model("initial-exec")));
 
-static void *run_worker(void *unused);
+static void *run_worker(void *sleeper);
 
 static uint64_t smaller(uint64_t a, uint64_t b)
 {
@@ -64,7 +69,10 @@ static uint64_t ripe_at(const struct emu_job *job)
 static bool start_worker(void)
 {
     static bool reported;
-    if (emu_machine_start_thread(run_worker, NULL, "hostwarp")) {
+    if (!spare_sleepers && (spare_sleepers = calloc(1, sizeof *spare_sleepers)))
+        sem_init(&spare_sleepers->alarm, 0, 0);
+    if (spare_sleepers && emu_machine_start_thread(run_worker, spare_sleepers, "hostwarp")) {
+        spare_sleepers = spare_sleepers->next;
         started++;
         return true;
     }
@@ -102,6 +110,7 @@ static unsigned kept_for_host(void)
 /* Sees to it that every offer will be taken up. Call it after each change to them. */
 static void recruit(void)
 {
+    EMU_ASSERT_LOCKED();
     uint64_t places = 0, urgent_places = 0, look = never;
     for (const struct emu_job *job = TAILQ_FIRST(&offers); job && urgent_places < limit;
          job = TAILQ_NEXT(job, link)) {
@@ -129,6 +138,7 @@ static void withdraw(struct emu_job *job)
 
 void emu_workers_offer(struct emu_job *job)
 {
+    EMU_ASSERT_LOCKED();
     if (emu_aids.shuffles) {
         emu_turns_offer(job);
         return;
@@ -154,6 +164,7 @@ void emu_workers_offer(struct emu_job *job)
 
 void emu_workers_urge(void)
 {
+    EMU_ASSERT_LOCKED();
     if (emu_aids.shuffles) {
         emu_turns_urge();
         return;
@@ -161,6 +172,26 @@ void emu_workers_urge(void)
     for (struct emu_job *job = TAILQ_FIRST(&offers); job; job = TAILQ_NEXT(job, link))
         job->urgent = true;
     recruit();
+}
+
+enum emu_grid_progress emu_job_work(struct emu_job *job, uint64_t now)
+{
+    in_job = true;
+    emu_unlock();
+    sigset_t programs;
+    bool was_blocked = mask_admit_faults(now, &programs);
+    enum emu_grid_progress progress = job->work(job);
+    /* An observer of faults needs to see those of the program's own code too. */
+    if (was_blocked && !EMU_OBSERVES(faulted))
+        pthread_sigmask(SIG_SETMASK, &programs, NULL);
+    emu_lock();
+    in_job = false;
+    return progress;
+}
+
+bool emu_in_job(void)
+{
+    return in_job;
 }
 
 /* The caller must go on to another job, or else recruit. */
@@ -176,9 +207,7 @@ static enum emu_grid_progress work_on(struct emu_job *job)
         withdraw(job);
     working++;
     recruit();
-    emu_unlock();
-    enum emu_grid_progress progress = job->work(job);
-    emu_lock();
+    enum emu_grid_progress progress = emu_job_work(job, job->entered_at);
     working--;
     if (!--job->inside)
         LIST_REMOVE(job, running_link);
@@ -256,16 +285,30 @@ static bool stand_watch(struct sleeper *self)
     return !TAILQ_EMPTY(&offers) && working < limit;
 }
 
-static void rest(struct sleeper *self)
+/* Returns false if nobody has needed the worker for a long time. */
+static bool sleep_until_woken(struct sleeper *self)
+{
+    self->next = sleepers;
+    sleepers = self;
+    uint64_t deadline = emu_now() + EMU_THREAD_IDLE_TIME;
+    while (!self->woken && emu_now() < deadline)
+        emu_lock_sleep(&self->alarm, deadline);
+    if (self->woken)
+        return true;
+    struct sleeper **place = &sleepers;
+    while (*place != self)
+        place = &(*place)->next;
+    *place = self->next;
+    return false;
+}
+
+/* Returns whether the worker is still needed. */
+static bool rest(struct sleeper *self)
 {
     self->woken = false;
-    if (sentinel || !stand_watch(self)) {
-        self->next = sleepers;
-        sleepers = self;
-        while (!self->woken)
-            emu_lock_sleep(&self->alarm, never);
-    }
+    bool needed = (!sentinel && stand_watch(self)) || sleep_until_woken(self);
     waking -= self->woken;
+    return needed;
 }
 
 static void work_while_offered(struct emu_job *job)
@@ -281,10 +324,9 @@ static void work_while_offered(struct emu_job *job)
     recruit();
 }
 
-static void *run_worker(void *unused)
+static void *run_worker(void *sleeper)
 {
-    struct sleeper self = {0};
-    sem_init(&self.alarm, 0, 0);
+    struct sleeper *self = sleeper;
     uint64_t spin_until = 0;
     emu_lock();
     waking--;
@@ -295,30 +337,37 @@ static void *run_worker(void *unused)
             spin_until = emu_now() + SPIN_TIME;
         } else if (working + spinning + kept_for_host() < spin_limit && emu_now() < spin_until) {
             spin(NULL, spin_until);
-        } else {
-            rest(&self);
+        } else if (!rest(self)) {
+            break;
         }
     }
-    return unused;
+    started--;
+    self->next = spare_sleepers;
+    spare_sleepers = self;
+    emu_unlock();
+    return NULL;
 }
 
 /* ---- Host threads ---- */
 
+/* Unlike a wait for a condition, this gives up the lock in a way that a signal handler can see. So
+ * one that interrupts it can still make API calls. */
 static void sleep_until_raised(struct emu_signal *signal)
 {
-    pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
-    signal->sleeper = &condition;
+    sem_t alarm;
+    sem_init(&alarm, 0, 0);
+    signal->sleeper = &alarm;
     emu_workers_urge();
-    while (!signal->raised && started)
-        emu_lock_wait(&condition);
-    if (!signal->raised)
-        emu_lock_wait_until(&condition, emu_now() + TICK);
+    do
+        emu_lock_sleep(&alarm, started ? never : emu_now() + TICK);
+    while (!signal->raised && started);
     signal->sleeper = NULL;
-    pthread_cond_destroy(&condition);
+    sem_destroy(&alarm);
 }
 
 void emu_workers_await(struct emu_signal *signal, struct emu_job *(*needed)(void *), void *argument)
 {
+    EMU_ASSERT_LOCKED();
     if (emu_aids.shuffles) {
         emu_turns_await(signal);
         return;
@@ -349,7 +398,8 @@ void emu_workers_await(struct emu_signal *signal, struct emu_job *(*needed)(void
 
 void emu_signal_raise(struct emu_signal *signal)
 {
+    EMU_ASSERT_LOCKED();
     atomic_store_explicit(&signal->raised, true, memory_order_relaxed);
     if (signal->sleeper)
-        pthread_cond_signal(signal->sleeper);
+        sem_post(signal->sleeper);
 }

@@ -10,7 +10,7 @@
 
 /* Work that several threads can share. */
 struct emu_job {
-    /* Called without the lock, under the rules of emu_grid_work. */
+    /* Called by emu_job_work, under the rules of emu_grid_work. */
     enum emu_grid_progress (*work)(struct emu_job *job);
     /* Called once it has finished and every thread has left it. Must not unlock. */
     void (*finish)(struct emu_job *job);
@@ -33,8 +33,14 @@ enum { EMU_WORTH_WAKING = 20000 };
 /* What a host thread waits for. Zero-initialize it. */
 struct emu_signal {
     atomic_bool raised;
-    pthread_cond_t *sleeper;
+    sem_t *sleeper;
 };
+
+/* Unlocks while this thread takes one turn at the job's `work`. `now` is from emu_now. */
+enum emu_grid_progress emu_job_work(struct emu_job *job, uint64_t now);
+/* Whether this thread is inside that. If it makes an API call there, a signal handler has
+ * interrupted it, and the job cannot end before the handler returns. */
+bool emu_in_job(void);
 
 /* At most `threads` work at once, and no more than `cpus` spin. */
 void emu_workers_configure(unsigned threads, unsigned cpus);

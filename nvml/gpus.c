@@ -12,13 +12,7 @@ static void describe(struct gpu *gpu, const struct emu_settings *settings, unsig
                         .memory = settings->device_memory};
     snprintf(gpu->name, sizeof gpu->name, "%s (emulated by hostwarp)", settings->card.name);
     snprintf(gpu->bus_id, sizeof gpu->bus_id, "00000000:%02X:00.0", gpu->bus);
-    unsigned char uuid[16];
-    emu_card_uuid(&settings->card, (int)index, uuid);
-    char *end = stpcpy(gpu->uuid, "GPU");
-    for (unsigned i = 0; i < sizeof uuid; i++) {
-        bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
-        end += snprintf(end, sizeof "-00", starts_group ? "-%02x" : "%02x", uuid[i]);
-    }
+    emu_card_uuid_text(&settings->card, (int)index, gpu->uuid);
 }
 
 bool gpus_read(struct gpus *gpus)

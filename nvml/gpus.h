@@ -12,7 +12,7 @@ enum { GPUS_CUDA_VERSION = 13000 };
 struct gpu {
     unsigned index, bus, capability;
     uint64_t memory;
-    char name[96], uuid[48], bus_id[32];
+    char name[96], uuid[EMU_UUID_TEXT_SIZE], bus_id[32];
 };
 
 struct gpus {

@@ -5,6 +5,8 @@
 #include "emu/lock.h"
 #include "emu/observer.h"
 
+#include <stdio.h>
+
 _Thread_local struct thread_state thread_state;
 
 enum status call_device(struct emu_device **device)
@@ -32,6 +34,19 @@ static enum status enter_current(struct call *call)
     return call_enter(call, device);
 }
 
+/* The device's state may be half changed, and the interrupted code may even be inside malloc. */
+static enum status lock_out(struct call *call)
+{
+    static atomic_bool reported;
+    if (!atomic_exchange(&reported, true))
+        (void)fputs("hostwarp: CUDA calls fail in a signal handler that has interrupted one; set a "
+                    "flag in the handler, and clean up after it has returned\n",
+                    stderr);
+    call->locked_out = true;
+    call->traced = false;
+    return ST_NOT_PERMITTED;
+}
+
 enum status call_begin(struct call *call, const char *name, unsigned origin, enum call_rule rules)
 {
     *call = (struct call){
@@ -41,7 +56,10 @@ enum status call_begin(struct call *call, const char *name, unsigned origin, enu
         .per_thread = origin & ORIGIN_PER_THREAD,
         .traced = debug_enabled(DEBUG_API),
     };
+    if (emu_lock_is_held)
+        return lock_out(call);
     emu_lock();
+    thread_state.calls++;
     EMU_OBSERVE(call_began, name);
     if (rules & DEVICES)
         TRY(emu_init());
@@ -59,10 +77,18 @@ cudaError_t call_error(const struct call *call, enum status status)
     return (cudaError_t)status;
 }
 
+void call_leave(const struct call *call, enum status status)
+{
+    if (call->locked_out)
+        return;
+    EMU_OBSERVE(call_ended, call->name, status);
+    thread_state.calls--;
+    emu_unlock();
+}
+
 cudaError_t call_end(struct call *call, enum status status)
 {
-    EMU_OBSERVE(call_ended, call->name, status);
-    emu_unlock();
+    call_leave(call, status);
     cudaError_t error = call_error(call, status);
     if (status != ST_OK && status != ST_NOT_READY && !(call->rules & UNRECORDED))
         thread_state.last_error = error;

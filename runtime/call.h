@@ -34,6 +34,7 @@ struct call {
     enum call_rule rules;
     bool per_thread; /* stream 0 is the thread's own stream, not the legacy one */
     bool traced, from_driver;
+    bool locked_out;      /* it comes from a signal handler that has interrupted the lock's holder */
     bool borrows_context; /* under BY_HANDLE: none is current, and `context` is some other */
 };
 
@@ -76,6 +77,7 @@ struct thread_state {
     cudaError_t last_error;
     struct emu_context *context; /* the current one, or NULL; it may have been destroyed */
     int device;
+    unsigned calls;  /* in progress: more than one if a signal handler has made the last */
     bool has_chosen; /* its device, by cudaSetDevice */
 };
 extern _Thread_local struct thread_state thread_state;
@@ -88,9 +90,10 @@ enum status call_enter(struct call *call, struct emu_device *device);
 /* The code that the caller's version of CUDA has for a status. */
 cudaError_t call_error(const struct call *call, enum status status);
 
-/* Takes the core's lock, whatever it returns. call_end releases it. */
+/* Whatever it returns, call_end or call_leave must follow, which release the core's lock. */
 enum status call_begin(struct call *call, const char *name, unsigned origin, enum call_rule rules);
 void call_trace(const struct call *call, enum status status, const struct trace_argument *list);
+void call_leave(const struct call *call, enum status status);
 cudaError_t call_end(struct call *call, enum status status);
 cudaError_t call_missing(const char *name, atomic_bool *reported);
 

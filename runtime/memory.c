@@ -1,5 +1,6 @@
 /* Allocating and freeing device, managed and host memory. */
 #include "emu/stream.h"
+#include "emu/workers.h"
 #include "runtime/api.h"
 
 #include <string.h>
@@ -85,6 +86,11 @@ enum status impl_cudaHostRegister(struct call *call, void *ptr, size_t size, uns
 static enum status free_when_idle(const struct call *call, struct emu_allocation *allocation)
 {
     emu_memory_retain(allocation);
+    if (emu_in_job()) {
+        /* A signal handler has interrupted work that may use the bytes, so they stay for good. */
+        emu_memory_free(allocation);
+        return ST_OK;
+    }
     struct emu_context *owner = allocation->context;
     enum status status = allocation->pool ? ST_OK : emu_context_synchronize(call->context);
     for (int i = 0; status == ST_OK && !allocation->pool && i < emu_device_count(); i++) {

@@ -26,6 +26,9 @@ void impl___cudaRegisterFatBinaryEnd(void **handle)
 
 void impl___cudaUnregisterFatBinary(void **handle)
 {
+    /* A signal handler has called `exit`, and the call that it interrupted may be using the code. */
+    if (emu_lock_is_held || thread_state.calls)
+        return;
     emu_lock();
     struct binary *binary = emu_handle_find(EMU_HANDLE_LIBRARY, (void *)handle);
     if (binary && !emu_forked())

@@ -219,7 +219,7 @@ bool host_is_in_call(void)
 /* This runs after the program's own destructors, which may free memory. */
 __attribute__((destructor)) static void report_at_exit(void)
 {
-    if (checked_process != getpid())
+    if (checked_process != getpid() || emu_lock_is_held)
         return;
     emu_lock();
     for (const struct failed_launch *failure = failures; failure; failure = failure->next) {

@@ -6,6 +6,7 @@ emu_sources += files(
   'grid.c',
   'hooks.c',
   'job.c',
+  'mask.c',
   'meeting.c',
   'pool.c',
   'replay.c',

@@ -152,12 +152,6 @@ static void prepare_thread(void)
 {
     thread_ready = true;
     pthread_once(&key_once, create_key);
-    /* A fault whose signal is blocked ends the process, whatever the handler. */
-    sigset_t faults;
-    sigemptyset(&faults);
-    sigaddset(&faults, SIGSEGV);
-    sigaddset(&faults, SIGBUS);
-    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
     stack_t current;
     if (sigaltstack(NULL, &current) || !(current.ss_flags & SS_DISABLE))
         return;

@@ -33,7 +33,6 @@ struct emu_shared_event {
 struct turn {
     struct emu_action action;
     struct emu_shared_event *shared;
-    const struct emu_context *context;
     uint64_t record;
 };
 
@@ -62,6 +61,7 @@ bool emu_shared_event_reached(const struct emu_shared_event *shared)
 static void poll_unlocked(const struct board *board, uint64_t record,
                           const struct emu_context *context)
 {
+    EMU_ASSERT_UNLOCKED();
     static const struct timespec pause = {.tv_nsec = 50000};
     while (!__atomic_load_n(&context->fault, __ATOMIC_RELAXED) && !is_reached(board, record))
         nanosleep(&pause, NULL);
@@ -105,11 +105,15 @@ static void end_record(struct emu_action *action)
     destroy_turn(turn);
 }
 
-static void wait_in_host_call(void *stream, enum status fault, void *data)
+static bool is_turn_reached(const void *data)
+{
+    const struct turn *turn = data;
+    return is_reached(turn->shared->board, turn->record);
+}
+
+static void end_wait(void *stream, enum status fault, void *turn)
 {
     (void)stream, (void)fault;
-    struct turn *turn = data;
-    poll_unlocked(turn->shared->board, turn->record, turn->context);
     emu_lock();
     destroy_turn(turn);
     emu_unlock();
@@ -124,7 +128,7 @@ enum status emu_shared_event_enqueue(struct emu_stream *stream, const struct emu
     struct turn *turn = malloc(sizeof *turn);
     if (!turn)
         return ST_NO_MEMORY;
-    *turn = (struct turn){{1, start_record, end_record}, shared, stream->context, latest};
+    *turn = (struct turn){{1, start_record, end_record}, shared, latest};
     shared->references++;
     if (op->kind == EMU_OP_RECORD) {
         do
@@ -134,7 +138,7 @@ enum status emu_shared_event_enqueue(struct emu_stream *stream, const struct emu
         return emu_enqueue_action(stream, &turn->action);
     }
     struct emu_op wait = {.kind = EMU_OP_HOST,
-                          .host = {.callback = wait_in_host_call, .data = turn}};
+                          .host = {.callback = end_wait, .data = turn, .is_ready = is_turn_reached}};
     enum status status = emu_enqueue(stream, &wait);
     if (status != ST_OK)
         destroy_turn(turn);

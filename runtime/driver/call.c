@@ -1,17 +1,16 @@
 #include "runtime/driver/call.h"
 
 #include "emu/graph/capture.h"
-#include "emu/lock.h"
-#include "emu/observer.h"
 #include "runtime/compilers/hooks.h"
 #include "runtime/driver/api.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum status driver_begin(struct call *call, const char *name, unsigned origin, enum call_rule rules)
 {
-    call_begin(call, name, origin | ABI_13, ANYTIME);
+    TRY(call_begin(call, name, origin | ABI_13, ANYTIME));
     call->rules = rules;
     call->from_driver = true;
     if (!(rules & DEVICES))
@@ -55,9 +54,23 @@ static CUresult result_of(enum status status)
 
 CUresult driver_end(const struct call *call, enum status status)
 {
-    EMU_OBSERVE(call_ended, call->name, status);
-    emu_unlock();
+    call_leave(call, status);
     return result_of(status);
+}
+
+/* A static CUDA runtime asks for a private table only if it has not been redirected. */
+static void explain_private_table(const char *asker)
+{
+    const char *preloads = getenv("LD_PRELOAD");
+    Dl_info self;
+    if ((!preloads || !strstr(preloads, "libhostwarp.so")) && dladdr(errors, &self))
+        hw_message("cannot redirect the CUDA runtime in %s, because LD_PRELOAD lacks %s; add that "
+                   "to it, or put `hostwarp run` directly before the program",
+                   asker, self.dli_fname);
+    else
+        hw_message("cuGetExportTable is not supported: %s needs NVIDIA's own driver, as a library "
+                   "of NVIDIA's or a stripped static CUDA runtime does",
+                   asker);
 }
 
 CUresult driver_missing(const char *name, atomic_bool *reported, const void *caller)
@@ -67,9 +80,7 @@ CUresult driver_missing(const char *name, atomic_bool *reported, const void *cal
         return CUDA_ERROR_NOT_SUPPORTED;
     Dl_info object;
     if (strcmp(name, "cuGetExportTable") == 0 && dladdr(caller, &object))
-        hw_message("%s is not supported: %s needs NVIDIA's own driver, as a library of NVIDIA's "
-                   "or a stripped static CUDA runtime does",
-                   name, object.dli_fname);
+        explain_private_table(object.dli_fname);
     else
         hw_message("%s is not supported", name);
     return CUDA_ERROR_NOT_SUPPORTED;

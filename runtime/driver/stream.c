@@ -4,7 +4,6 @@
 #include "runtime/resolve.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 enum status impl_cuStreamGetCtx(struct call *call, cudaStream_t stream, CUcontext *context)
 {
@@ -37,14 +36,9 @@ enum status impl_cuStreamBeginCapture(struct call *call, cudaStream_t stream)
     return impl_cudaStreamBeginCapture(call, stream, cudaStreamCaptureModeGlobal);
 }
 
-/* ---- Words of memory. Each operation is a host callback, which may block. ---- */
+/* ---- Words of memory. Each operation is a host callback. ---- */
 
 typedef struct CUstreamMemOpWaitValueParams_st word_params;
-
-struct word_op {
-    word_params params;
-    const struct emu_context *context;
-};
 
 static bool is_wide(const word_params *op)
 {
@@ -57,8 +51,9 @@ static bool is_wait(const word_params *op)
            op->operation == CU_STREAM_MEM_OP_WAIT_VALUE_64;
 }
 
-static bool is_met(const word_params *op)
+static bool is_met(const void *data)
 {
+    const word_params *op = data;
     /* A narrow word is compared in the upper half, where its sign is. */
     unsigned shift = is_wide(op) ? 0 : 32;
     uint64_t found = is_wide(op) ? __atomic_load_n((uint64_t *)op->address, __ATOMIC_SEQ_CST)
@@ -79,17 +74,12 @@ static bool is_met(const word_params *op)
 
 static void carry_out(void *stream, enum status fault, void *data)
 {
-    static const struct timespec pause = {.tv_nsec = 20000};
-    const struct word_op *op = data;
-    const word_params *params = &op->params;
-    if (is_wait(params)) {
-        while (!__atomic_load_n(&op->context->fault, __ATOMIC_RELAXED) && !is_met(params))
-            nanosleep(&pause, NULL);
-    } else if (fault == ST_OK && is_wide(params)) {
-        __atomic_store_n((uint64_t *)params->address, params->value64, __ATOMIC_SEQ_CST);
-    } else if (fault == ST_OK) {
-        __atomic_store_n((uint32_t *)params->address, (uint32_t)params->value64, __ATOMIC_SEQ_CST);
-    }
+    const word_params *op = data;
+    bool writes = fault == ST_OK && !is_wait(op);
+    if (writes && is_wide(op))
+        __atomic_store_n((uint64_t *)op->address, op->value64, __ATOMIC_SEQ_CST);
+    else if (writes)
+        __atomic_store_n((uint32_t *)op->address, (uint32_t)op->value64, __ATOMIC_SEQ_CST);
     free(data);
 }
 
@@ -118,11 +108,12 @@ static enum status submit_word(const struct call *call, cudaStream_t handle,
     TRY(check_word(params));
     if (stream->capture)
         return report(ST_NOT_SUPPORTED, "%s is not supported in a capture", call->name);
-    struct word_op *data = malloc(sizeof *data);
+    word_params *data = malloc(sizeof *data);
     if (!data)
         return ST_NO_MEMORY;
-    *data = (struct word_op){*params, stream->context};
+    *data = *params;
     struct emu_op op = {.kind = EMU_OP_HOST, .host = {.callback = carry_out, .data = data}};
+    op.host.is_ready = is_wait(params) ? is_met : NULL;
     enum status status = emu_submit(stream, &op);
     if (status != ST_OK)
         free(data);
