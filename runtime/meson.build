@@ -28,7 +28,7 @@ runtime_sources = files(
   'driver/virtual.c',
   'entry/copy.c',
   'entry/lookup.c',
-  'entry/preload.c',
+  'entry/overwrite.c',
   'entry/redirect.c',
   'entry/stand_in.c',
   'error.c',
@@ -67,9 +67,12 @@ runtime_lib = static_library('runtime', runtime_sources, dependencies: emu_dep, 
   c_args: '-Wno-unused-parameter')
 runtime_dep = declare_dependency(link_with: runtime_lib, dependencies: emu_dep)
 
+# These act on the whole process and wrap functions of the C library, so only the library has them.
+preload_sources = files('entry/exec.c', 'entry/inherit.c', 'entry/preload.c', 'entry/sigmask.c')
+
 # It starts threads and installs handlers, so it must stay mapped once loaded.
-hostwarp_lib = shared_library('hostwarp', link_whole: runtime_lib, dependencies: emu_dep,
-  link_args: '-Wl,-z,nodelete', install: true)
+hostwarp_lib = shared_library('hostwarp', preload_sources, link_whole: runtime_lib,
+  dependencies: emu_dep, link_args: '-Wl,-z,nodelete', install: true)
 
 subdir('cudart')
 subdir('driver')

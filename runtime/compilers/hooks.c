@@ -4,12 +4,12 @@
 #include "runtime/compilers/hooks.h"
 
 #include "base/debug.h"
+#include "runtime/entry/overwrite.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 enum { MAX_FUNCTIONS = 16 };
 
@@ -51,32 +51,6 @@ static size_t index_of(const struct hooked_library *library, const struct elf_sy
     return i;
 }
 
-static int protection_at(const struct dl_phdr_info *object, uintptr_t address, uintptr_t page_size)
-{
-    int protection = PROT_READ;
-    for (size_t i = 0; i < object->dlpi_phnum; i++) {
-        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
-        uintptr_t start = object->dlpi_addr + segment->p_vaddr, end = start + segment->p_memsz;
-        if (segment->p_type == PT_GNU_RELRO && start <= address && address < (end & -page_size))
-            return PROT_READ;
-        if (segment->p_type == PT_LOAD && start <= address && address < end)
-            protection |= (segment->p_flags & PF_W ? PROT_WRITE : 0) |
-                          (segment->p_flags & PF_X ? PROT_EXEC : 0);
-    }
-    return protection;
-}
-
-static bool overwrite(const struct dl_phdr_info *object, uintptr_t address, uintptr_t value)
-{
-    uintptr_t page_size = (uintptr_t)getpagesize();
-    void *page = (void *)(address & -page_size);
-    int protection = protection_at(object, address, page_size);
-    if (mprotect(page, page_size, protection | PROT_WRITE) != 0)
-        return false;
-    *(uintptr_t *)address = value;
-    return mprotect(page, page_size, protection) == 0;
-}
-
 /* An entry of the object's dynamic section, or 0. */
 static uintptr_t dynamic_value(const struct dl_phdr_info *object, Elf64_Sxword tag)
 {
@@ -114,7 +88,7 @@ static void rebind_table(const struct dl_phdr_info *object, Elf64_Sxword table_t
         unsigned type = ELF64_R_TYPE(table[i].r_info);
         if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64) &&
             slot % sizeof slot == 0 && *(const uintptr_t *)slot == rebinding->from)
-            rebinding->ok &= overwrite(object, slot, rebinding->to);
+            rebinding->ok &= overwrite_word(object, slot, rebinding->to);
     }
 }
 
@@ -159,7 +133,7 @@ static bool divert(const struct hooked_library *library, const struct dl_phdr_in
         rebinding.from = object->dlpi_addr + symbols->items[i].st_value;
         rebinding.to = (uintptr_t)&copy->stubs[index];
         rebinding.ok =
-            overwrite(object, (uintptr_t)&loaded[i].st_value, rebinding.to - object->dlpi_addr);
+            overwrite_word(object, (uintptr_t)&loaded[i].st_value, rebinding.to - object->dlpi_addr);
         dl_iterate_phdr(rebind_object, &rebinding);
     }
     return rebinding.ok;

@@ -21,13 +21,13 @@ bool copy_is_runtime_name(const char *name)
            !strchr(name, '.'); /* such as cudaFree.cold, a part that the compiler split off */
 }
 
-static bool imports(const struct elf_symbols *dynamic, const char *name)
+/* Whether the file imports or exports the name. A sanitizer that is linked statically defines
+ * functions of the C library, which the runtime beside it would otherwise import. */
+static bool names(const struct elf_symbols *dynamic, const char *name)
 {
-    for (size_t i = 0; i < dynamic->count; i++) {
-        const Elf64_Sym *symbol = &dynamic->items[i];
-        if (symbol->st_shndx == SHN_UNDEF && strcmp(elf_symbol_name(dynamic, symbol), name) == 0)
+    for (size_t i = 0; i < dynamic->count; i++)
+        if (strcmp(elf_symbol_name(dynamic, &dynamic->items[i]), name) == 0)
             return true;
-    }
     return false;
 }
 
@@ -61,15 +61,15 @@ static bool has_constant(const struct elf_file *file, const char *text)
 /* What is left of a stripped runtime: its imports, its error names and the driver's name. */
 static bool has_nameless_copy(const struct elf_file *file, const struct elf_symbols *dynamic)
 {
-    return imports(dynamic, "shm_open") && imports(dynamic, "mkfifo") &&
-           !imports(dynamic, mark_names[ANY_VERSION]) &&
+    return names(dynamic, "shm_open") && names(dynamic, "mkfifo") &&
+           !names(dynamic, mark_names[ANY_VERSION]) &&
            has_constant(file, "cudaErrorInsufficientDriver") && has_constant(file, "libcuda.so.1");
 }
 
 struct cudart_copy copy_find(const struct elf_file *file)
 {
     struct elf_symbols dynamic = elf_symbols(file, SHT_DYNSYM);
-    if (!imports(&dynamic, "dlopen")) /* every runtime loads the driver with it */
+    if (!names(&dynamic, "dlopen")) /* every runtime loads the driver with it */
         return (struct cudart_copy){.kind = COPY_NONE};
     struct cudart_copy copy = find_in_table(elf_symbols(file, SHT_SYMTAB), COPY_STATIC);
     if (copy.kind == COPY_NONE)

@@ -19,7 +19,7 @@ struct cudart_copy {
     struct elf_symbols symbols; /* the table that names its functions */
 };
 
-/* For a file without CUDA this mostly reads only the list of imports. */
+/* For a file without CUDA this mostly reads only the dynamic symbols. */
 struct cudart_copy copy_find(const struct elf_file *file);
 
 /* Why a copy of this kind cannot be taken over and what to do, to follow the file's name. NULL if

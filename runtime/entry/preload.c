@@ -6,11 +6,16 @@
  * can still bring in, is redirected like a static copy. */
 #include "base/debug.h"
 #include "runtime/compilers/hooks.h"
+#include "runtime/entry/next.h"
+#include "runtime/entry/overwrite.h"
 #include "runtime/entry/redirect.h"
 #include "runtime/entry/stand_in.h"
 
 #include <errno.h>
 #include <string.h>
+#include <sys/gmon.h>
+
+static bool program_examined;
 
 struct search {
     uintptr_t address; /* in the object wanted, or 0 for the program */
@@ -57,6 +62,20 @@ static void take_over(const struct dl_phdr_info *object, const struct elf_file *
                    name, strerror(errno));
 }
 
+/* A program that is linked with -pg exports a __gmon_start__, which would hide ours from the
+ * libraries that it opens. The dynamic loader passes over a symbol whose value is 0. */
+static void withdraw_gmon_start(const struct dl_phdr_info *program, const struct elf_file *file)
+{
+    struct elf_symbols symbols = elf_symbols(file, SHT_DYNSYM);
+    Elf64_Sym *loaded = (Elf64_Sym *)(program->dlpi_addr + elf_section_address(file, ".dynsym"));
+    for (size_t i = 0; i < symbols.count; i++)
+        if (elf_defines_function(&symbols.items[i]) &&
+            strcmp(elf_symbol_name(&symbols, &symbols.items[i]), "__gmon_start__") == 0 &&
+            !overwrite_word(program, (uintptr_t)&loaded[i].st_value, 0))
+            hw_message("cannot redirect the libraries that %s opens: %s; link it without -pg",
+                       program_invocation_name, strerror(errno));
+}
+
 /* The full symbol table is not loaded, so it is read from the file. False if that is not there. */
 static bool examine(const struct dl_phdr_info *object, const char *path)
 {
@@ -65,6 +84,8 @@ static bool examine(const struct dl_phdr_info *object, const char *path)
         return false;
     struct elf_file file;
     bool same = elf_open(&file, bytes) && is_loaded_from(object, &file);
+    if (same && !*object->dlpi_name)
+        withdraw_gmon_start(object, &file);
     if (same) {
         take_over(object, &file);
         compilers_hook(object, &file);
@@ -90,10 +111,36 @@ __attribute__((visibility("default"))) void __gmon_start__(void)
  * Our constructor runs before the program's. */
 __attribute__((constructor)) static void examine_program(void)
 {
+    if (program_examined)
+        return;
+    program_examined = true;
     int saved = errno;
     struct search search = {0};
     /* After `ld.so PROGRAM`, /proc/self/exe is the loader. */
     if (dl_iterate_phdr(visit_object, &search) && !examine(&search.found, "/proc/self/exe"))
         examine(&search.found, program_invocation_name);
     errno = saved;
+}
+
+static int examine_library(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size, (void)context;
+    if (*object->dlpi_name)
+        examine(object, object->dlpi_name);
+    return 0;
+}
+
+DEFINE_NEXT(__monstartup)
+
+/* Under -pg, the libraries that are loaded at the start are already bound to the program's own
+ * __gmon_start__. That calls this function once, before the first library's constructors. */
+WRAPPER void __monstartup(unsigned long lowpc, unsigned long highpc)
+{
+    int saved = errno;
+    if (!program_examined) {
+        examine_program();
+        dl_iterate_phdr(examine_library, NULL);
+    }
+    errno = saved;
+    next___monstartup()(lowpc, highpc);
 }
