@@ -5,6 +5,7 @@
 #include "emu/coverage.h"
 #include "emu/memory.h"
 #include "emu/profile/start.h"
+#include "emu/share/ledger.h"
 #include "emu/workers.h"
 #include "include/cuda_memory.h"
 
@@ -82,6 +83,7 @@ static enum status initialize(void)
     check_start();
     profile_start();
     trace_start();
+    emu_ledger_configure("", settings.machine_memory);
     emu_memory_configure(settings.backed);
     emu_workers_configure(settings.threads, settings.cpus);
     pthread_atfork(NULL, NULL, on_fork);

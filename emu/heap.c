@@ -4,7 +4,7 @@
 #include "emu/heap.h"
 
 #include "emu/lock.h"
-#include "emu/machine.h"
+#include "emu/zone.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,7 +37,7 @@ struct emu_slab {
 };
 TAILQ_HEAD(slab_list, emu_slab);
 
-static char *region;
+static struct emu_zone region;
 static size_t region_size, margin;
 static uint64_t budget;
 static bool spreads;
@@ -70,23 +70,14 @@ bool emu_heap_is_spread(void)
     return spreads;
 }
 
-static void *reserve(void *address, size_t size)
-{
-    return mmap(address, size, PROT_NONE,
-                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED : 0), -1, 0);
-}
-
-/* Four times the budget leaves room for gaps, and the margins catch a wild 32-bit index. A limit
- * on address space makes us settle for less. */
+/* Four times the budget leaves room for gaps, and the margins catch a wild 32-bit index. A
+ * sanitizer leaves the program few addresses, which makes us settle for less. */
 static bool reserve_region(void)
 {
-    size_t wanted = 4 * budget + ((size_t)(spreads ? 32768 : 128) << 30),
-           allowed = emu_machine_address_space() / 2;
-    for (size_t size = wanted < allowed ? wanted : allowed; size >= (size_t)16 * UNIT; size /= 2) {
-        char *start = reserve(NULL, size + UNIT);
-        if (start == MAP_FAILED)
+    size_t wanted = 4 * budget + ((size_t)(spreads ? 32768 : 128) << 30);
+    for (size_t size = wanted; size >= (size_t)16 * UNIT; size /= 2) {
+        if (!emu_zone_create(&region, size, UNIT))
             continue;
-        region = (char *)round_up((uintptr_t)start, UNIT);
         region_size = size / UNIT * UNIT;
         margin = round_up(region_size / 8, UNIT);
         return true;
@@ -96,12 +87,12 @@ static bool reserve_region(void)
 
 bool emu_heap_covers(const void *address)
 {
-    return (uintptr_t)address - (uintptr_t)region < region_size;
+    return (uintptr_t)address - (uintptr_t)region.base < region_size;
 }
 
 static void slab_destroy(struct emu_slab *slab)
 {
-    reserve(slab->base, slab->size);
+    emu_zone_close(&region, slab->base, slab->size);
     if (slab->file >= 0)
         close(slab->file);
     TAILQ_REMOVE(&slabs, slab, by_address);
@@ -132,10 +123,10 @@ static bool place_apart(struct emu_slab *slab)
     static size_t used;
     size_t gap = used < region_size / 2 ? (size_t)1 << 30 : UNIT;
     const struct emu_slab *last = TAILQ_LAST(&slabs, slab_list);
-    slab->base = region + margin + used;
+    slab->base = region.base + margin + used;
     if (used + slab->size + gap > region_size - 2 * margin ||
         (last && last->base + last->size > slab->base) ||
-        mprotect(slab->base, slab->size, PROT_READ | PROT_WRITE) != 0)
+        !emu_zone_open(&region, slab->base, slab->size))
         return false;
     used += slab->size + gap;
     TAILQ_INSERT_TAIL(&slabs, slab, by_address);
@@ -147,13 +138,13 @@ static bool place(struct emu_slab *slab)
 {
     if (spreads && place_apart(slab))
         return true;
-    slab->base = region + margin;
+    slab->base = region.base + margin;
     struct emu_slab *next = TAILQ_FIRST(&slabs);
     for (; next && (size_t)(next->base - slab->base) < slab->size;
          next = TAILQ_NEXT(next, by_address))
         slab->base = next->base + next->size;
-    if (slab->size > (size_t)(region + region_size - margin - slab->base) ||
-        mprotect(slab->base, slab->size, PROT_READ | PROT_WRITE) != 0)
+    if (slab->size > (size_t)(region.base + region_size - margin - slab->base) ||
+        !emu_zone_open(&region, slab->base, slab->size))
         return false;
     if (next)
         TAILQ_INSERT_BEFORE(next, slab, by_address);
@@ -164,7 +155,7 @@ static bool place(struct emu_slab *slab)
 
 static struct emu_slab *slab_create(size_t size, unsigned slot_count, bool huge_pages)
 {
-    if (!region && !reserve_region())
+    if (!region.base && !reserve_region())
         return NULL;
     /* So that idle slabs never add to the program's peak. */
     shrink_idle(idle_bytes > size ? idle_bytes - size : 0);
@@ -268,6 +259,11 @@ void emu_heap_give_back(const struct emu_block *block)
         TAILQ_REMOVE(list, slab, link);
         slab_destroy(slab);
     }
+}
+
+size_t emu_heap_idle_bytes(void)
+{
+    return idle_bytes;
 }
 
 void emu_heap_clear(const struct emu_block *block)

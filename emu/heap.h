@@ -27,6 +27,8 @@ bool emu_heap_is_spread(void);
  * writes, never have the others as neighbours. */
 bool emu_heap_take(size_t size, bool pooled, bool for_host, struct emu_block *block);
 void emu_heap_give_back(const struct emu_block *block);
+/* What pooled blocks that were given back still keep. New blocks take its place. */
+size_t emu_heap_idle_bytes(void);
 /* Zeroes a block that was just taken and is not pooled, without committing a large one. */
 void emu_heap_clear(const struct emu_block *block);
 

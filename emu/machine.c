@@ -42,11 +42,27 @@ static uint64_t read_limit(const char *folder, const char *name, uint64_t *secon
     return value > 0 ? (uint64_t)value : 0;
 }
 
-static void obey_group(struct emu_machine *machine, const char *folder, bool unified)
+struct survey {
+    struct emu_machine machine;
+    uint64_t installed; /* the machine's own memory */
+    emu_limit_visitor *visit;
+};
+
+static void obey_memory(struct survey *survey, const char *folder, const char *name, uint64_t bytes)
 {
-    uint64_t memory = read_limit(folder, unified ? "memory.max" : "memory.limit_in_bytes", NULL);
-    if (memory && memory < machine->memory)
-        machine->memory = memory;
+    char path[PATH_MAX];
+    survey->machine.memory = MIN(survey->machine.memory, bytes);
+    if (survey->visit && snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path)
+        survey->visit(path, bytes);
+}
+
+static void obey_group(struct survey *survey, const char *folder, bool unified)
+{
+    struct emu_machine *machine = &survey->machine;
+    const char *name = unified ? "memory.max" : "memory.limit_in_bytes";
+    uint64_t memory = read_limit(folder, name, NULL);
+    if (memory && memory < survey->installed)
+        obey_memory(survey, folder, name, memory);
     uint64_t period = 0;
     uint64_t quota = read_limit(folder, unified ? "cpu.max" : "cpu.cfs_quota_us", &period);
     if (quota && !unified)
@@ -56,7 +72,7 @@ static void obey_group(struct emu_machine *machine, const char *folder, bool uni
 }
 
 /* A line is "id:controllers:path". The limits of every group above ours hold too. */
-static void obey_hierarchy(struct emu_machine *machine, const char *root, char *line)
+static void obey_hierarchy(struct survey *survey, const char *root, char *line)
 {
     strsep(&line, ":");
     const char *controllers = strsep(&line, ":");
@@ -69,7 +85,7 @@ static void obey_hierarchy(struct emu_machine *machine, const char *root, char *
     char *mount_end = folder + length - strlen(line);
     for (char *end = folder + length; end && end >= mount_end; end = strrchr(folder, '/')) {
         *end = '\0';
-        obey_group(machine, folder, !*controllers);
+        obey_group(survey, folder, !*controllers);
     }
 }
 
@@ -92,20 +108,29 @@ uint64_t emu_machine_address_space(void)
     return getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
-struct emu_machine emu_machine_measure(const char *root)
+static struct emu_machine survey_limits(const char *root, emu_limit_visitor *visit)
 {
     struct sysinfo system = {0};
     sysinfo(&system);
-    struct emu_machine machine = {(unsigned)get_nprocs(),
-                                  (uint64_t)system.totalram * system.mem_unit};
+    uint64_t installed = (uint64_t)system.totalram * system.mem_unit;
+    struct survey survey = {{(unsigned)get_nprocs(), installed}, installed, visit};
+    obey_memory(&survey, root, "proc/meminfo", installed);
 
     char groups[4096];
     if (read_text(root, "proc/self/cgroup", groups, sizeof groups))
         for (char *rest = groups; rest;)
-            obey_hierarchy(&machine, root, strsep(&rest, "\n"));
+            obey_hierarchy(&survey, root, strsep(&rest, "\n"));
+    return survey.machine;
+}
 
-    /* The heap reserves half of a limited address space, and needs some of that for margins. */
-    machine.memory = MIN(machine.memory, emu_machine_address_space() / 3);
+void emu_machine_visit_limits(const char *root, emu_limit_visitor *visit)
+{
+    survey_limits(root, visit);
+}
+
+struct emu_machine emu_machine_measure(const char *root)
+{
+    struct emu_machine machine = survey_limits(root, NULL);
 
     /* The ranks have the machine and its quota in common, but each has its own affinity. */
     unsigned ranks = local_ranks();

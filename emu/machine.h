@@ -12,6 +12,17 @@ struct emu_machine {
 
 /* `root` is put before the paths of /proc and /sys: it is "" except in tests. */
 struct emu_machine emu_machine_measure(const char *root);
+/* Calls `visit` for the machine's memory and for each lower limit of a cgroup, with the path of
+ * the file that states it. */
+typedef void emu_limit_visitor(const char *path, uint64_t bytes);
+void emu_machine_visit_limits(const char *root, emu_limit_visitor *visit);
+/* The part of a limit that devices may use. The rest is for the programs themselves, the compiler
+ * and the kernels' stacks. */
+static inline uint64_t emu_machine_for_devices(uint64_t bytes)
+{
+    return (bytes - bytes / 16) & -(uint64_t)(1 << 20);
+}
+
 /* What `ulimit -v` allows, in bytes. */
 uint64_t emu_machine_address_space(void);
 

@@ -2,6 +2,8 @@
 
 #include "emu/handle.h"
 #include "emu/share/file.h"
+#include "emu/share/memory.h"
+#include "emu/share/store.h"
 #include "emu/stream.h"
 
 #include <fcntl.h>
@@ -16,11 +18,12 @@ struct span {
     size_t size;
 };
 
-struct mapping {
+struct emu_mapping {
     struct span span;
     struct emu_piece *piece;
     uint32_t readers, writers;         /* a bit for each device */
     struct emu_allocation *allocation; /* while a device can reach it */
+    LIST_ENTRY(emu_mapping) link;      /* among the piece's */
 };
 
 static void *ranges, *mappings; /* tsearch trees of spans, which never overlap */
@@ -54,13 +57,21 @@ static char *reserve(void *address, size_t size, int flags)
 
 /* ---- Pieces ---- */
 
-/* Takes over the file, whatever the result. */
+static void release_bytes(const struct emu_piece *piece)
+{
+    if (piece->in_store)
+        emu_store_give_back(piece->offset, piece->size);
+    else
+        close(piece->file);
+}
+
+/* Takes over the bytes, whatever the result. */
 static enum status add_piece(struct emu_piece model, struct emu_piece **piece)
 {
     *piece = malloc(sizeof **piece);
     if (!*piece || !(model.handle = emu_handle_create(EMU_HANDLE_PIECE, *piece))) {
         free(*piece);
-        close(model.file);
+        release_bytes(&model);
         return ST_NO_MEMORY;
     }
     model.held = 1;
@@ -71,13 +82,13 @@ static enum status add_piece(struct emu_piece model, struct emu_piece **piece)
 enum status emu_piece_create(struct emu_device *device, size_t size, struct emu_piece **piece)
 {
     TRY(check_units(NULL, size));
-    if (size > emu_memory_available(device))
-        return refuse(ST_NO_MEMORY, "%zu bytes are more than is free", size);
-    int file = -1;
-    TRY(emu_file_create(size, &file));
-    TRY(add_piece((struct emu_piece){.device = device, .size = size, .file = file}, piece));
-    emu_memory_account(device, (int64_t)size);
-    return ST_OK;
+    TRY(emu_memory_claim(device, size));
+    struct emu_piece model = {.device = device, .size = size, .in_store = true};
+    enum status status = emu_store_take(size, &model.file, &model.offset);
+    if (status == ST_OK)
+        status = add_piece(model, piece);
+    emu_memory_account(device, status == ST_OK ? (int64_t)size : 0);
+    return status;
 }
 
 enum status emu_piece_import(struct emu_device *device, int descriptor, struct emu_piece **piece)
@@ -93,21 +104,13 @@ enum status emu_piece_import(struct emu_device *device, int descriptor, struct e
     return model.file < 0 ? ST_OPERATING_SYSTEM : add_piece(model, piece);
 }
 
-enum status emu_piece_export(const struct emu_piece *piece, int *descriptor)
-{
-    if (!piece->shareable)
-        return refuse(ST_INVALID_VALUE, "the memory was not created to be shared");
-    *descriptor = fcntl(piece->file, F_DUPFD_CLOEXEC, 0);
-    return *descriptor < 0 ? ST_OPERATING_SYSTEM : ST_OK;
-}
-
 enum status emu_piece_find(const void *handle, struct emu_piece **piece)
 {
     *piece = emu_handle_find(EMU_HANDLE_PIECE, handle);
     return *piece && (*piece)->held ? ST_OK : refuse(ST_INVALID_VALUE, "%p is not memory", handle);
 }
 
-static enum status find_mapping(const void *address, struct mapping **mapping)
+static enum status find_mapping(const void *address, struct emu_mapping **mapping)
 {
     *mapping = find_overlap(&mappings, address, 1);
     return *mapping ? ST_OK : refuse(ST_INVALID_VALUE, "nothing is mapped at %p", address);
@@ -115,7 +118,7 @@ static enum status find_mapping(const void *address, struct mapping **mapping)
 
 enum status emu_piece_hold_at(const void *address, struct emu_piece **piece)
 {
-    struct mapping *mapping = NULL;
+    struct emu_mapping *mapping = NULL;
     TRY(find_mapping(address, &mapping));
     *piece = mapping->piece;
     (*piece)->held++;
@@ -124,12 +127,12 @@ enum status emu_piece_hold_at(const void *address, struct emu_piece **piece)
 
 static void free_if_unused(struct emu_piece *piece)
 {
-    if (piece->held || piece->mapped)
+    if (piece->held || !LIST_EMPTY(&piece->mappings))
         return;
     if (!piece->imported)
         emu_memory_account(piece->device, -(int64_t)piece->size);
     emu_handle_release(piece->handle);
-    close(piece->file);
+    release_bytes(piece);
     free(piece);
 }
 
@@ -137,6 +140,54 @@ void emu_piece_let_go(struct emu_piece *piece)
 {
     piece->held--;
     free_if_unused(piece);
+}
+
+static int protection_of(const struct emu_mapping *mapping)
+{
+    return (mapping->readers ? PROT_READ : 0) | (mapping->writers ? PROT_WRITE : 0);
+}
+
+static bool map_piece(const struct emu_mapping *mapping)
+{
+    return mmap(mapping->span.base, mapping->span.size, protection_of(mapping),
+                MAP_SHARED | MAP_FIXED, mapping->piece->file, mapping->piece->offset) != MAP_FAILED;
+}
+
+static enum status move_out_of_store(struct emu_piece *piece)
+{
+    if (!LIST_EMPTY(&piece->mappings))
+        TRY(emu_await_idle_devices());
+    if (!piece->in_store)
+        return ST_OK; /* another thread has moved it meanwhile */
+    int file = -1;
+    TRY(emu_file_create(piece->size, &file));
+    if (emu_store_copy(piece->offset, piece->size, file) != ST_OK) {
+        close(file);
+        return ST_NO_MEMORY;
+    }
+    off_t old_offset = piece->offset;
+    piece->file = file;
+    piece->offset = 0;
+    piece->in_store = false;
+    for (const struct emu_mapping *mapping = LIST_FIRST(&piece->mappings); mapping;
+         mapping = LIST_NEXT(mapping, link))
+        if (!map_piece(mapping))
+            return report(ST_NO_MEMORY, "cannot map the memory at %p again: %m",
+                          mapping->span.base);
+    emu_store_give_back(old_offset, piece->size);
+    return ST_OK;
+}
+
+enum status emu_piece_export(struct emu_piece *piece, int *descriptor)
+{
+    if (!piece->shareable)
+        return refuse(ST_INVALID_VALUE, "the memory was not created to be shared");
+    piece->held++;
+    enum status status = piece->in_store ? move_out_of_store(piece) : ST_OK;
+    if (status == ST_OK && (*descriptor = fcntl(piece->file, F_DUPFD_CLOEXEC, 0)) < 0)
+        status = ST_OPERATING_SYSTEM;
+    emu_piece_let_go(piece);
+    return status;
 }
 
 /* ---- Ranges ---- */
@@ -215,24 +266,23 @@ enum status emu_mapping_create(char *base, size_t size, struct emu_piece *piece,
     if (offset || size > piece->size)
         return refuse(ST_INVALID_VALUE, "%zu bytes at %zu do not start the memory", size, offset);
     TRY(check_vacant(base, size));
-    struct mapping *mapping = malloc(sizeof *mapping);
+    struct emu_mapping *mapping = malloc(sizeof *mapping);
     if (!mapping)
         return ST_NO_MEMORY;
-    *mapping = (struct mapping){.span = {base, size}, .piece = piece};
-    if (mmap(base, size, PROT_NONE, MAP_SHARED | MAP_FIXED, piece->file, 0) == MAP_FAILED ||
-        !tsearch(mapping, &mappings, compare_spans)) {
+    *mapping = (struct emu_mapping){.span = {base, size}, .piece = piece};
+    if (!map_piece(mapping) || !tsearch(mapping, &mappings, compare_spans)) {
         reserve(base, size, MAP_FIXED);
         free(mapping);
         return ST_NO_MEMORY;
     }
-    piece->mapped++;
+    LIST_INSERT_HEAD(&piece->mappings, mapping, link);
     return ST_OK;
 }
 
 enum status emu_mapping_access(const void *address, const struct emu_device *device,
                                enum cudaMemAccessFlags *access)
 {
-    struct mapping *mapping = NULL;
+    struct emu_mapping *mapping = NULL;
     TRY(find_mapping(address, &mapping));
     *access = mapping->writers >> device->ordinal & 1   ? cudaMemAccessFlagsProtReadWrite
               : mapping->readers >> device->ordinal & 1 ? cudaMemAccessFlagsProtRead
@@ -243,7 +293,7 @@ enum status emu_mapping_access(const void *address, const struct emu_device *dev
 static enum status check_run(const char *base, size_t size)
 {
     TRY(check_units(base, size));
-    struct mapping *mapping = NULL;
+    struct emu_mapping *mapping = NULL;
     for (size_t at = 0; at < size; at += mapping->span.size) {
         TRY(find_mapping(base + at, &mapping));
         if (mapping->span.base != base + at || mapping->span.size > size - at)
@@ -262,9 +312,9 @@ static void await_all_work(void)
     }
 }
 
-static enum status apply_access(struct mapping *mapping)
+static enum status apply_access(struct emu_mapping *mapping)
 {
-    int protection = (mapping->readers ? PROT_READ : 0) | (mapping->writers ? PROT_WRITE : 0);
+    int protection = protection_of(mapping);
     if (mprotect(mapping->span.base, mapping->span.size, protection) != 0)
         return ST_NO_MEMORY;
     if (mapping->allocation && !protection) {
@@ -289,7 +339,7 @@ enum status emu_mappings_allow(char *base, size_t size, const struct emu_device 
         await_all_work();
     TRY(check_run(base, size));
     uint32_t bit = 1U << device->ordinal;
-    struct mapping *mapping = NULL;
+    struct emu_mapping *mapping = NULL;
     for (size_t at = 0; at < size; at += mapping->span.size) {
         TRY(find_mapping(base + at, &mapping));
         mapping->readers = access ? mapping->readers | bit : mapping->readers & ~bit;
@@ -304,14 +354,14 @@ enum status emu_mappings_remove(char *base, size_t size)
     await_all_work();
     TRY(check_run(base, size));
     for (size_t at = 0; at < size;) {
-        struct mapping *mapping = NULL;
+        struct emu_mapping *mapping = NULL;
         TRY(find_mapping(base + at, &mapping));
         at += mapping->span.size;
         if (mapping->allocation)
             emu_memory_free(mapping->allocation);
         reserve(mapping->span.base, mapping->span.size, MAP_FIXED);
         tdelete(mapping, &mappings, compare_spans);
-        mapping->piece->mapped--;
+        LIST_REMOVE(mapping, link);
         free_if_unused(mapping->piece);
         free(mapping);
     }

@@ -6,23 +6,28 @@
 #include "emu/memory.h"
 #include "include/cuda_memory.h"
 
+#include <sys/types.h>
+
 enum { EMU_MAPPING_UNIT = 2 << 20 };
 
-/* A file in memory, so that it can be mapped twice and passed to another process. */
+/* Part of a file in memory, so that it can be mapped twice. It lies in emu/share/store.h until it
+ * is exported, and then in a file of its own, which can be passed to another process. */
 struct emu_piece {
-    unsigned held, mapped; /* by the program, and by mappings */
+    unsigned held; /* by the program */
+    LIST_HEAD(, emu_mapping) mappings;
     void *handle;
     struct emu_device *device;
     size_t size;
     int file;
-    bool shareable, imported;
+    off_t offset;
+    bool shareable, imported, in_store;
 };
 
 /* The program holds the result once. */
 enum status emu_piece_create(struct emu_device *device, size_t size, struct emu_piece **piece);
-/* Both duplicate the descriptor. */
+/* Both duplicate the descriptor. The second may unlock. */
 enum status emu_piece_import(struct emu_device *device, int descriptor, struct emu_piece **piece);
-enum status emu_piece_export(const struct emu_piece *piece, int *descriptor);
+enum status emu_piece_export(struct emu_piece *piece, int *descriptor);
 /* Only one that the program holds. */
 enum status emu_piece_find(const void *handle, struct emu_piece **piece);
 /* The program takes another hold of the piece that is mapped there. */

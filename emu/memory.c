@@ -2,10 +2,12 @@
 
 #include "emu/observer.h"
 #include "emu/pool.h"
+#include "emu/share/ledger.h"
 #include "emu/share/memory.h"
 
 #include <search.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 static void *map;               /* a tsearch tree of allocations, which never overlap */
 static uint64_t backed, in_use; /* of this machine's memory, by all devices */
@@ -38,11 +40,41 @@ static uint64_t left_of(uint64_t total, uint64_t used)
     return total > used ? total - used : 0;
 }
 
+/* What this process could still have if it were alone. NULL stands for the host. */
+static uint64_t left_in_process(const struct emu_device *device)
+{
+    uint64_t left = left_of(backed, in_use);
+    return device ? MIN(left, left_of(device->memory_total, device->memory_used)) : left;
+}
+
 uint64_t emu_memory_available(const struct emu_device *device)
 {
-    uint64_t on_card = left_of(device->memory_total, device->memory_used);
-    uint64_t on_machine = left_of(backed, in_use);
-    return on_card < on_machine ? on_card : on_machine;
+    uint64_t on_machine = left_of(emu_ledger_room(), in_use);
+    return MIN(left_in_process(device), on_machine);
+}
+
+enum status emu_memory_claim(const struct emu_device *device, size_t size)
+{
+    static bool reported;
+    if (size > left_in_process(device))
+        return refuse(ST_NO_MEMORY, "%zu bytes are wanted and %lu are free", size,
+                      left_in_process(device));
+    if (emu_ledger_claim(in_use + size))
+        return ST_OK;
+    if (!reported)
+        hw_message("cannot allocate %zu bytes, because other processes under hostwarp hold the "
+                   "machine's memory; run fewer at once, or limit each with HOSTWARP_MEMORY_MB",
+                   size);
+    reported = true;
+    return refuse(ST_NO_MEMORY, "other processes hold the memory");
+}
+
+void emu_memory_account(struct emu_device *device, int64_t bytes)
+{
+    in_use += (uint64_t)bytes;
+    if (device)
+        device->memory_used += (uint64_t)bytes;
+    emu_ledger_settle(in_use + emu_heap_idle_bytes());
 }
 
 static void destroy_resource(struct emu_resource *resource)
@@ -69,29 +101,32 @@ static enum status add(const struct emu_allocation *model, struct emu_allocation
     return ST_OK;
 }
 
+static enum status add_from_heap(struct emu_allocation model, struct emu_allocation **allocation)
+{
+    if (!emu_heap_take(model.size, model.pool != NULL, model.kind != EMU_MEMORY_DEVICE,
+                       &model.block))
+        return refuse(ST_NO_MEMORY, "there are no addresses for %zu bytes", model.size);
+    model.base = model.block.base;
+    enum status status = add(&model, allocation);
+    if (status != ST_OK)
+        emu_heap_give_back(&model.block);
+    return status;
+}
+
+static struct emu_device *charged_device(const struct emu_allocation *allocation)
+{
+    return allocation->kind == EMU_MEMORY_DEVICE ? allocation->context->device : NULL;
+}
+
 static enum status allocate(struct emu_context *context, enum emu_memory_kind kind, size_t size,
                             struct emu_pool *pool, struct emu_allocation **allocation)
 {
-    struct emu_device *device = context->device;
-    uint64_t available =
-        kind == EMU_MEMORY_DEVICE ? emu_memory_available(device) : left_of(backed, in_use);
-    struct emu_block block;
-    if (size > available || !emu_heap_take(size, pool != NULL, kind != EMU_MEMORY_DEVICE, &block))
-        return refuse(ST_NO_MEMORY, "%zu bytes are wanted and %lu are free", size, available);
-    struct emu_allocation model = {.base = block.base,
-                                   .size = size,
-                                   .kind = kind,
-                                   .context = context,
-                                   .pool = pool,
-                                   .block = block};
-    if (add(&model, allocation) != ST_OK) {
-        emu_heap_give_back(&block);
-        return ST_NO_MEMORY;
-    }
-    in_use += block.capacity;
-    if (kind == EMU_MEMORY_DEVICE)
-        device->memory_used += block.capacity;
-    return ST_OK;
+    struct emu_allocation model = {.size = size, .kind = kind, .context = context, .pool = pool};
+    TRY(emu_memory_claim(charged_device(&model), size));
+    enum status status = add_from_heap(model, allocation);
+    emu_memory_account(charged_device(&model),
+                       status == ST_OK ? (int64_t)(*allocation)->block.capacity : 0);
+    return status;
 }
 
 enum status emu_memory_alloc(struct emu_context *context, enum emu_memory_kind kind, size_t size,
@@ -150,12 +185,6 @@ enum status emu_memory_add_imported(struct emu_context *context, char *base, siz
     return find_overlap(base, size) ? ST_NO_MEMORY : add(&model, allocation);
 }
 
-void emu_memory_account(struct emu_device *device, int64_t bytes)
-{
-    in_use += (uint64_t)bytes;
-    device->memory_used += (uint64_t)bytes;
-}
-
 void emu_memory_free(struct emu_allocation *allocation)
 {
     emu_context_disown(&allocation->resource);
@@ -188,10 +217,8 @@ void emu_memory_release(struct emu_allocation *allocation)
     if (allocation->import)
         emu_import_destroy(allocation->import);
     if (allocation->block.slab) {
-        in_use -= allocation->block.capacity;
-        if (allocation->kind == EMU_MEMORY_DEVICE)
-            allocation->context->device->memory_used -= allocation->block.capacity;
         emu_heap_give_back(&allocation->block);
+        emu_memory_account(charged_device(allocation), -(int64_t)allocation->block.capacity);
     }
     free(allocation->advice);
     free(allocation);

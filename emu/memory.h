@@ -52,7 +52,10 @@ enum status emu_memory_add_mapped(struct emu_device *device, char *base, size_t 
 /* Enters another process's memory. The context owns the result, and the result owns `import`. */
 enum status emu_memory_add_imported(struct emu_context *context, char *base, size_t size,
                                     struct emu_import *import, struct emu_allocation **allocation);
-/* Counts memory that is not from the heap as in use, or as free again if `bytes` is negative. */
+/* For memory that is not from the heap; a `device` of NULL stands for the host. The first sets the
+ * bytes aside against other processes, and the second must follow it. That one counts bytes as in
+ * use, or as free again if they are negative, and gives up the rest of a claim. */
+enum status emu_memory_claim(const struct emu_device *device, size_t size);
 void emu_memory_account(struct emu_device *device, int64_t bytes);
 /* Marks it freed and drops that reference. It waits for nothing. */
 void emu_memory_free(struct emu_allocation *allocation);

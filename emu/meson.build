@@ -29,6 +29,7 @@ emu_core_sources = files(
   'verify.c',
   'wait.c',
   'workers.c',
+  'zone.c',
 )
 emu_sources = emu_core_sources
 emu_needs = [jit_dep, threads_dep]

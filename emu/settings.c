@@ -7,8 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-enum { MAX_THREADS = 1024 };
+enum { MAX_THREADS = 1024, MAX_MEMORY_MIB = 1 << 24 };
 
 static bool read_count(const char *variable, unsigned most, unsigned *count)
 {
@@ -58,6 +59,18 @@ static bool read_card(struct emu_card *card)
     return false;
 }
 
+static bool read_memory(struct emu_settings *settings)
+{
+    unsigned most = MAX_MEMORY_MIB;
+    if (!read_count("HOSTWARP_MEMORY_MB", MAX_MEMORY_MIB, &most))
+        return false;
+    /* Half of a limited address space is left for the program's own mappings. */
+    uint64_t usable = MIN(settings->machine_memory, emu_machine_address_space() / 2);
+    settings->backed = MIN(emu_machine_for_devices(usable), (uint64_t)most << 20);
+    settings->device_memory = MIN(settings->backed, settings->card.memory);
+    return true;
+}
+
 bool emu_settings_read(struct emu_settings *settings)
 {
     struct emu_machine machine = emu_machine_measure("");
@@ -65,14 +78,10 @@ bool emu_settings_read(struct emu_settings *settings)
         .devices = 1,
         .threads = machine.cpus,
         .cpus = machine.cpus,
-        /* The rest is for the program itself, the compiler and the kernels' stacks. */
-        .backed = (machine.memory - machine.memory / 16) & -(uint64_t)(1 << 20),
+        .machine_memory = machine.memory,
     };
-    if (!read_card(&settings->card))
-        return false;
-    settings->device_memory =
-        settings->backed < settings->card.memory ? settings->backed : settings->card.memory;
-    return read_count("HOSTWARP_DEVICES", EMU_MAX_DEVICES, &settings->devices) &&
+    return read_card(&settings->card) && read_memory(settings) &&
+           read_count("HOSTWARP_DEVICES", EMU_MAX_DEVICES, &settings->devices) &&
            read_count("HOSTWARP_THREADS", MAX_THREADS, &settings->threads) &&
            read_aids(&settings->aids);
 }

@@ -10,8 +10,9 @@ enum { EMU_MAX_DEVICES = 32, EMU_UUID_TEXT_SIZE = 48 };
 struct emu_settings {
     struct emu_card card;
     unsigned devices, threads, cpus;
-    uint64_t backed;        /* how much of this machine's memory all devices together may use */
-    uint64_t device_memory; /* what each one says it has */
+    uint64_t machine_memory; /* or the cgroup's */
+    uint64_t backed;         /* how much of that all devices of this process together may use */
+    uint64_t device_memory;  /* what each one says it has */
     struct emu_aids aids;
 };
 

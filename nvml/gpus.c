@@ -1,5 +1,8 @@
 #include "nvml/gpus.h"
 
+#include "emu/share/ledger.h"
+
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +23,7 @@ bool gpus_read(struct gpus *gpus)
     struct emu_settings settings;
     if (!emu_settings_read(&settings))
         return false;
+    emu_ledger_configure("", settings.machine_memory);
     gpus->count = settings.devices;
     for (unsigned i = 0; i < gpus->count; i++)
         describe(&gpus->items[i], &settings, i);
@@ -36,4 +40,13 @@ const struct gpu *gpus_find(const struct gpus *gpus, const char *id)
                        : strcmp(id, gpu->uuid) == 0)
             return gpu;
     return NULL;
+}
+
+uint64_t gpu_used_memory(const struct gpu *gpu)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    uint64_t room = emu_ledger_room();
+    pthread_mutex_unlock(&lock);
+    return room < gpu->memory ? gpu->memory - room : 0;
 }

@@ -24,5 +24,7 @@ struct gpus {
 bool gpus_read(struct gpus *gpus);
 /* By its UUID or its PCI address. NULL if there is none. */
 const struct gpu *gpus_find(const struct gpus *gpus, const char *id);
+/* The part of the card's memory that a new process could not have, because others hold it. */
+uint64_t gpu_used_memory(const struct gpu *gpu);
 
 #endif

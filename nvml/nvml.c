@@ -168,10 +168,21 @@ EXPORTED enum result nvmlDeviceGetComputeMode(const struct gpu *gpu, int *mode)
     return GIVE(check_gpu(gpu, mode), mode, 0);
 }
 
-/* Each process has a device of its own, so one that looks from outside finds all memory free. */
+static struct memory memory_of(const struct gpu *gpu)
+{
+    uint64_t used = gpu_used_memory(gpu);
+    return (struct memory){gpu->memory, gpu->memory - used, used};
+}
+
+static struct memory_v2 memory_v2_of(const struct gpu *gpu, unsigned version)
+{
+    uint64_t used = gpu_used_memory(gpu);
+    return (struct memory_v2){version, gpu->memory, 0, gpu->memory - used, used};
+}
+
 EXPORTED enum result nvmlDeviceGetMemoryInfo(const struct gpu *gpu, struct memory *memory)
 {
-    return GIVE(check_gpu(gpu, memory), memory, ((struct memory){gpu->memory, gpu->memory, 0}));
+    return GIVE(check_gpu(gpu, memory), memory, memory_of(gpu));
 }
 
 EXPORTED enum result nvmlDeviceGetMemoryInfo_v2(const struct gpu *gpu, struct memory_v2 *memory)
@@ -180,7 +191,7 @@ EXPORTED enum result nvmlDeviceGetMemoryInfo_v2(const struct gpu *gpu, struct me
     return GIVE(check_gpu(gpu, memory)
                     ?: memory->version == version ? SUCCESS
                                                   : VERSION_MISMATCH,
-                memory, ((struct memory_v2){version, gpu->memory, 0, gpu->memory, 0}));
+                memory, memory_v2_of(gpu, version));
 }
 
 EXPORTED enum result nvmlDeviceGetPciInfo_v3(const struct gpu *gpu, struct pci_info *pci)

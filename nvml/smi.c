@@ -16,7 +16,21 @@ static const char usage[] =
     "                  [-i INDEX|UUID|PCI_ADDRESS,...]\n"
     "This is hostwarp's stand-in. It describes the emulated cards.\n";
 
-enum value { UNKNOWN, INDEX, COUNT, NAME, UUID, BUS_ID, CAPABILITY, DRIVER, MODE, MEMORY, ZERO };
+enum value {
+    UNKNOWN,
+    INDEX,
+    COUNT,
+    NAME,
+    UUID,
+    BUS_ID,
+    CAPABILITY,
+    DRIVER,
+    MODE,
+    MEMORY,
+    FREE,
+    USED,
+    ZERO
+};
 
 static const struct field {
     const char *name;
@@ -35,8 +49,8 @@ static const struct field {
     {"driver_version", DRIVER, NULL},
     {"compute_mode", MODE, NULL},
     {"memory.total", MEMORY, "MiB"},
-    {"memory.free", MEMORY, "MiB"},
-    {"memory.used", ZERO, "MiB"},
+    {"memory.free", FREE, "MiB"},
+    {"memory.used", USED, "MiB"},
     {"memory.reserved", ZERO, "MiB"},
     {"serial", UNKNOWN, NULL},
     {"gpu_serial", UNKNOWN, NULL},
@@ -75,6 +89,10 @@ static void print_value(const struct request *request, const struct gpu *gpu,
         printf("%u.%u", gpu->capability / 10, gpu->capability % 10);
     else if (field->value == MEMORY)
         printf("%lu", gpu->memory >> 20);
+    else if (field->value == FREE)
+        printf("%lu", (gpu->memory - gpu_used_memory(gpu)) >> 20);
+    else if (field->value == USED)
+        printf("%lu", gpu_used_memory(gpu) >> 20);
     else
         printf("%u", field->value == INDEX ? gpu->index : request->gpus.count);
     if (field->unit && field->value != UNKNOWN && !request->no_units)
@@ -119,8 +137,8 @@ static void print_report(const struct request *request)
         else if (request->list)
             printf("GPU %u: %s (UUID: %s)\n", i, gpu->name, gpu->uuid);
         else
-            printf("| %3u  %s | %s | 0MiB / %luMiB |\n", i, gpu->name, gpu->bus_id,
-                   gpu->memory >> 20);
+            printf("| %3u  %s | %s | %luMiB / %luMiB |\n", i, gpu->name, gpu->bus_id,
+                   gpu_used_memory(gpu) >> 20, gpu->memory >> 20);
     }
 }
 

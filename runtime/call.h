@@ -34,7 +34,7 @@ struct call {
     enum call_rule rules;
     bool per_thread; /* stream 0 is the thread's own stream, not the legacy one */
     bool traced, from_driver;
-    bool locked_out;      /* it comes from a signal handler that has interrupted the lock's holder */
+    bool locked_out; /* it comes from a signal handler that has interrupted the lock's holder */
     bool borrows_context; /* under BY_HANDLE: none is current, and `context` is some other */
 };
 

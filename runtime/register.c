@@ -26,7 +26,8 @@ void impl___cudaRegisterFatBinaryEnd(void **handle)
 
 void impl___cudaUnregisterFatBinary(void **handle)
 {
-    /* A signal handler has called `exit`, and the call that it interrupted may be using the code. */
+    /* A signal handler has called `exit`, and the call that it interrupted may be using the code.
+     */
     if (emu_lock_is_held || thread_state.calls)
         return;
     emu_lock();

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,6 +13,7 @@ HOSTWARP = BUILD / "cli/hostwarp"
 LIBRARY = BUILD / "runtime/libhostwarp.so"
 SAMPLES = ROOT / "samples"
 PROGRAMS = ROOT / "tests/e2e/programs"
+CLANG = next(filter(None, (shutil.which(f"clang++-{n}") for n in range(19, 26))), "clang++")
 
 Word = str | Path
 

@@ -3,6 +3,7 @@
 #include "base/debug.h"
 #include "base/demangle.h"
 #include "emu/exec/launch.h"
+#include "emu/machine.h"
 #include "emu/observer.h"
 
 #include <inttypes.h>
@@ -113,8 +114,11 @@ void hw_fault(struct jit_warp *warp, uint32_t lanes, jit_site site, enum jit_fau
 void fault_no_memory(struct emu_grid *grid)
 {
     if (grid_fail(grid, EMU_GRID_NO_MEMORY))
-        hw_message("out of host memory while running kernel %s",
-                   grid->config.code->kernel->entry->name);
+        hw_message("out of host memory while running kernel %s%s",
+                   grid->config.code->kernel->entry->name,
+                   emu_machine_address_space() == UINT64_MAX
+                       ? ""
+                       : "; raise the limit on address space that `ulimit -v` has set");
 }
 
 /* Ranks a wait by how much it tells: the innermost first, and then one with a known place. */

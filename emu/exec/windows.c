@@ -1,9 +1,9 @@
 /* Shared memory for blocks. A shared address is a signed 32-bit offset, so all windows lie in one
  * region with 2 GiB of inaccessible space on each side: a wild one never reaches host data. */
 #include "emu/exec/cluster.h"
+#include "emu/zone.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
 
 enum {
     WINDOW_LIMIT = 1 << 14,
@@ -13,17 +13,16 @@ enum {
 static const size_t margin = (size_t)1 << 31;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct emu_zone region;
 static uint8_t *first_window;
 static uint64_t taken[WINDOW_LIMIT / WORD_BITS];
 
 static bool reserve_region(void)
 {
     size_t size = 2 * margin + (size_t)WINDOW_LIMIT * JIT_SHARED_WINDOW;
-    uint8_t *region =
-        mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (region == MAP_FAILED)
+    if (!emu_zone_create(&region, size, JIT_SHARED_WINDOW))
         return false;
-    first_window = region + margin + (-(uintptr_t)region & (JIT_SHARED_WINDOW - 1));
+    first_window = (uint8_t *)region.base + margin;
     return true;
 }
 
@@ -49,7 +48,7 @@ uint8_t *windows_acquire(uint32_t count)
     uint8_t *windows = first_window || reserve_region() ? take_run(count) : NULL;
     pthread_mutex_unlock(&lock);
     for (size_t i = 0; windows && i < count; i++) {
-        if (mprotect(windows + i * JIT_SHARED_WINDOW, WINDOW_USABLE, PROT_READ | PROT_WRITE)) {
+        if (!emu_zone_open(&region, windows + i * JIT_SHARED_WINDOW, WINDOW_USABLE)) {
             windows_release(windows, count);
             return NULL;
         }
@@ -62,8 +61,7 @@ void windows_release(uint8_t *windows, uint32_t count)
     if (!windows)
         return;
     size_t first = (size_t)(windows - first_window) / JIT_SHARED_WINDOW;
-    madvise(windows, (size_t)count * JIT_SHARED_WINDOW, MADV_DONTNEED);
-    mprotect(windows, (size_t)count * JIT_SHARED_WINDOW, PROT_NONE);
+    emu_zone_close(&region, windows, (size_t)count * JIT_SHARED_WINDOW);
     pthread_mutex_lock(&lock);
     taken[first / WORD_BITS] &= ~run_bits(first, count);
     pthread_mutex_unlock(&lock);

@@ -137,8 +137,9 @@ enum status emu_shared_event_enqueue(struct emu_stream *stream, const struct emu
         turn->record = latest + 1;
         return emu_enqueue_action(stream, &turn->action);
     }
-    struct emu_op wait = {.kind = EMU_OP_HOST,
-                          .host = {.callback = end_wait, .data = turn, .is_ready = is_turn_reached}};
+    struct emu_op wait = {
+        .kind = EMU_OP_HOST,
+        .host = {.callback = end_wait, .data = turn, .is_ready = is_turn_reached}};
     enum status status = emu_enqueue(stream, &wait);
     if (status != ST_OK)
         destroy_turn(turn);

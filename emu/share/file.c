@@ -13,8 +13,8 @@ enum status emu_file_create(size_t size, int *file)
 {
     *file = memfd_create("hostwarp", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (*file < 0)
-        return report(ST_NO_MEMORY, "cannot create memory that is mapped or shared, of which each "
-                                    "piece takes a file descriptor (see ulimit -n): %m");
+        return report(ST_NO_MEMORY, "cannot export memory or an event, each of which takes a file "
+                                    "descriptor (see ulimit -n): %m");
     if (ftruncate(*file, (off_t)size) == 0 && fcntl(*file, F_ADD_SEALS, SEALS) == 0)
         return ST_OK;
     close(*file);

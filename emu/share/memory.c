@@ -16,7 +16,7 @@ struct emu_import {
 static LIST_HEAD(, emu_import) imports;
 
 /* Other threads may queue more work during a wait, so it looks at every context again. */
-static enum status await_idle_devices(void)
+enum status emu_await_idle_devices(void)
 {
     for (struct emu_context *context = NULL; (context = emu_context_next(context));) {
         if (LIST_EMPTY(&context->busy_streams))
@@ -29,7 +29,7 @@ static enum status await_idle_devices(void)
 
 static enum status move_into_file(const struct emu_allocation *allocation)
 {
-    TRY(await_idle_devices());
+    TRY(emu_await_idle_devices());
     if (allocation->freed)
         return refuse(ST_INVALID_VALUE, "another thread has freed it");
     if (emu_heap_extent(&allocation->block).file >= 0)

@@ -5,6 +5,8 @@
 #include "emu/memory.h"
 #include "emu/share/file.h"
 
+/* Returns once no device has any work, so that bytes can be moved. May unlock. */
+enum status emu_await_idle_devices(void);
 /* For device memory from the heap. May unlock: moving the bytes into a file waits for all work. */
 enum status emu_memory_export(struct emu_allocation *allocation, struct emu_ticket *ticket);
 /* The context owns the result. Opening it again there gives the same one, and counts. */

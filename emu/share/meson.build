@@ -1,5 +1,7 @@
 emu_sources += files(
   'event.c',
   'file.c',
+  'ledger.c',
   'memory.c',
+  'store.c',
 )

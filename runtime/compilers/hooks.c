@@ -132,8 +132,8 @@ static bool divert(const struct hooked_library *library, const struct dl_phdr_in
             continue;
         rebinding.from = object->dlpi_addr + symbols->items[i].st_value;
         rebinding.to = (uintptr_t)&copy->stubs[index];
-        rebinding.ok =
-            overwrite_word(object, (uintptr_t)&loaded[i].st_value, rebinding.to - object->dlpi_addr);
+        rebinding.ok = overwrite_word(object, (uintptr_t)&loaded[i].st_value,
+                                      rebinding.to - object->dlpi_addr);
         dl_iterate_phdr(rebind_object, &rebinding);
     }
     return rebinding.ok;

@@ -109,12 +109,12 @@ static int start_spawn(const void *request, char *const *environment)
                            spawn->arguments, environment);
 }
 
-#define DEFINE_SPAWN_WRAPPER(name)                                                               \
-    WRAPPER int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,    \
+#define DEFINE_SPAWN_WRAPPER(name)                                                                \
+    WRAPPER int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,     \
                      const posix_spawnattr_t *attributes, char *const argv[], char *const envp[]) \
-    {                                                                                            \
-        struct spawn spawn = {next_##name(), pid, path, actions, attributes, argv};              \
-        return inherit_and_start(start_spawn, &spawn, envp);                                     \
+    {                                                                                             \
+        struct spawn spawn = {next_##name(), pid, path, actions, attributes, argv};               \
+        return inherit_and_start(start_spawn, &spawn, envp);                                      \
     }
 DEFINE_SPAWN_WRAPPER(posix_spawn)
 DEFINE_SPAWN_WRAPPER(posix_spawnp)

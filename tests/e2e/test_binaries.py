@@ -5,6 +5,7 @@ import re
 import pytest
 from support import (
     BUILD,
+    CLANG,
     HOSTWARP,
     LIBRARY,
     PROGRAMS,
@@ -34,16 +35,47 @@ LINKS = {
     "static, packed relocations": [*STATIC, "-Wl,-z,pack-relative-relocs"],
     "static, gold": [*STATIC, "-fuse-ld=gold"],
     "AddressSanitizer": [*STATIC, "-fsanitize=address"],
+    "AddressSanitizer, linked statically": [*STATIC, "-fsanitize=address", "-static-libasan"],
+    "ThreadSanitizer": [*STATIC, "-fsanitize=thread"],
+    "gprof": [*STATIC, "-pg"],
+    "gprof, RPATH to the toolkit": [*SHARED, "-pg", f"-Wl,--disable-new-dtags,-rpath,{TOOLKIT}"],
 }
 
 
 @pytest.mark.parametrize("kind", LINKS)
-def test_program(kind, probe_object, tmp_path):
+def test_program(kind, probe_object, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # for gmon.out
     program = tmp_path / "program"
     run("cc", MAIN, probe_object, *LINKS[kind], "-o", program)
     assert output_under_hostwarp(program) == probe_line()
     assert output_under_hostwarp(program, env={"LD_BIND_NOW": "1"}) == probe_line()
     assert "squares(int*)" in run(HOSTWARP, "inspect", program).stdout
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_clangs_sanitizers(sanitizer, probe_object, tmp_path):
+    program = tmp_path / "program"
+    run(
+        CLANG,
+        f"-fsanitize={sanitizer}",
+        "-xc",
+        MAIN,
+        "-xnone",
+        probe_object,
+        *STATIC,
+        "-o",
+        program,
+    )
+    assert output_under_hostwarp(program) == probe_line()
+    assert re.search(r"runtime +static", run(HOSTWARP, "inspect", program).stdout)
+
+
+def test_address_sanitizer_with_options_of_its_own(probe_object, tmp_path):
+    program = tmp_path / "program"
+    run("cc", MAIN, probe_object, *LINKS["AddressSanitizer"], "-o", program)
+    options = "ASAN_OPTIONS=protect_shadow_gap=0"
+    assert output_under_hostwarp("env", options, program) == probe_line()
+    assert run("env", options, f"LD_PRELOAD={LIBRARY}", program).stdout == probe_line()
 
 
 def test_preload_without_the_launcher(probe):
@@ -63,18 +95,24 @@ def test_stripped_static_runtime_names_the_cure(probe_object, tmp_path):
     assert "-cudart shared" in run(HOSTWARP, "inspect", tmp_path / "program", status=1).stdout
 
 
-@pytest.mark.parametrize("runtime", [STATIC, SHARED], ids=["static", "shared"])
-def test_library(runtime, probe_object, tmp_path):
+@pytest.mark.parametrize(
+    ("runtime", "flags"),
+    [(STATIC, []), (SHARED, []), (STATIC, ["-pg"])],
+    ids=["static", "shared", "static, gprof"],
+)
+def test_library(runtime, flags, probe_object, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     library, twin = tmp_path / "libprobe.so", tmp_path / "libtwin.so"
     run("cc", "-shared", probe_object, *runtime, "-o", library)
     twin.write_bytes(library.read_bytes())
 
-    run("cc", MAIN, library, f"-Wl,-rpath-link,{TOOLKIT}", "-o", tmp_path / "linked")
+    run("cc", MAIN, library, *flags, f"-Wl,-rpath-link,{TOOLKIT}", "-o", tmp_path / "linked")
     assert output_under_hostwarp(tmp_path / "linked") == probe_line()
     assert str(library) in run(HOSTWARP, "inspect", tmp_path / "linked").stdout
 
-    run("cc", "-DOPEN", MAIN, "-o", tmp_path / "opener")
+    run("cc", "-DOPEN", MAIN, *flags, "-o", tmp_path / "opener")
     assert output_under_hostwarp(tmp_path / "opener", library, twin, library) == 3 * probe_line()
+    assert (tmp_path / "gmon.out").exists() == bool(flags)
 
 
 def test_children_and_paths_with_spaces(probe, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from support import HOSTWARP, output_under_hostwarp, run
 
 H100 = "NVIDIA H100 80GB HBM3 (emulated by hostwarp)"
-TWO = {"HOSTWARP_DEVICES": "2"}
+TWO = {"HOSTWARP_MEMORY_MB": "1024", "HOSTWARP_DEVICES": "2"}
 COMPARE = """
 import ctypes, uuid
 import pynvml as nvml

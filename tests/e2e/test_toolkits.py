@@ -1,12 +1,9 @@
 """Programs from clang and from older toolkits, under one installation."""
 
-import shutil
-
 import pytest
-from support import HOSTWARP, PROGRAMS, ROOT, output_under_hostwarp, probe_line, run
+from support import CLANG, HOSTWARP, PROGRAMS, ROOT, output_under_hostwarp, probe_line, run
 
 NVCC_12 = ROOT / ".venv/nvcc12/bin/nvcc"
-CLANG = next(filter(None, (shutil.which(f"clang++-{n}") for n in range(19, 26))), "clang++")
 
 # NVIDIA's packages of the older toolkits lack fatbinary, and CUDA 13's has renamed an option.
 FATBINARY = """#!/bin/bash

@@ -1,6 +1,6 @@
 # The runtime API, called from C. These run kernels, so they need the compiler.
 runtime_test_deps = [runtime_dep, declare_dependency(link_with: unit_lib), check_dep]
-foreach part : ['calls', 'devices', 'endurance', 'handles', 'streams']
+foreach part : ['calls', 'devices', 'endurance', 'handles', 'ledger', 'streams']
   test(part,
     executable('test_' + part, 'test_' + part + '.c', dependencies: runtime_test_deps,
       build_by_default: false),

@@ -50,6 +50,7 @@ static const struct {
     {"HOSTWARP_DEVICE", "h1000", "HOSTWARP_DEVICE is 'h1000', but must be one of t4, a100"},
     {"HOSTWARP_DEVICES", "33", "HOSTWARP_DEVICES is '33', but must be a number from 1 to 32"},
     {"HOSTWARP_THREADS", "2x", "HOSTWARP_THREADS is '2x'"},
+    {"HOSTWARP_MEMORY_MB", "1G", "HOSTWARP_MEMORY_MB is '1G'"},
     {"CUDA_VISIBLE_DEVICES", "", ""},
 };
 
@@ -143,7 +144,7 @@ UNIT_TEST(devices_keep_their_own_variables_streams_and_faults)
 UNIT_LOOP(memory_ends_where_the_device_says, 2)
 {
     if (_i)
-        unit_cap_memory((size_t)32 << 30);
+        unit_cap_memory((size_t)3 << 29);
     size_t available = 0, total = 0;
     void *all = NULL, *more = NULL;
     cudaKernel_t count = load_kernel("count");

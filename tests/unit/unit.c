@@ -58,6 +58,8 @@ static void enter_empty_folder(void)
     char *folder = get_current_dir_name();
     setenv("HOSTWARP_CACHE_DIR", folder, 1);
     free(folder);
+    /* With a small part of the machine's memory, what is free does not depend on other tests. */
+    setenv("HOSTWARP_MEMORY_MB", "1024", 1);
 }
 
 void unit_register(const TTest *test, int rows)
