@@ -4,14 +4,20 @@
 #include <assert.h>
 #include <stdlib.h>
 
-enum { DYNAMIC_SHARED_ALIGN = 16, MAX_STATIC_BYTES = 1 << 30 };
+enum {
+    DYNAMIC_SHARED_ALIGN = 16,
+    SHARED_PIECE = 128, /* what a card rounds a block's shared memory up to */
+    /* Code that aligns a generic pointer to a tile expects its shared address to be aligned too. */
+    GENERIC_SHARED_ALIGN = 1024,
+    MAX_STATIC_BYTES = 1 << 30,
+};
 
 struct reach {
     struct parser *p;
     struct ptx_kernel *kernel;
     uint32_t *shared; /* the index of the variable, for each use of a shared one */
     uint32_t shared_count;
-    bool calls_indirectly;
+    bool calls_indirectly, converts_shared;
 };
 
 typedef void visitor(struct reach *reach, const struct ptx_insn *insn,
@@ -95,6 +101,7 @@ static void follow(struct reach *reach, const struct ptx_insn *insn,
         add_function(reach, operand->function);
     else if (is_callee(insn, operand) && !reach->calls_indirectly)
         add_indirect_targets(reach);
+    reach->converts_shared |= insn->op == OP_CVTA && insn->space == PTX_SHARED;
     if (operand->kind == PTX_OPERAND_VARIABLE && operand->variable->space == PTX_SHARED)
         ARENA_PUSH(&reach->p->scratch, reach->shared, reach->shared_count,
                    operand->variable->index);
@@ -153,9 +160,12 @@ static void lay_out_shared(struct reach *reach)
     uint32_t end = PTX_RESERVED_SHARED;
     uint32_t dynamic_align = DYNAMIC_SHARED_ALIGN;
     bool has_dynamic = false;
+    kernel->shared_alignment = reach->converts_shared ? GENERIC_SHARED_ALIGN : SHARED_PIECE;
     for (uint32_t i = 0; i < count; i++) {
         const struct ptx_variable *variable = variables[reach->shared[i]];
         places[i].variable = variable->index;
+        if (reach->converts_shared && kernel->shared_alignment < variable->align)
+            kernel->shared_alignment = variable->align;
         if (variable->size > 0) {
             places[i].address = bounded(reach, align_up(end, variable->align), "shared");
             end = bounded(reach, places[i].address + variable->size, "shared");

@@ -182,6 +182,7 @@ struct ptx_kernel {
     const struct ptx_shared_place *shared; /* of the shared variables in reach, by rising index */
     uint32_t shared_count;
     uint32_t static_shared, dynamic_shared_address;
+    uint32_t shared_alignment;         /* what the generic address of shared address 0 needs */
     uint32_t local_bytes, const_bytes; /* as declared, for cudaFuncGetAttributes */
 };
 

@@ -89,12 +89,33 @@ static void drop_strands(struct cluster *cluster)
     cluster->block_count = 0;
 }
 
+/* A card faults on the first byte past a block's shared memory. So a block gets the top of its
+ * window's accessible half, which catches the same at no cost to an access or a launch. */
+static size_t window_slack(const struct emu_grid *grid)
+{
+    /* `check` spreads the variables out, and tests each access itself. */
+    if (grid->config.spec.hooks & JIT_HOOK_USES)
+        return 0;
+    const struct ptx_kernel *kernel = grid->config.code->kernel;
+    size_t room = JIT_SHARED_WINDOW / 2;
+    size_t size = (size_t)kernel->dynamic_shared_address + grid->config.launch.dynamic_shared;
+    return size < room ? (room - size) & -(size_t)kernel->shared_alignment : 0;
+}
+
+/* A frame is aligned no more strictly than the distance between lanes. */
+static size_t local_alignment(const struct jit_code *code)
+{
+    return code->facts.local_stride & -code->facts.local_stride;
+}
+
 static void lay_out_block(struct cluster *cluster, uint32_t rank, const struct jit_code *code,
                           size_t stack_stride)
 {
     struct block *block = &cluster->blocks[rank];
     size_t first = (size_t)rank * cluster->warps_per_block;
-    block->jit.shared = cluster->windows;
+    uint8_t *locals =
+        cluster->locals.base + (-(uintptr_t)cluster->locals.base & (local_alignment(code) - 1));
+    block->jit.shared = cluster->windows + window_slack(cluster->grid);
     block->jit.origin = rank * JIT_SHARED_WINDOW;
     block->cluster = cluster;
     block->warps = &cluster->warps[first];
@@ -105,10 +126,9 @@ static void lay_out_block(struct cluster *cluster, uint32_t rank, const struct j
         warp->jit.grid = &cluster->grid->config.launch;
         warp->jit.block = &block->jit;
         warp->jit.barrier = UNKNOWN_SITE;
-        warp->jit.local =
-            code->facts.local_stride
-                ? cluster->locals.base + (first + i) * JIT_LANES * code->facts.local_stride
-                : NULL;
+        warp->jit.local = code->facts.local_stride
+                              ? locals + (first + i) * JIT_LANES * code->facts.local_stride
+                              : NULL;
         warp->jit.stack_floor = stack + ROUTINE_STACK;
         warp->stack_top = stack + stack_stride;
         ((void **)warp->stack_top)[-1] = NULL; /* a return address that ends a backtrace */
@@ -125,6 +145,8 @@ bool cluster_lay_out(struct cluster *cluster, const struct jit_code *code)
     uint32_t warps = blocks * warps_per_block;
     size_t stack_stride =
         (round_to_pages((size_t)code->facts.native_stack + ROUTINE_STACK) | PAGE) + STACK_STAGGER;
+    size_t local_size = (size_t)warps * JIT_LANES * code->facts.local_stride +
+                        (local_alignment(code) & -(size_t)PAGE);
 
     drop_strands(cluster);
     cluster->blocks =
@@ -132,8 +154,7 @@ bool cluster_lay_out(struct cluster *cluster, const struct jit_code *code)
     cluster->warps = array_fit(cluster->warps, &cluster->warp_capacity, warps, sizeof(struct warp));
     if (!cluster->blocks || !cluster->warps || !windows_fit(cluster, blocks) ||
         !region_fit(&cluster->stacks, warps * stack_stride, 0) ||
-        !region_fit(&cluster->locals, (size_t)warps * JIT_LANES * code->facts.local_stride,
-                    LOCAL_GUARD))
+        !region_fit(&cluster->locals, local_size, LOCAL_GUARD))
         return false;
     cluster->block_count = blocks;
     cluster->warps_per_block = warps_per_block;

@@ -128,6 +128,7 @@ struct ir_func *add_func(struct ir_program *program, const struct ptx_function *
     struct ir_func *func = ARENA_NEW(program->arena, struct ir_func, 1);
     func->program = program;
     func->ptx = ptx;
+    func->index = program->func_count;
     ARENA_PUSH(program->arena, program->funcs, program->func_count, func);
     return func;
 }
@@ -216,13 +217,19 @@ static struct values call_function(struct body *body, const struct ptx_function 
     return (struct values){insn->dst, insn->dst_count};
 }
 
-static void translate_indirect(struct body *body, const struct ptx_insn *insn,
-                               struct values arguments)
+static struct ir_register *keep(struct ir_cursor *at, struct ir_value *value)
+{
+    struct ir_register *reg = ir_new_register(at->func, value->type);
+    ir_write(at, reg, value);
+    return reg;
+}
+
+static void translate_indirect(struct body *body, const struct ptx_insn *insn)
 {
     struct ir_cursor *at = body->at;
     const struct ptx_kernel *kernel = at->func->program->kernel;
-    struct ir_value *pointer =
-        ir_resize(at, translate_read(body, &insn->operands[TARGET]), 64, false);
+    struct ir_register *pointer =
+        keep(at, ir_resize(at, translate_read(body, &insn->operands[TARGET]), 64, false));
     struct ir_bb *after = ir_new_bb(at->func);
     for (uint32_t i = 0; i < kernel->function_count; i++) {
         const struct ptx_function *f = kernel->functions[i];
@@ -231,25 +238,26 @@ static void translate_indirect(struct body *body, const struct ptx_insn *insn,
         struct ir_bb *found = ir_new_bb(at->func);
         struct ir_bb *next = ir_new_bb(at->func);
         struct ir_value *address = ir_simple(at, IR_FUNCTION, PTX_U64, f->index, NULL);
-        ir_branch(at->func, at->bb, ir_equal(at, pointer, address), found, next);
+        ir_branch(at->func, at->bb, ir_equal(at, ir_read(at, pointer), address), found, next);
         at->bb = found;
+        struct values arguments = read_arguments(body, &insn->operands[ARGUMENTS]);
         write_results(body, &insn->operands[RESULTS],
                       call_function(body, f, arguments, true).items);
         ir_jump(at->func, at->bb, after);
         at->bb = next;
     }
-    translate_fault(body, JIT_FAULT_BAD_CALL, pointer);
+    translate_fault(body, JIT_FAULT_BAD_CALL, ir_read(at, pointer));
     at->bb = after;
 }
 
 void translate_call(struct body *body, const struct ptx_insn *insn)
 {
     const struct ptx_operand *target = &insn->operands[TARGET];
-    struct values arguments = read_arguments(body, &insn->operands[ARGUMENTS]);
     if (target->kind != PTX_OPERAND_FUNCTION) {
-        translate_indirect(body, insn, arguments);
+        translate_indirect(body, insn);
         return;
     }
+    struct values arguments = read_arguments(body, &insn->operands[ARGUMENTS]);
     if (target->function->is_kernel || !signature_fits(insn, target->function))
         translate_refuse(body, PTX_MALFORMED, "the call does not fit the function's parameters");
     write_results(body, &insn->operands[RESULTS],

@@ -89,7 +89,8 @@ struct ir_bb {
     bool exit_when;
     struct ir_bb *succ[2], **preds;
     uint32_t succ_count, pred_count;
-    uint32_t mark; /* for a pass's own use */
+    uint32_t mark;      /* for a pass's own use */
+    bool follows_guard; /* only an instruction's guard parts it from the block before */
 
     /* Set by ir_structure. */
     struct ir_loop *loop; /* the innermost, or NULL */
@@ -136,7 +137,8 @@ struct ir_func {
     struct ir_loop **loops;
     uint32_t bb_count, loop_count, value_count;
     struct ir_register *registers;
-    uint32_t frame_bytes; /* of local memory, for each lane */
+    uint32_t index;                        /* in program->funcs */
+    uint32_t frame_bytes, frame_alignment; /* of local memory, for each lane */
 };
 
 struct ir_program {

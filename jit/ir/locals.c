@@ -1,9 +1,13 @@
 /* Interleaves the lanes' local memory word by word, as a GPU does, so that lanes which use one
- * index share a vector access. A local address is then a mere offset, and so this needs every
- * pointer into the frame to end up only as the address of ld.local or st.local. */
+ * index share a vector access. A local address is then a constant plus an offset, and so this needs
+ * every pointer into the frame to end up only as the address of ld.local or st.local. */
 #include "jit/ir/ir.h"
 
 enum { WORD = 4, WORD_BITS = 32, ROW_BYTES = WORD * JIT_LANES };
+
+/* What stands for the frame's address. Its low half is zero, which leaves the offset there. No real
+ * pointer equals it, and one that steps below it still compares as less, signed or not. */
+static const uint64_t frame_address = UINT64_C(1) << 62;
 
 static bool is_local_access(const struct ir_insn *insn)
 {
@@ -45,7 +49,7 @@ static bool keeps_pointers_in(const struct ir_insn *insn, const bool *is_pointer
         (!is_pointer[insn->src[0].value->id] || ptx_type_bits(insn->ptx->types[0]) > 64 ||
          ptx_has(insn->ptx, MOD_L2_CACHE_HINT)))
         return false;
-    /* Pointers may be compared with each other, but offset 0 must not pass for a null pointer. */
+    /* Pointers may be compared with each other, but with nothing else. */
     if (ir_is_op(insn, OP_SETP))
         return is_pointer[insn->src[0].value->id] == is_pointer[insn->src[1].value->id];
     for (uint32_t i = is_local_access(insn); i < insn->src_count; i++)
@@ -151,7 +155,7 @@ void ir_interleave_locals(struct ir_func *func)
     ir_foreach_bb (bb, func) {
         ir_foreach_insn (insn, bb) {
             if (insn->kind == IR_FRAME) {
-                insn->dst[0]->same = ir_const(func, PTX_U64, 0);
+                insn->dst[0]->same = ir_const(func, PTX_U64, frame_address);
                 ir_remove(insn);
             } else if (is_local_access(insn)) {
                 interleave_access(func, insn);

@@ -2,6 +2,7 @@ ir_sources = files(
   'calls.c',
   'contract.c',
   'dead.c',
+  'frames.c',
   'hooks.c',
   'idioms.c',
   'ir.c',

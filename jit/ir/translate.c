@@ -2,10 +2,9 @@
  *
  * Guards become branches or selections, so no instruction has one. Moves vanish, and what PTX does
  * to an operand in passing (an offset, a negation, a register wider than the type) becomes an
- * instruction. Registers are left for ir_make_ssa to resolve. */
+ * instruction. Registers are left for ir_make_ssa to resolve. A value must be in a register to
+ * cross a branch, since either side may turn out to leave a loop. */
 #include "jit/ir/translate.h"
-
-enum { MAX_LOCAL_BYTES = 512 << 10, CACHE_LINE = 64 };
 
 void translate_refuse(const struct body *body, enum ptx_status status, const char *why)
 {
@@ -303,6 +302,12 @@ static void translate_as_selection(struct body *body, const struct ptx_insn *ins
     ir_write(at, result, ir_define(at->func, choice, 0, type));
 }
 
+static bool changes_flow(const struct ptx_insn *insn)
+{
+    return insn->op == OP_BRA || insn->op == OP_BRX || insn->op == OP_CALL || insn->op == OP_RET ||
+           insn->op == OP_EXIT || insn->op == OP_TRAP;
+}
+
 static void translate_insn(struct body *body, const struct ptx_insn *insn)
 {
     if (insn->guard < 0) {
@@ -316,6 +321,7 @@ static void translate_insn(struct body *body, const struct ptx_insn *insn)
     struct ir_func *func = body->at->func;
     struct ir_bb *guarded = ir_new_bb(func);
     struct ir_bb *after = ir_new_bb(func);
+    guarded->follows_guard = after->follows_guard = !changes_flow(insn);
     ir_branch(func, body->at->bb, ir_read(body->at, body->registers[insn->guard]),
               insn->guard_negated ? after : guarded, insn->guard_negated ? guarded : after);
     body->at->bb = guarded;
@@ -400,30 +406,11 @@ static void translate_func(struct ir_func *func, struct callee *callees)
     at.bb->end = IR_RETURN;
 }
 
-/* A GPU's frames are not ours, so a recursive program gets the stack limit on top of one frame of
- * each function. An odd number of cache lines keeps the lanes in different cache sets. */
-static uint32_t choose_local_stride(struct ir_program *program)
-{
-    uint64_t bytes = 0;
-    for (uint32_t i = 0; i < program->func_count; i++)
-        bytes += program->funcs[i]->frame_bytes;
-    if (bytes > MAX_LOCAL_BYTES)
-        ir_fail(program, PTX_UNSUPPORTED, "a thread needs more than %d bytes of local memory",
-                MAX_LOCAL_BYTES);
-    if (bytes > 0 && program->recursive)
-        bytes += program->spec->stack_bytes;
-    program->frame_room = (uint32_t)bytes;
-    bytes += program->alloca_room;
-    if (bytes <= CACHE_LINE)
-        return (uint32_t)(bytes + 15) & ~15U;
-    return (uint32_t)(((bytes + CACHE_LINE - 1) / CACHE_LINE | 1) * CACHE_LINE);
-}
-
 void ir_translate(struct ir_program *program)
 {
     struct callee *callees = plan_calls(program);
     add_func(program, program->kernel->entry);
     for (uint32_t i = 0; i < program->func_count; i++)
         translate_func(program->funcs[i], callees);
-    program->local_stride = choose_local_stride(program);
+    lay_out_frames(program);
 }

@@ -89,6 +89,11 @@ struct ir_value *stack_enter(struct body *body);
 void stack_leave(struct body *body, struct ir_value *saved);
 void translate_stack(struct body *body, const struct ptx_insn *insn);
 
+/* ---- frames.c ---- */
+
+/* Sets the offset of each call's frame, and the program's sizes of local memory. */
+void lay_out_frames(struct ir_program *program);
+
 /* ---- calls.c ---- */
 
 /* Decides which functions to inline. The result is indexed by function. */

@@ -1,7 +1,7 @@
 /* Translates variables: their addresses, and the parameters that pass between functions. */
 #include "jit/ir/translate.h"
 
-enum { WORD = 4, FRAME_ALIGNMENT = 16, MAX_FRAME = 1 << 20, MAX_WORDS = 4 };
+enum { WORD = 4, PARAMS_ALIGNMENT = 16, MAX_FRAME = 1 << 20, MAX_WORDS = 4 };
 
 uint32_t variable_word_count(const struct ptx_variable *variable)
 {
@@ -51,22 +51,26 @@ void bind_variables(struct body *body, uint32_t frame_start)
     for (uint32_t i = 0; i < body->ptx->variable_count; i++) {
         const struct ptx_variable *variable = body->ptx->variables[i];
         struct binding *binding = &body->bindings[i];
-        if (variable->size > MAX_FRAME || end > MAX_FRAME)
+        if (variable->size > MAX_FRAME || variable->align > MAX_FRAME || end > MAX_FRAME)
             translate_refuse(body, PTX_UNSUPPORTED, "the function's variables are too large");
         if (is_kernel_param(body, variable))
             continue;
         uint32_t words = variable_word_count(variable);
         if (variable->space == PTX_LOCAL || escapes[i]) {
-            binding->offset =
-                (uint32_t)align_up(end, variable->align > WORD ? variable->align : WORD);
-            end = binding->offset + (uint64_t)words * WORD;
+            uint32_t alignment = variable->align > WORD ? variable->align : WORD;
+            if (func->frame_alignment < alignment)
+                func->frame_alignment = alignment;
+            binding->offset = (uint32_t)align_up(end, alignment);
+            /* Parameters are copied by words, but `check` wants an array's exact end. */
+            end = binding->offset +
+                  (variable->space == PTX_LOCAL ? variable->size : (uint64_t)words * WORD);
             continue;
         }
         binding->words = ARENA_NEW(body_arena(body), struct ir_register *, words + 1);
         for (uint32_t word = 0; word < words; word++)
             binding->words[word] = ir_new_register(func, PTX_U32);
     }
-    body->frame_end = (uint32_t)align_up(end, FRAME_ALIGNMENT);
+    body->frame_end = (uint32_t)end;
     if (func->frame_bytes < body->frame_end)
         func->frame_bytes = body->frame_end;
 }
@@ -219,7 +223,7 @@ bool translate_param_access(struct body *body, const struct ptx_insn *insn)
     uint32_t bytes = ptx_type_bits(insn->types[0]) / 8;
     uint64_t start = (uint64_t)address->offset + (uint64_t)address->items->offset;
     uint64_t room = words ? (uint64_t)variable_word_count(variable) * WORD
-                          : align_up(body->ptx->param_bytes - variable->offset, FRAME_ALIGNMENT);
+                          : align_up(body->ptx->param_bytes - variable->offset, PARAMS_ALIGNMENT);
     if (start > room || (uint64_t)count * bytes > room - start ||
         (words && start % (bytes < WORD ? bytes : WORD) != 0) || (!words && insn->op == OP_ST))
         translate_refuse(body, PTX_MALFORMED, "the access does not fit its parameter");
