@@ -1,40 +1,130 @@
 /* Fuses a multiplication with the additions that use it, as ptxas does when neither has a rounding
- * modifier. That changes results, so it has no off switch. Needs the use counts. */
+ * modifier. That changes results, so it has no off switch. Needs dead code to be gone.
+ *
+ * The rule is the one that tests/conformance/core/fused_products.cu finds on a card. A product is
+ * fused only if it then goes away, and so with all of its sums or with none. Where a sum has two
+ * products, one with no other use comes first, and otherwise the first source. */
 #include "jit/ir/ir.h"
-
-static bool is_fusable(const struct ir_insn *insn, enum ptx_op op)
-{
-    if (!ir_is_op(insn, op))
-        return false;
-    for (unsigned i = 0; i < PTX_MAX_MODS && insn->ptx->mods[i]; i++)
-        if (insn->ptx->mods[i] != MOD_FTZ)
-            return false;
-    return true;
-}
 
 static const struct family {
     enum ptx_op add, sub, mul, neg, fma;
 } floats = {OP_FADD, OP_FSUB, OP_FMUL, OP_FNEG, OP_FMA},
   halves = {OP_HADD, OP_HSUB, OP_HMUL, OP_HNEG, OP_HFMA};
 
-static const struct family *family_of(const struct ir_insn *sum)
+/* A source of a sum that is a product, or the negation of one. */
+struct term {
+    struct ir_insn *sum;
+    unsigned index;
+    bool negated;
+};
+
+struct product {
+    struct term *terms;
+    uint32_t term_count;
+    bool stays; /* something needs its rounded value, or it has been dealt with */
+};
+
+static bool is_unrounded(const struct ir_insn *insn, enum ptx_op op)
 {
-    return ir_is_op(sum, OP_HADD) || ir_is_op(sum, OP_HSUB) ? &halves : &floats;
+    if (!ir_is_op(insn, op))
+        return false;
+    for (unsigned i = 0; i < PTX_MAX_MODS && insn->ptx->mods[i]; i++)
+        if (insn->ptx->mods[i] != MOD_FTZ && insn->ptx->mods[i] != MOD_SAT)
+            return false;
+    return true;
+}
+
+static const struct family *family_of(const struct ir_insn *insn)
+{
+    bool is_half = ir_is_op(insn, OP_HADD) || ir_is_op(insn, OP_HSUB) || ir_is_op(insn, OP_HMUL) ||
+                   ir_is_op(insn, OP_HNEG);
+    return is_half ? &halves : &floats;
 }
 
 static bool is_sum(const struct ir_insn *insn)
 {
-    return is_fusable(insn, family_of(insn)->add) || is_fusable(insn, family_of(insn)->sub);
+    return is_unrounded(insn, family_of(insn)->add) || is_unrounded(insn, family_of(insn)->sub);
 }
 
-/* The multiplication behind a sum's source, if the two could be one instruction. */
-static const struct ir_insn *product_at(const struct ir_insn *sum, unsigned index)
+/* Whether the instruction reads the product's type, and flushes no more than it does. */
+static bool keeps_format(const struct ir_insn *insn, const struct ir_insn *product)
 {
-    const struct ir_insn *product = sum->src[index].value->def;
-    bool fits = is_fusable(product, family_of(sum)->mul) && product->bb == sum->bb &&
-                product->ptx->types[0] == sum->ptx->types[0] &&
-                ptx_has(product->ptx, MOD_FTZ) == ptx_has(sum->ptx, MOD_FTZ);
-    return fits ? product : NULL;
+    return insn->ptx->types[0] == product->ptx->types[0] &&
+           (!ptx_has(insn->ptx, MOD_FTZ) || ptx_has(product->ptx, MOD_FTZ));
+}
+
+/* Where a value comes from, if it is a product that has at most been negated. */
+struct origin {
+    const struct ir_insn *product;
+    bool negated;
+};
+
+struct contraction {
+    struct ir_func *func;
+    struct origin *origins;   /* by value */
+    struct product *products; /* by value */
+    uint32_t *stretches;      /* by basic block: the one that starts its stretch of PTX */
+    uint32_t value_count;
+};
+
+static struct origin origin_of(const struct contraction *c, const struct ir_value *value)
+{
+    return value->id < c->value_count ? c->origins[value->id] : (struct origin){0};
+}
+
+static struct product *product_of(const struct contraction *c, const struct ir_value *value)
+{
+    const struct ir_insn *product = origin_of(c, value).product;
+    return product ? &c->products[product->dst[0]->id] : NULL;
+}
+
+static void find_origin(struct contraction *c, const struct ir_insn *insn)
+{
+    if (is_unrounded(insn, family_of(insn)->mul) && !ptx_has(insn->ptx, MOD_SAT))
+        c->origins[insn->dst[0]->id].product = insn;
+    if (!ir_is_op(insn, family_of(insn)->neg))
+        return;
+    struct origin origin = origin_of(c, insn->src[0].value);
+    if (origin.product && keeps_format(insn, origin.product))
+        c->origins[insn->dst[0]->id] = (struct origin){origin.product, !origin.negated};
+}
+
+static bool is_constant(const struct ir_value *value)
+{
+    return !value->def || value->def->kind == IR_PARAM;
+}
+
+/* A product stays in its own stretch, unless its factors need no registers. */
+static bool reaches(const struct contraction *c, const struct ir_insn *product,
+                    const struct ir_insn *sum)
+{
+    return c->stretches[product->bb->id] == c->stretches[sum->bb->id] ||
+           (is_constant(product->src[0].value) && is_constant(product->src[1].value) &&
+            product->bb->loop == sum->bb->loop);
+}
+
+static bool can_absorb(const struct contraction *c, const struct ir_insn *sum, unsigned index)
+{
+    const struct ir_insn *product = origin_of(c, sum->src[index].value).product;
+    return is_sum(sum) && sum->ptx->types[0] == product->ptx->types[0] &&
+           ptx_has(sum->ptx, MOD_FTZ) == ptx_has(product->ptx, MOD_FTZ) &&
+           origin_of(c, sum->src[1 - index].value).product != product && reaches(c, product, sum);
+}
+
+/* A tool that looks at a product must not change the result, so its use does not count. */
+static void note_uses(struct contraction *c, struct ir_insn *insn)
+{
+    if (insn->kind == IR_HOOK ||
+        (ir_is_op(insn, family_of(insn)->neg) && origin_of(c, insn->dst[0]).product))
+        return;
+    for (uint32_t i = 0; i < insn->src_count; i++) {
+        struct product *product = product_of(c, insn->src[i].value);
+        if (product && can_absorb(c, insn, i))
+            ARENA_PUSH(c->func->program->arena, product->terms, product->term_count,
+                       (struct term){insn, i, origin_of(c, insn->src[i].value).negated});
+        else if (product)
+            product->stays = true;
+    }
 }
 
 static struct ir_use negated(struct ir_cursor *at, enum ptx_op neg, struct ir_use use)
@@ -45,37 +135,65 @@ static struct ir_use negated(struct ir_cursor *at, enum ptx_op neg, struct ir_us
     return (struct ir_use){value, use.type};
 }
 
-static void fuse(struct ir_func *func, struct ir_insn *sum, unsigned index)
+static void fuse(struct contraction *c, struct term term)
 {
-    struct ir_cursor at = {.func = func, .bb = sum->bb, .before = sum, .site = sum->site};
-    const struct ir_insn *product = product_at(sum, index);
-    struct ir_use *src = ARENA_NEW(func->program->arena, struct ir_use, 3);
+    struct ir_insn *sum = term.sum;
+    struct ir_cursor at = {.func = c->func, .bb = sum->bb, .before = sum, .site = sum->site};
+    const struct family *family = family_of(sum);
+    const struct ir_insn *product = origin_of(c, sum->src[term.index].value).product;
+    struct ir_use *src = ARENA_NEW(c->func->program->arena, struct ir_use, 3);
     src[0] = product->src[0];
     src[1] = product->src[1];
-    src[2] = sum->src[1 - index];
-    if (ir_is_op(sum, family_of(sum)->sub)) {
-        unsigned subtracted = index == 0 ? 2 : 0;
-        src[subtracted] = negated(&at, family_of(sum)->neg, src[subtracted]);
-    }
-    struct ptx_insn *fma = ir_new_ptx(func, family_of(sum)->fma, sum->ptx->types[0], MOD_RN);
+    src[2] = sum->src[1 - term.index];
+    struct product *addend = product_of(c, src[2].value);
+    if (addend)
+        addend->stays = true;
+
+    bool subtracts = ir_is_op(sum, family->sub);
+    if (term.negated != (subtracts && term.index == 1))
+        src[0] = negated(&at, family->neg, src[0]);
+    if (subtracts && term.index == 0)
+        src[2] = negated(&at, family->neg, src[2]);
+    struct ptx_insn *fma = ir_new_ptx(c->func, family->fma, sum->ptx->types[0], MOD_RN);
     fma->mods[1] = sum->ptx->mods[0];
+    fma->mods[2] = sum->ptx->mods[1];
     sum->ptx = fma;
     sum->src = src;
     sum->src_count = 3;
 }
 
+static void fuse_products(struct contraction *c, uint32_t most_terms)
+{
+    ir_foreach_bb (bb, c->func) {
+        ir_foreach_insn (insn, bb) {
+            for (unsigned i = 0; i < 2 && is_sum(insn); i++) {
+                struct product *product = product_of(c, insn->src[i].value);
+                if (!product || product->stays || product->term_count > most_terms)
+                    continue;
+                product->stays = true;
+                for (uint32_t n = 0; n < product->term_count; n++)
+                    fuse(c, product->terms[n]);
+            }
+        }
+    }
+}
+
 void ir_contract(struct ir_func *func)
 {
-    /* A product is fused only if it then goes away: every use of it is such a sum. */
-    uint32_t *summed = ARENA_NEW(func->program->arena, uint32_t, func->value_count);
+    struct arena *arena = func->program->arena;
+    struct contraction c = {.func = func,
+                            .origins = ARENA_NEW(arena, struct origin, func->value_count),
+                            .products = ARENA_NEW(arena, struct product, func->value_count),
+                            .stretches = ARENA_NEW(arena, uint32_t, func->bb_count),
+                            .value_count = func->value_count};
     ir_foreach_bb (bb, func) {
+        c.stretches[bb->id] = bb->follows_guard ? c.stretches[bb->parent->id] : bb->id;
         ir_foreach_insn (insn, bb)
-            for (unsigned i = 0; i < 2 && is_sum(insn); i++)
-                summed[insn->src[i].value->id] += product_at(insn, i) != NULL;
-        ir_foreach_insn (insn, bb)
-            for (unsigned i = 0; i < 2 && is_sum(insn); i++)
-                if (product_at(insn, i) &&
-                    summed[insn->src[i].value->id] == insn->src[i].value->uses)
-                    fuse(func, insn, i);
+            find_origin(&c, insn);
     }
+    ir_foreach_bb (bb, func)
+        ir_foreach_insn (insn, bb)
+            note_uses(&c, insn);
+    fuse_products(&c, 1);
+    fuse_products(&c, UINT32_MAX);
 }
