@@ -75,7 +75,8 @@ static void print_one(FILE *out, const struct conversion *conversion, struct arg
         take(arguments, &width, sizeof width);
     if (conversion->letter == 'c' ||
         (strchr("diouxX", conversion->letter) && !conversion->is_wide)) {
-        take(arguments, &value, sizeof value.narrow);
+        /* A GPU takes 8 bytes for %lc. */
+        take(arguments, &value, conversion->is_wide ? sizeof value.wide : sizeof value.narrow);
         PRINT(value.narrow);
         return;
     }
