@@ -183,6 +183,7 @@ enum {
     JIT_ACCESS_LEVEL = 1 << 29,      /* all lanes store one value */
     JIT_ACCESS_SAME_VALUE = 1 << 30, /* so do all threads of the launch */
 };
+#define JIT_ACCESS_UNUSED (UINT32_C(1) << 31) /* nothing uses what it reads */
 
 /* JIT_HOOK_ACCESS: called before each access with its generic addresses. Returns the lanes that
  * may go ahead; the others load zero. */

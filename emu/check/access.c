@@ -36,6 +36,8 @@ static void grant_clearance(const struct access *a, uintptr_t base, size_t size,
 static void check_stretch(const struct access *a, uint32_t lanes, struct shadow *shadow,
                           const struct record *record)
 {
+    if (a->flags & JIT_ACCESS_UNUSED)
+        return;
     bool tracks = shadow->written && !(record && record->all_written);
     uint32_t undefined = tracks ? defined_access(a, lanes, shadow) : 0;
     /* A copy may be of padding, but not of memory that holds nothing else. */

@@ -300,6 +300,8 @@ void ir_remove_dead(struct ir_func *func);
 void ir_interleave_locals(struct ir_func *func);
 void ir_contract(struct ir_func *func);
 void ir_fix_nans(struct ir_func *func);
+/* widened.c */
+void ir_narrow_loads(struct ir_func *func);
 /* polls.c */
 void ir_add_polls(struct ir_program *program);
 /* lanes.c */
@@ -309,6 +311,8 @@ bool ir_is_better_serial(const struct ir_program *program);
 void ir_join_rows(struct ir_func *func);
 /* uses.c: sets the `imm` of each PTX instruction to the flags of its accesses. */
 void ir_describe_uses(struct ir_func *func);
+/* Whether a load or store is volatile or has a memory order. */
+bool ir_is_strong(const struct ir_insn *insn);
 
 /* lanes.c: whether `insn` may split the strand, and whether `bb` is in the set. */
 bool ir_may_split(const struct ir_func *func, const struct ir_insn *insn);

@@ -23,4 +23,5 @@ ir_sources = files(
   'uses.c',
   'validate.c',
   'variables.c',
+  'widened.c',
 )

@@ -15,6 +15,7 @@ static void run_passes(struct ir_func *func)
         {"fixing NaNs", ir_fix_nans},
         {"interleaving", ir_interleave_locals},
         {"removing dead code", ir_remove_dead},
+        {"narrowing loads", ir_narrow_loads},
     };
     ir_structure(func);
     for (unsigned i = 0; i < COUNT_OF(passes); i++) {

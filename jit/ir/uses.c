@@ -3,7 +3,9 @@
 
 #include <string.h>
 
-enum { CONSUMED = 1, COMPUTED_ON = 2, DECIDES = 4, GUESSES = 8, STORED = 16 };
+/* The demand on a value: what later instructions make of it. MERGED marks an instruction's result
+ * instead, in which the old bits of a word only stand beside a new bit-field. */
+enum { CONSUMED = 1, COMPUTED_ON = 2, DECIDES = 4, GUESSES = 8, STORED = 16, MERGED = 32 };
 
 static bool only_moves(const struct ir_insn *insn)
 {
@@ -11,22 +13,76 @@ static bool only_moves(const struct ir_insn *insn)
            (insn->kind == IR_PHI && insn->src_count == 1);
 }
 
-/* The fate of a value that only some lanes go on to use. nvcc does not compute before the branch
- * what only one arm needs, so the computing still counts. */
-static unsigned if_chosen(unsigned fate)
+/* ---- Bit-fields, which are assigned by a load, a mask and a store ---- */
+
+/* Which source has the bits that stay, in `bfi` or in `and` or `or` with a constant. */
+static uint32_t old_bits_of(const struct ir_insn *insn)
 {
-    return (fate & ~(CONSUMED | STORED)) | (fate & CONSUMED ? COMPUTED_ON : 0);
+    return ir_is_op(insn, OP_BFI) || !insn->src[0].value->def;
+}
+
+static bool is_same_address(const struct ir_value *x, const struct ir_value *y)
+{
+    if (x == y || (!x->def && !y->def && x->bits == y->bits))
+        return true;
+    if (!ir_is_op(x->def, OP_ADD) || !ir_is_op(y->def, OP_ADD))
+        return false;
+    const struct ir_use *a = x->def->src, *b = y->def->src;
+    return !a[1].value->def && is_same_address(a[1].value, b[1].value) && a[0].value == b[0].value;
+}
+
+static bool is_loaded_from(const struct ir_value *value, const struct ir_value *address)
+{
+    while (value->def && value->def->kind != IR_PHI && only_moves(value->def))
+        value = value->def->src[0].value;
+    return ir_is_op(value->def, OP_LD) && is_same_address(value->def->src[0].value, address);
+}
+
+static void mark_merges(uint8_t *demands, const struct ir_value *stored,
+                        const struct ir_value *address, unsigned depth)
+{
+    const struct ir_insn *insn = stored->def;
+    bool is_logic = ir_is_op(insn, OP_AND) || ir_is_op(insn, OP_OR);
+    if (!insn || depth == 0 || !(is_logic || ir_is_op(insn, OP_BFI) || only_moves(insn)))
+        return;
+    bool masks =
+        is_logic ? !insn->src[0].value->def || !insn->src[1].value->def : ir_is_op(insn, OP_BFI);
+    if (masks && is_loaded_from(insn->src[old_bits_of(insn)].value, address))
+        demands[stored->id] |= MERGED;
+    for (uint32_t i = 0; i < insn->src_count && i < 2; i++)
+        mark_merges(demands, insn->src[i].value, address, depth - 1);
+}
+
+static void find_bit_fields(const struct ir_func *func, uint8_t *demands)
+{
+    enum { DEEPEST_MERGE = 8 };
+    ir_foreach_bb (bb, func)
+        ir_foreach_insn (insn, bb)
+            for (uint32_t i = 1; ir_is_op(insn, OP_ST) && i < insn->src_count; i++)
+                mark_merges(demands, insn->src[i].value, insn->src[0].value, DEEPEST_MERGE);
+}
+
+/* ---- Demands ---- */
+
+/* The demand on a value that only some lanes go on to use. nvcc does not compute before the branch
+ * what only one arm needs, so the computing still counts. */
+static unsigned if_chosen(unsigned demand)
+{
+    return (demand & ~(CONSUMED | STORED)) | (demand & CONSUMED ? COMPUTED_ON : 0);
 }
 
 /* What an instruction makes of one of its sources. CONSUMED says that it matters even as it is, and
  * COMPUTED_ON that it matters once something has been computed from it. */
-static unsigned fate_in(const struct ir_insn *insn, uint32_t index, const uint8_t *fates)
+static unsigned demand_in(const struct ir_insn *insn, uint32_t index, const uint8_t *demands)
 {
     unsigned later = 0;
     for (uint32_t i = 0; i < insn->dst_count; i++)
-        later |= fates[insn->dst[i]->id];
+        later |= demands[insn->dst[i]->id];
     if (insn->kind == IR_HOOK)
         return 0;
+    if ((later & MERGED) && index == old_bits_of(insn))
+        return 0;
+    later &= ~MERGED;
     if (only_moves(insn))
         return later;
     /* A choice may be there to drop what is undefined. */
@@ -44,40 +100,41 @@ static unsigned fate_in(const struct ir_insn *insn, uint32_t index, const uint8_
 }
 
 /* A use in another block may be one that only the lanes with defined values reach. */
-static bool add_fate(uint8_t *fates, const struct ir_value *value, const struct ir_bb *bb,
-                     unsigned fate)
+static bool add_demand(uint8_t *demands, const struct ir_value *value, const struct ir_bb *bb,
+                       unsigned demand)
 {
     if (value->def && value->def->bb != bb && value->def->bb->mask_of != bb->mask_of)
-        fate = if_chosen(fate);
-    bool changed = (fates[value->id] | fate) != fates[value->id];
-    fates[value->id] |= fate;
+        demand = if_chosen(demand);
+    bool changed = (demands[value->id] | demand) != demands[value->id];
+    demands[value->id] |= demand;
     return changed;
 }
 
-static const uint8_t *find_fates(const struct ir_func *func)
+static const uint8_t *find_demands(const struct ir_func *func)
 {
-    uint8_t *fates = ARENA_NEW(func->program->arena, uint8_t, func->value_count);
+    uint8_t *demands = ARENA_NEW(func->program->arena, uint8_t, func->value_count);
+    find_bit_fields(func, demands);
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t id = func->bb_count; id-- > 0;) {
             const struct ir_bb *bb = func->bbs[id];
             if (bb->cond)
-                changed |= add_fate(fates, bb->cond, bb, CONSUMED | COMPUTED_ON | DECIDES);
+                changed |= add_demand(demands, bb->cond, bb, CONSUMED | COMPUTED_ON | DECIDES);
             for (const struct ir_insn *insn = bb->last; insn; insn = insn->prev)
                 for (uint32_t i = 0; i < insn->src_count; i++)
-                    changed |=
-                        add_fate(fates, insn->src[i].value,
-                                 insn->kind == IR_PHI ? bb->preds[i] : bb, fate_in(insn, i, fates));
+                    changed |= add_demand(demands, insn->src[i].value,
+                                          insn->kind == IR_PHI ? bb->preds[i] : bb,
+                                          demand_in(insn, i, demands));
         }
     }
-    return fates;
+    return demands;
 }
 
-static bool is_strong(const struct ptx_insn *ptx)
+bool ir_is_strong(const struct ir_insn *insn)
 {
     static const enum ptx_mod orders[] = {MOD_VOLATILE, MOD_RELAXED, MOD_ACQUIRE, MOD_RELEASE};
     for (unsigned i = 0; i < COUNT_OF(orders); i++)
-        if (ptx_has(ptx, orders[i]))
+        if (ptx_has(insn->ptx, orders[i]))
             return true;
     return false;
 }
@@ -87,15 +144,20 @@ static uint32_t copy_number(const struct ir_insn *load)
     return JIT_ACCESS_COPY(1 + load->dst[0]->id % UINT8_MAX);
 }
 
-static uint32_t flags_of_load(const struct ir_insn *insn, const uint8_t *fates)
+static uint32_t flags_of_load(const struct ir_insn *insn, const uint8_t *demands)
 {
-    unsigned fate = 0;
-    for (uint32_t i = 0; i < insn->dst_count; i++)
-        fate |= fates[insn->dst[i]->id];
+    unsigned demand = 0;
+    bool is_used = ir_is_strong(insn);
+    for (uint32_t i = 0; i < insn->dst_count; i++) {
+        demand |= demands[insn->dst[i]->id];
+        is_used |= insn->dst[i]->uses > 0;
+    }
+    if (!is_used)
+        return JIT_ACCESS_UNUSED;
     /* The first guess of a compare-and-swap loop is read plainly, and may be stale. */
-    return copy_number(insn) | (fate & CONSUMED ? JIT_ACCESS_CONSUMED : 0) |
-           (fate & DECIDES ? JIT_ACCESS_DECIDES : 0) | (fate & STORED ? JIT_ACCESS_KEPT : 0) |
-           (is_strong(insn->ptx) || (fate & GUESSES) ? JIT_ACCESS_STRONG : 0);
+    return copy_number(insn) | (demand & CONSUMED ? JIT_ACCESS_CONSUMED : 0) |
+           (demand & DECIDES ? JIT_ACCESS_DECIDES : 0) | (demand & STORED ? JIT_ACCESS_KEPT : 0) |
+           (ir_is_strong(insn) || (demand & GUESSES) ? JIT_ACCESS_STRONG : 0);
 }
 
 static uint32_t flags_of_store(const struct ir_insn *insn)
@@ -109,13 +171,13 @@ static uint32_t flags_of_store(const struct ir_insn *insn)
         origin = value->def == origin ? origin : NULL;
     }
     return flags | (ir_is_op(origin, OP_LD) ? copy_number(origin) : 0) |
-           (is_strong(insn->ptx) ? JIT_ACCESS_STRONG : 0);
+           (ir_is_strong(insn) ? JIT_ACCESS_STRONG : 0);
 }
 
-static void describe_event(struct ir_insn *insn, const uint8_t *fates)
+static void describe_event(struct ir_insn *insn, const uint8_t *demands)
 {
     if (insn->src_count > 0 && insn->imm == JIT_EVENT_MODE(JIT_EVENT_AFTER_SYNC, insn->src_count) &&
-        (fates[insn->src[0].value->id] & CONSUMED))
+        (demands[insn->src[0].value->id] & CONSUMED))
         insn->imm = JIT_EVENT_MODE(JIT_EVENT_AFTER_CONSUMED_SYNC, insn->src_count);
 }
 
@@ -151,13 +213,13 @@ static void mark_tail(struct ir_func *func)
 
 void ir_describe_uses(struct ir_func *func)
 {
-    const uint8_t *fates = find_fates(func);
+    const uint8_t *demands = find_demands(func);
     ir_foreach_bb (bb, func) {
         ir_foreach_insn (insn, bb) {
             if (ir_is_op(insn, OP_LD) || ir_is_op(insn, OP_LDU))
-                insn->imm = flags_of_load(insn, fates);
+                insn->imm = flags_of_load(insn, demands);
             else if (insn->kind == IR_HOOK)
-                describe_event(insn, fates);
+                describe_event(insn, demands);
             else if (ir_is_op(insn, OP_ST))
                 insn->imm = flags_of_store(insn);
             else if (insn->kind == IR_PTX &&
