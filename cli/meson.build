@@ -20,6 +20,7 @@ cli_sources = files(
   'coverage/merge.c',
   'devices.c',
   'doctor.c',
+  'failures.c',
   'help.c',
   'inspect/calls.c',
   'inspect/inspect.c',

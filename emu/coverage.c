@@ -1,6 +1,6 @@
 #include "emu/coverage.h"
 
-#include "base/debug.h"
+#include "base/failure.h"
 #include "emu/exec/launch.h"
 #include "emu/module.h"
 #include "emu/observer.h"
@@ -137,7 +137,8 @@ void coverage_open(struct emu_library *library)
     struct ptx_module *ptx = ptx_image_load(library->image, library->image_size,
                                             settings.card.capability, &choice, &error);
     if (ptx && !(library->coverage = open_files(ptx, folder)))
-        hw_message("a module's coverage is lost: cannot write to %s: %s", folder, strerror(errno));
+        failure_report("a module's coverage is lost: cannot write to %s: %s", folder,
+                       strerror(errno));
     ptx_module_release(ptx);
 }
 

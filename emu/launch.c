@@ -4,6 +4,7 @@
 #include "emu/lock.h"
 #include "emu/observer.h"
 #include "emu/occupancy.h"
+#include "emu/stream.h"
 #include "emu/turns.h"
 
 #include <string.h>
@@ -158,6 +159,15 @@ static uint32_t hooks_for(const struct emu_kernel *kernel)
     return emu_observer->hooks;
 }
 
+enum status emu_launch_abandon(struct emu_context *context, enum status status)
+{
+    if (context->active) {
+        emu_context_fail(context, status);
+        context->reported_fault = context->fault;
+    }
+    return status;
+}
+
 enum status emu_launch_prepare(struct emu_launch *launch)
 {
     TRY(emu_launch_check(launch));
@@ -182,9 +192,11 @@ enum status emu_launch_prepare(struct emu_launch *launch)
         jit_code_get(module->library->jit, kernel->ptx, &launch->spec, launch->params, &error);
     emu_lock();
     emu_turns_resume(EMU_DELAY_COMPILER);
-    enum status status = !launch->code      ? emu_kernel_failure(kernel, &error)
-                         : module->unloaded ? refuse(ST_CONTEXT_DESTROYED, "its module is gone")
-                                            : ST_OK;
+    enum status status = ST_OK;
+    if (module->unloaded)
+        status = refuse(ST_CONTEXT_DESTROYED, "its module is gone");
+    else if (!launch->code)
+        status = emu_launch_abandon(module->context, emu_kernel_failure(kernel, &error));
     emu_module_release(module);
     return status;
 }

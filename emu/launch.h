@@ -28,6 +28,9 @@ enum status emu_launch_check(const struct emu_launch *launch);
 /* Checks it and gets its code, which depends on the block's shape and on the parameters: call it
  * again after any change. May unlock; if it succeeds, the kernel is still there. */
 enum status emu_launch_prepare(struct emu_launch *launch);
+/* For a launch that the card would have run and we cannot. A program has no reason to test for
+ * that, so the error becomes sticky. Returns `status`. */
+enum status emu_launch_abandon(struct emu_context *context, enum status status);
 /* Describes a prepared launch to emu/grid.h. Needs no lock. */
 void emu_launch_configure(const struct emu_launch *launch, struct emu_grid_config *config);
 

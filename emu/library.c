@@ -57,6 +57,15 @@ static enum status explain_target(const struct emu_card *card, const char *wante
                   wanted, choice->target, choice->suffix, card->capability);
 }
 
+/* Machine code runs on the later cards of its own major version. */
+static bool card_refuses(const struct emu_card *card, const struct ptx_fatbin_choice *choice)
+{
+    if (choice->outcome == PTX_FATBIN_NO_PTX)
+        return !ptx_card_takes(card->capability, choice->target, choice->suffix[0]) ||
+               card->capability / 10 != choice->target / 10;
+    return choice->outcome == PTX_FATBIN_NEWER_TARGET;
+}
+
 static enum status explain(const struct emu_card *card, const char *wanted,
                            const struct ptx_fatbin_choice *choice, const struct ptx_error *error)
 {
@@ -77,7 +86,7 @@ static enum status explain(const struct emu_card *card, const char *wanted,
 }
 
 /* Needs no lock. */
-static enum status load(const struct emu_library *library, const struct emu_card *card,
+static enum status load(struct emu_library *library, const struct emu_card *card,
                         const char *wanted, struct ptx_module **ptx, struct jit_module **jit)
 {
     struct ptx_fatbin_choice choice = {0};
@@ -93,6 +102,9 @@ static enum status load(const struct emu_library *library, const struct emu_card
     }
     if (*ptx)
         ptx_module_release(*ptx);
+    library->card_refuses = card_refuses(card, &choice);
+    if (!library->card_refuses && error.status != PTX_MALFORMED)
+        failure_log("cannot load %s", wanted);
     return explain(card, wanted, &choice, &error);
 }
 

@@ -177,7 +177,7 @@ enum status emu_module_variable(const struct emu_module *module, const char *nam
 enum status emu_kernel_failure(struct emu_kernel *kernel, const struct ptx_error *error)
 {
     if (!kernel->failure_reported)
-        hw_message("cannot run %s: %s", kernel->entry->name, error->text);
+        failure_report("cannot run %s: %s", kernel->entry->name, error->text);
     kernel->failure_reported = true;
     return error->status == PTX_NO_MEMORY     ? ST_NO_MEMORY
            : error->status == PTX_UNSUPPORTED ? ST_NOT_SUPPORTED

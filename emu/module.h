@@ -12,6 +12,7 @@ struct emu_library {
     size_t image_size;
     bool parsing, unloaded, managed_ready;
     enum status failure;          /* why it cannot be parsed, once that is known */
+    bool card_refuses;            /* a real card would have no code to run either */
     struct ptx_error *error;      /* if its creator wants to know what is wrong with the PTX */
     const struct ptx_module *ptx; /* once parsed */
     struct jit_module *jit;

@@ -2,7 +2,7 @@
 #ifndef HOSTWARP_EMU_STATUS_H
 #define HOSTWARP_EMU_STATUS_H
 
-#include "base/debug.h"
+#include "base/failure.h"
 
 /* The numbers are CUDA's. Its runtime and its driver agree on each one that both have. */
 enum status {
@@ -73,6 +73,8 @@ enum status {
  * of ours, and always prints it. */
 #define refuse(status, ...) (emu_explain_refusal(__VA_ARGS__), (status))
 #define report(status, ...) (hw_message(__VA_ARGS__), (status))
+/* The same for a limit that keeps a kernel from running, which also fails a tool's run. */
+#define report_failure(status, ...) (failure_report(__VA_ARGS__), (status))
 
 void emu_explain_refusal(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
 

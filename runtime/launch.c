@@ -21,13 +21,21 @@ static _Thread_local struct {
     } items[MAX_NESTING];
 } pending;
 
+static cudaError_t refuse_nesting(void)
+{
+    struct call call;
+    enum status status = call_begin(&call, "__cudaPushCallConfiguration", ABI_13, CONTEXT);
+    failure_report("launches are nested more than %d deep in each other's arguments", MAX_NESTING);
+    if (status == ST_OK)
+        status = emu_launch_abandon(call.context, ST_NOT_SUPPORTED);
+    return call_end(&call, status);
+}
+
 unsigned impl___cudaPushCallConfiguration(dim3 gridDim, dim3 blockDim, size_t sharedMem,
                                           cudaStream_t stream)
 {
-    if (pending.count == MAX_NESTING) {
-        hw_message("launches are nested more than %d deep in each other's arguments", MAX_NESTING);
-        return thread_state.last_error = cudaErrorNotSupported;
-    }
+    if (pending.count == MAX_NESTING)
+        return refuse_nesting();
     pending.items[pending.count++] = (struct configuration){gridDim, blockDim, sharedMem, stream};
     return 0;
 }
@@ -74,7 +82,7 @@ enum status resolve_arguments(const struct emu_kernel *kernel, void *const *argu
 static enum status launch(const struct call *call, struct emu_op *op, const void *function,
                           void **arguments, void **extra, cudaStream_t handle)
 {
-    TRY(resolve_kernel(call, function, &op->launch.kernel));
+    TRY(resolve_kernel_to_run(call, function, &op->launch.kernel));
     size_t size = op->launch.kernel->entry->param_bytes;
     void *params = alloca(size <= EMU_MAX_PARAM_BYTES ? size + 1 : 1);
     TRY(resolve_arguments(op->launch.kernel, arguments, extra, params));
@@ -143,7 +151,7 @@ static enum status apply(const cudaLaunchAttribute *attribute, struct emu_launch
     case cudaLaunchAttributeLaunchCompletionEvent:
         return emu_event_find(event_of(attribute), &event);
     case cudaLaunchAttributeDeviceUpdatableKernelNode:
-        return report(ST_NOT_SUPPORTED, "device-updatable kernel nodes are not supported");
+        return report_failure(ST_NOT_SUPPORTED, "device-updatable kernel nodes are not supported");
     /* These allow an overlap or steer a GPU's hardware, and change no result. */
     case cudaLaunchAttributeIgnore:
     case cudaLaunchAttributeAccessPolicyWindow:
@@ -176,7 +184,8 @@ enum status submit_launch(struct call *call, const cudaLaunchConfig_t *config, c
                           void **arguments, void **extra)
 {
     struct emu_op op;
-    TRY(resolve_launch_config(config, &op));
+    enum status status = resolve_launch_config(config, &op);
+    TRY(status == ST_NOT_SUPPORTED ? emu_launch_abandon(call->context, status) : status);
     TRY(launch(call, &op, function, arguments, extra, config->stream));
     /* An event that a GPU may fire while the kernel runs need not fire before its end. */
     for (unsigned i = 0; i < config->numAttrs; i++)

@@ -24,6 +24,9 @@ enum status resolve_launch_config(const cudaLaunchConfig_t *config, struct emu_o
 /* `function` is a kernel's host stub, a cudaKernel_t or a cudaFunction_t. May unlock. */
 enum status resolve_kernel(const struct call *call, const void *function,
                            struct emu_kernel **kernel);
+/* The same for a kernel that is to run. If only we cannot run it, the error is sticky. */
+enum status resolve_kernel_to_run(const struct call *call, const void *function,
+                                  struct emu_kernel **kernel);
 /* The keys of `extra`, a list of keys and values that is the other way to give arguments. */
 enum { EXTRA_BUFFER = 1, EXTRA_SIZE = 2 };
 /* Lays out the arguments, given in either way, in a buffer that has room for them. */

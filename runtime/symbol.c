@@ -19,17 +19,39 @@ enum status resolve_kernel(const struct call *call, const void *function,
     struct symbol *symbol = NULL;
     struct emu_module *module = NULL;
     TRY(find_kernel(function, &symbol));
-    TRY(binary_module(symbol->binary, call->context, symbol->name, &module));
+    enum status status = binary_module(symbol->binary, call->context, symbol->name, &module);
+    /* CUB asks about a kernel first, and does not launch if that fails. */
+    if (status == ST_NO_KERNEL_IMAGE || status == ST_INVALID_PTX)
+        failure_log("cannot load %s", symbol->name);
+    TRY(status);
     if (!symbol->entry) {
         const struct ptx_function *entry = ptx_find_function(module->library->ptx, symbol->name);
         if (!entry || !entry->is_kernel || !entry->defined)
-            return report(ST_NO_KERNEL_IMAGE,
-                          "cannot load %s: the program has no PTX for it; rebuild every part of it "
-                          "under `hostwarp build`",
-                          symbol->name);
+            return report_failure(
+                ST_NO_KERNEL_IMAGE,
+                "cannot load %s: the program has no PTX for it; rebuild every part of it "
+                "under `hostwarp build`",
+                symbol->name);
         symbol->entry = entry;
     }
     return emu_module_kernel(module, symbol->entry, kernel);
+}
+
+static bool is_our_limit(const void *function, enum status status)
+{
+    const struct symbol *symbol = registry_find(function);
+    if (status == ST_NO_KERNEL_IMAGE)
+        return symbol && !symbol->binary->library->card_refuses;
+    return status == ST_INVALID_PTX || status == ST_NOT_SUPPORTED;
+}
+
+enum status resolve_kernel_to_run(const struct call *call, const void *function,
+                                  struct emu_kernel **kernel)
+{
+    enum status status = resolve_kernel(call, function, kernel);
+    if (status != ST_OK && is_our_limit(function, status))
+        return emu_launch_abandon(call->context, status);
+    return status;
 }
 
 /* A managed variable has no twin: the host names it by its real address. */

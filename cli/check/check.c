@@ -2,6 +2,7 @@
 #include "base/debug.h"
 #include "cli/cards.h"
 #include "cli/check/findings.h"
+#include "cli/failures.h"
 #include "cli/launch.h"
 
 #include <errno.h>
@@ -95,7 +96,7 @@ static bool write_report(const char *path, FILE *file, cJSON *tree)
     return written;
 }
 
-static cJSON *run_program(char **command_line, int *status)
+static cJSON *run_program(char **command_line, int *status, bool *complete)
 {
     const char *folder = getenv("TMPDIR");
     char *path =
@@ -109,7 +110,7 @@ static cJSON *run_program(char **command_line, int *status)
         FILE *log = must_have(fdopen(descriptor, "r"));
         text_set_variable("HOSTWARP_CHECK_LOG", path);
         text_set_variable("HOSTWARP_CHECK_KINDS", kinds);
-        *status = launch_and_wait(command_line);
+        *complete = failures_watch(command_line, status);
         unlink(path);
         findings = findings_read(log);
         (void)fclose(log);
@@ -127,7 +128,8 @@ static int check(char **command_line)
         !open_report(sarif_path, &sarif))
         return EXIT_USAGE;
     int status = EXIT_CANNOT_EXECUTE;
-    cJSON *findings = launch_prepare() ? run_program(command_line, &status) : NULL;
+    bool complete = false;
+    cJSON *findings = launch_prepare() ? run_program(command_line, &status, &complete) : NULL;
     if (!findings)
         return status;
     int suppressed = findings_suppress(findings, &rules);
@@ -140,10 +142,11 @@ static int check(char **command_line)
     cJSON *report = json_object();
     cJSON_AddNumberToObject(report, "version", FORMAT_VERSION);
     cJSON_AddNumberToObject(report, "exit_status", status);
+    cJSON_AddBoolToObject(report, "complete", complete);
     cJSON_AddNumberToObject(report, "suppressed", suppressed);
     cJSON_AddItemToObject(report, "findings", findings);
     written &= write_report(json_path, json, report);
-    return status == 0 && (count > 0 || !written) ? EXIT_FAILURE : status;
+    return status == 0 && (count > 0 || !complete || !written) ? EXIT_FAILURE : status;
 }
 
 static const struct cli_option check_options[] = {
@@ -165,7 +168,7 @@ const struct command check_command = {
         "Runs a CUDA program and its children as `run` does, and then lists bad accesses,\n"
         "races, misused barriers, deadlocks, leaks and ignored errors. Build with\n"
         "-lineinfo for source lines. The exit status is the program's own, or 1 if that\n"
-        "is 0 and there are findings.\n",
+        "is 0 and there are findings, or a kernel has faulted or could not run.\n",
     .options = {check_options, card_options, launch_options},
     .main = check,
 };

@@ -4,6 +4,7 @@
 #include "base/debug.h"
 #include "cli/cards.h"
 #include "cli/coverage/tally.h"
+#include "cli/failures.h"
 #include "cli/launch.h"
 
 #include <errno.h>
@@ -13,7 +14,8 @@
 
 static const char *output_path = "coverage.info";
 
-/* Returns whether all that the program has counted is in the tally. */
+/* Returns whether every kernel has run to its end, and all that they have counted is in the tally.
+ */
 static bool run_program(char **command_line, struct tally *tally, int *status)
 {
     const char *parent = getenv("TMPDIR");
@@ -22,8 +24,8 @@ static bool run_program(char **command_line, struct tally *tally, int *status)
     bool collected = false;
     if (mkdtemp(folder)) {
         text_set_variable(COVERAGE_VARIABLE, folder);
-        *status = launch_and_wait(command_line);
-        collected = tally_collect(tally, folder);
+        bool complete = failures_watch(command_line, status);
+        collected = tally_collect(tally, folder) && complete;
         rmdir(folder);
     } else {
         hw_message("cannot create %s: %s", folder, strerror(errno));
@@ -81,7 +83,7 @@ const struct command coverage_command = {
         "Runs a CUDA program and its children as `run` does, and writes how many threads\n"
         "ran each line and branch of device code, in lcov's format. Build with -G, or\n"
         "with -lineinfo for optimized code. `genhtml` shows the file. The exit status is\n"
-        "the program's own.\n",
+        "the program's own, or 1 if that is 0 and a kernel has faulted or could not run.\n",
     .options = {coverage_options, card_options, launch_options},
     .main = coverage,
 };

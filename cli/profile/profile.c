@@ -115,7 +115,7 @@ static int profile(char **command_line)
     if (!recording_make(&recording, "HOSTWARP_PROFILE", is_timed ? "timeline" : "counts",
                         command_line))
         return EXIT_CANNOT_EXECUTE;
-    bool good = report_on(&recording, baseline, command_line);
+    bool good = report_on(&recording, baseline, command_line) && recording.complete;
     recording_release(&recording);
     good &= close_output(&json);
     good &= close_output(&html);
@@ -146,7 +146,8 @@ const struct command profile_command = {
         "Runs a CUDA program and its children as `run` does, and counts what each kernel\n"
         "asks of the card: memory requests and how they coalesce, bank conflicts,\n"
         "divergence, arithmetic and occupancy. Build with -lineinfo for source lines. The\n"
-        "exit status is the program's own, or 1 if that is 0 and the baseline is missed.\n",
+        "exit status is the program's own, or 1 if that is 0 and the baseline is missed,\n"
+        "or a kernel has faulted or could not run.\n",
     .options = {profile_options, card_options, launch_options},
     .main = profile,
 };

@@ -2,7 +2,7 @@
 
 #include "base/debug.h"
 #include "base/elf_file.h"
-#include "cli/launch.h"
+#include "cli/failures.h"
 #include "cli/text.h"
 #include "emu/profile/sheet.h"
 
@@ -26,7 +26,7 @@ bool recording_make(struct recording *recording, const char *variable, const cha
     text_set_variable("HOSTWARP_RECORDS", recording->folder);
     text_set_variable(variable, value);
     recording->begin = sheet_now();
-    recording->status = launch_and_wait(command_line);
+    recording->complete = failures_watch(command_line, &recording->status);
     recording->end = sheet_now();
     return true;
 }

@@ -8,6 +8,7 @@ struct recording {
     char *folder;
     uint64_t begin, end; /* of the run */
     int status;          /* the program's */
+    bool complete;       /* no kernel has faulted or failed to run */
 };
 
 /* Sets `variable` for the run, to choose the observer. False after a message. */

@@ -141,6 +141,7 @@ static int trace(char **command_line)
     if (!r.matches)
         explain_no_match(&r.seen);
     bool failed = (fflush(r.printer.out) != 0 || ferror(r.printer.out)) && output_fails();
+    failed |= !recording.complete;
     return recording.status == 0 && (failed || !r.warps) ? EXIT_FAILURE : recording.status;
 }
 

@@ -1,6 +1,6 @@
 #include "emu/profile/sheet.h"
 
-#include "base/debug.h"
+#include "base/failure.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -51,8 +51,8 @@ bool sheet_open(void)
         return false;
     (void)snprintf(folder, sizeof folder, "%s", path);
     if (access(folder, W_OK) != 0) {
-        hw_message("this process is not watched, since it cannot write to %s: %s", folder,
-                   strerror(errno));
+        failure_report("this process is not watched, since it cannot write to %s: %s", folder,
+                       strerror(errno));
         return false;
     }
     become_writer();
@@ -83,8 +83,8 @@ static bool turn_over(struct sheet *sheet, size_t size)
     int programs_errno = errno;
     char *base = has_failed ? NULL : map_new_file(path, size);
     if (!base && !has_failed)
-        hw_message("the report will be incomplete: cannot write to %s: %s", folder,
-                   strerror(errno));
+        failure_report("the report will be incomplete: cannot write to %s: %s", folder,
+                       strerror(errno));
     errno = programs_errno;
     if ((has_failed = !base))
         return false;

@@ -64,13 +64,15 @@ static void explain_private_table(const char *asker)
     const char *preloads = getenv("LD_PRELOAD");
     Dl_info self;
     if ((!preloads || !strstr(preloads, "libhostwarp.so")) && dladdr(errors, &self))
-        hw_message("cannot redirect the CUDA runtime in %s, because LD_PRELOAD lacks %s; add that "
-                   "to it, or put `hostwarp run` directly before the program",
-                   asker, self.dli_fname);
+        failure_report(
+            "cannot redirect the CUDA runtime in %s, because LD_PRELOAD lacks %s; add that "
+            "to it, or put `hostwarp run` directly before the program",
+            asker, self.dli_fname);
     else
-        hw_message("cuGetExportTable is not supported: %s needs NVIDIA's own driver, as a library "
-                   "of NVIDIA's or a stripped static CUDA runtime does",
-                   asker);
+        failure_report(
+            "cuGetExportTable is not supported: %s needs NVIDIA's own driver, as a library "
+            "of NVIDIA's or a stripped static CUDA runtime does",
+            asker);
 }
 
 CUresult driver_missing(const char *name, atomic_bool *reported, const void *caller)
@@ -79,7 +81,7 @@ CUresult driver_missing(const char *name, atomic_bool *reported, const void *cal
     if (!debug_enabled(DEBUG_API) && (compilers_hold(caller) || atomic_exchange(reported, true)))
         return CUDA_ERROR_NOT_SUPPORTED;
     Dl_info object;
-    if (strcmp(name, "cuGetExportTable") == 0 && dladdr(caller, &object))
+    if (strcmp(name, "cuGetExportTable") == 0 && dladdr(caller, &object) && !compilers_hold(caller))
         explain_private_table(object.dli_fname);
     else
         hw_message("%s is not supported", name);

@@ -10,7 +10,7 @@ static enum status resolve_launch(const struct call *call, const struct cudaKern
                                   .block_dim = {block.x, block.y, block.z},
                                   .dynamic_shared = given->sharedMemBytes,
                                   .params = buffer};
-    TRY(resolve_kernel(call, given->func, &launch->kernel));
+    TRY(resolve_kernel_to_run(call, given->func, &launch->kernel));
     return resolve_arguments(launch->kernel, given->kernelParams, given->extra, buffer);
 }
 
