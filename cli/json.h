@@ -16,6 +16,10 @@ const char *json_text(const cJSON *object, const char *name);
 /* 0 if it has no such number. */
 double json_number(const cJSON *object, const char *name);
 
+/* NULL if the text is not one JSON value. Then `fault`, from malloc, gives the line and the cause.
+ */
+cJSON *json_parse(const char *text, size_t size, char **fault);
+
 /* To standard output. */
 void json_print(const cJSON *tree);
 

@@ -4,6 +4,7 @@
 #include "base/elf_file.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const struct {
@@ -36,8 +37,14 @@ cJSON *baseline_read(const char *path, const struct emu_card *card)
         hw_message("cannot read the baseline %s: %s", path, strerror(errno));
         return NULL;
     }
-    cJSON *baseline = cJSON_ParseWithLength((const char *)bytes.data, bytes.size);
+    char *syntax = NULL;
+    cJSON *baseline = json_parse((const char *)bytes.data, bytes.size, &syntax);
     elf_unmap(bytes);
+    if (!baseline) {
+        hw_message("cannot use the baseline %s: it is not valid JSON; %s", path, syntax);
+        free(syntax);
+        return NULL;
+    }
     const char *fault = fault_of(baseline);
     if (!fault)
         make_tree_printable(baseline);

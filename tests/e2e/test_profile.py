@@ -460,7 +460,11 @@ def test_a_baseline_fails_only_what_is_worse(cases, counted, tmp_path):
     ("text", "complaint"),
     [
         ("", "baseline"),
-        ("{", "no report"),
+        ("{}", "no report"),
+        ('{\n"version": 1', "not valid JSON; line 2: the text ends"),
+        ('{\n"a": 1\n"b": 2}', """line 3: unexpected text at '"b": 2}'"""),
+        ("{}\n>>>>>>> main", "line 2: unexpected text at '>>>>>>> main'"),
+        ("[\x7f]", "line 1: unexpected byte 0x7f"),
         ('{"version": 2, "device": {"card": "h100"}, "kernels": []}', "another version"),
         ('{"version": 1, "device": {"card": "h100"}, "kernels": [3]}', "has no name"),
         ('{"version": 1, "device": {"card": "t4"}, "kernels": [{"name": "k"}]}', "--device t4"),
