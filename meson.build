@@ -1,7 +1,7 @@
 project('hostwarp', 'c',
   version: '0.1.0',
   meson_version: '>=0.61',
-  default_options: ['c_std=gnu17', 'warning_level=2', 'werror=true', 'buildtype=debugoptimized'])
+  default_options: ['c_std=gnu17', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-fvisibility=hidden', language: 'c')

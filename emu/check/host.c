@@ -75,7 +75,9 @@ bool host_admit_library(const void *code)
 {
     static const char *const names[] = {"libcublas", "libcufft", "libcurand"};
     Dl_info info;
-    const char *object = dladdr(code, &info) ? basename(info.dli_fname) : "";
+    if (!dladdr(code, &info))
+        return false;
+    const char *object = basename(info.dli_fname);
     bool is_library = false;
     for (unsigned i = 0; i < COUNT_OF(names); i++)
         is_library |= strncmp(object, names[i], strlen(names[i])) == 0;
