@@ -38,7 +38,7 @@ static bool make_folders(const char *path)
 
 /* The emulated card poses as a real one, so these packages would share a cache between the two: we
  * would be handed cubins that carry no PTX, and a GPU the results of tuning on a CPU. */
-static void separate_caches(void)
+void clients_prepare(void)
 {
     for (size_t i = 0; i < COUNT_OF(caches); i++) {
         const char *chosen = value_of(caches[i].variable);
@@ -55,13 +55,4 @@ static void separate_caches(void)
     const char *pycuda = value_of("PYCUDA_CACHE_DIR");
     if (pycuda && access(pycuda, W_OK) != 0 && !make_folders(pycuda))
         text_set_variable("PYCUDA_DISABLE_CACHE", "1");
-}
-
-void clients_prepare(void)
-{
-    separate_caches();
-    /* CuPy's wheels have CUB's PTX for their newest card alone. On any other it would ignore the
-     * failure, and return sums that were never computed. Without CUB it compiles its own. */
-    if (!getenv("CUPY_ACCELERATORS"))
-        text_set_variable("CUPY_ACCELERATORS", "");
 }

@@ -6,6 +6,7 @@
 #include "emu/verify.h"
 #include "ptx/fatbin.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,21 +32,12 @@ struct emu_library *emu_library_create(const void *image, size_t size)
     return library;
 }
 
-/* Code for sm_90a runs on that capability alone, and code for sm_100f within its family. */
-static bool card_takes(const struct emu_card *card, const struct ptx_fatbin_choice *choice)
-{
-    if (choice->suffix[0] == 'a')
-        return card->capability == choice->target;
-    return card->capability >= choice->target &&
-           (choice->suffix[0] != 'f' || card->capability / 10 == choice->target / 10);
-}
-
 static enum status explain_target(const struct emu_card *card, const char *wanted,
                                   const struct ptx_fatbin_choice *choice)
 {
     struct emu_card other;
     for (unsigned i = 0; emu_card_at(i, &other); i++)
-        if (card_takes(&other, choice))
+        if (ptx_card_takes(other.capability, choice->target, choice->suffix[0]))
             return report(ST_NO_KERNEL_IMAGE,
                           "cannot load %s: its PTX is for sm_%u%s, which the %s (sm_%u) does not "
                           "run; use --device %s (HOSTWARP_DEVICE=%s)",
@@ -85,6 +77,20 @@ static enum status explain(const struct emu_card *card, const char *wanted,
     }
 }
 
+/* A library's modules are all built alike, so once is enough. */
+static void warn_of_other_source(const struct emu_card *card, const char *wanted,
+                                 const struct ptx_fatbin_choice *choice)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    if (!choice->card_target || atomic_flag_test_and_set(&warned))
+        return;
+    hw_message("%s runs from PTX for compute_%u%s, where the %s would run code built for "
+               "compute_%u%s, so what depends on __CUDA_ARCH__ can differ; a build under "
+               "`hostwarp build` keeps the card's PTX",
+               wanted, choice->target, choice->suffix, card->id, choice->card_target,
+               choice->card_suffix);
+}
+
 /* Needs no lock. */
 static enum status load(struct emu_library *library, const struct emu_card *card,
                         const char *wanted, struct ptx_module **ptx, struct jit_module **jit)
@@ -97,6 +103,7 @@ static enum status load(struct emu_library *library, const struct emu_card *card
     if (library->error && choice.outcome == PTX_FATBIN_FAILED)
         *library->error = error;
     if (*ptx && choice.outcome == PTX_FATBIN_LOADED) {
+        warn_of_other_source(card, wanted, &choice);
         EMU_OBSERVE(library_parsed, library, *ptx, card);
         return (*jit = jit_module_create(*ptx)) ? ST_OK : ST_NO_MEMORY;
     }

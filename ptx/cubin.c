@@ -236,3 +236,25 @@ uint32_t ptx_cubin_target(const void *image, size_t size)
     memcpy(&header, image, sizeof header);
     return header.e_flags >> (header.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xff;
 }
+
+/* Up to version 7 of the ABI this is in the header's flags. Later ones have a note for it. */
+uint32_t ptx_cubin_source_target(struct elf_bytes cubin)
+{
+    struct {
+        Elf64_Nhdr header;
+        char owner[sizeof "NVIDIA Corp"];
+        uint16_t version, target;
+    } note = {0};
+    struct elf_file file;
+    if (!elf_open(&file, cubin))
+        return 0;
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)cubin.data;
+    if (header->e_ident[EI_ABIVERSION] < 8)
+        return header->e_flags >> 16 & 0xff;
+    struct elf_bytes bytes = elf_section(&file, ".note.nv.cuinfo");
+    if (!bytes.size)
+        bytes = elf_section(&file, ".note.nv.cuver");
+    if (bytes.size >= sizeof note)
+        memcpy(&note, bytes.data, sizeof note);
+    return note.target;
+}

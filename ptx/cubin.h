@@ -29,5 +29,7 @@ void *ptx_cubin_attach(struct elf_bytes cubin, const struct ptx_bundle *bundle, 
 size_t ptx_cubin_size(const void *cubin);
 /* 90 for sm_90, or 0 if it is too short to say. */
 uint32_t ptx_cubin_target(const void *image, size_t size);
+/* The target of the PTX that the cubin was made from, or 0 if it does not say. */
+uint32_t ptx_cubin_source_target(struct elf_bytes cubin);
 
 #endif

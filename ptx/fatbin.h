@@ -49,10 +49,13 @@ char *ptx_fatbin_unpack(const struct ptx_fatbin_entry *entry, size_t *length,
 void *ptx_fatbin_wrap(const struct ptx_fatbin_entry *entry, size_t *size);
 /* Whether a card of this compute capability takes PTX for the target with this suffix, or 0. */
 bool ptx_card_takes(uint32_t capability, uint32_t target, char suffix);
+/* Whether the entry is machine code that such a card runs. */
+bool ptx_card_runs(uint32_t capability, const struct ptx_fatbin_entry *entry);
 
 enum ptx_fatbin_outcome {
     PTX_FATBIN_LOADED,
-    /* The module is loaded, but from PTX for `target`, which a card of this capability refuses. */
+    /* The module is loaded, but from PTX for `target`, which a card of this capability refuses,
+     * and there is no machine code for that card either. */
     PTX_FATBIN_NEWER_TARGET,
     /* No module. `target` is that of the machine code nearest to the capability, or 0 if none. */
     PTX_FATBIN_NO_PTX,
@@ -64,13 +67,18 @@ struct ptx_fatbin_choice {
     enum ptx_fatbin_outcome outcome;
     uint32_t target;
     char suffix[2];
+    /* If the card would run machine code that was made from other PTX than we have, and so with
+     * another __CUDA_ARCH__, this is the target of that PTX. Otherwise it is 0. */
+    uint32_t card_target;
+    char card_suffix[2];
     bool is_text; /* the image was PTX itself, which ptxas has not seen */
 };
 
-/* Parses and links the PTX that suits a compute capability (90 for 9.0) best: the newest that such
- * a card takes, or else the oldest. Units without PTX are left out, and so is NVIDIA's device
- * runtime. `sizes` is NULL if all are unbounded. Returns NULL if there is no module, and
- * sets the error if that is PTX_FATBIN_FAILED. */
+/* Parses and links the PTX that suits a compute capability (90 for 9.0) best: the one that the
+ * card's machine code was made from, or the newest that the card takes, or else the oldest. Units
+ * without PTX are left out, and so is NVIDIA's device runtime. If no unit has PTX, a cubin that
+ * carries its own serves. `sizes` is NULL if all are unbounded. Returns NULL if there is no module,
+ * and sets the error if that is PTX_FATBIN_FAILED. */
 struct ptx_module *ptx_fatbin_load(const void *const *containers, const size_t *sizes,
                                    uint32_t count, uint32_t capability,
                                    struct ptx_fatbin_choice *choice, struct ptx_error *error);

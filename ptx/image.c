@@ -12,6 +12,13 @@ bool ptx_card_takes(uint32_t capability, uint32_t target, char suffix)
     return target <= capability && (suffix != 'f' || target / 10 == capability / 10);
 }
 
+/* Machine code runs only within its major version. */
+bool ptx_card_runs(uint32_t capability, const struct ptx_fatbin_entry *entry)
+{
+    return entry->kind == PTX_FATBIN_SASS && entry->target / 10 == capability / 10 &&
+           ptx_card_takes(capability, entry->target, entry->suffix[0]);
+}
+
 /* Higher is better. Among what the card takes, the newest and most specific wins, as on a GPU.
  * Among the rest it is the oldest and plainest, which needs the least that we may lack. */
 static int64_t merit(const struct ptx_fatbin_entry *entry, uint32_t capability)
@@ -27,11 +34,79 @@ static void consider(struct ptx_fatbin_entry *best, const struct ptx_fatbin_entr
         *best = *entry;
 }
 
+/* The PTX for the target and suffix of `wanted`, if the container has it. */
+static bool find_ptx(struct ptx_fatbin_cursor cursor, struct ptx_fatbin_entry wanted,
+                     struct ptx_fatbin_entry *found)
+{
+    struct ptx_error error;
+    for (struct ptx_fatbin_entry entry; ptx_fatbin_next(&cursor, &entry, &error);) {
+        if (entry.kind == PTX_FATBIN_PTX && entry.target == wanted.target &&
+            entry.suffix[0] == wanted.suffix[0]) {
+            *found = entry;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Machine code for sm_86 may have been made from PTX for compute_80. */
+static struct ptx_fatbin_entry source_of(struct ptx_fatbin_entry sass)
+{
+    struct ptx_error error;
+    char *bytes = ptx_fatbin_unpack(&sass, &(size_t){0}, &error);
+    uint32_t target =
+        bytes ? ptx_cubin_source_target((struct elf_bytes){(uint8_t *)bytes, sass.unpacked_size})
+              : 0;
+    free(bytes);
+    return target && target != sass.target ? (struct ptx_fatbin_entry){.target = target} : sass;
+}
+
+static struct ptx_fatbin_choice choice_of(const struct ptx_fatbin_entry *entry, uint32_t capability)
+{
+    struct ptx_fatbin_choice choice = {
+        .outcome = PTX_FATBIN_NO_PTX, .target = entry->target, .suffix = {entry->suffix[0]}};
+    if (entry->kind == PTX_FATBIN_PTX)
+        choice.outcome = ptx_card_takes(capability, entry->target, entry->suffix[0])
+                             ? PTX_FATBIN_LOADED
+                             : PTX_FATBIN_NEWER_TARGET;
+    return choice;
+}
+
+/* A card prefers machine code to any PTX. So `ptx` becomes the source of that code if the container
+ * has it, and otherwise stands in for the code, however new it is. */
+static struct ptx_fatbin_choice follow_machine_code(struct ptx_fatbin_cursor container,
+                                                    struct ptx_fatbin_entry sass,
+                                                    struct ptx_fatbin_entry *ptx)
+{
+    struct ptx_fatbin_choice choice = {.outcome = PTX_FATBIN_LOADED};
+    if (!find_ptx(container, sass, ptx)) {
+        struct ptx_fatbin_entry source = source_of(sass);
+        if (!find_ptx(container, source, ptx)) {
+            choice.card_target = source.target;
+            choice.card_suffix[0] = source.suffix[0];
+        }
+    }
+    choice.target = ptx->target;
+    choice.suffix[0] = ptx->suffix[0];
+    return choice;
+}
+
+/* A module of several units has the choice of the one that suits the card least. */
+static bool suits_less(const struct ptx_fatbin_choice *a, const struct ptx_fatbin_choice *b)
+{
+    if (a->outcome != b->outcome)
+        return a->outcome == PTX_FATBIN_NEWER_TARGET;
+    if (!a->card_target != !b->card_target)
+        return a->card_target;
+    return a->outcome == PTX_FATBIN_NEWER_TARGET ? a->target > b->target : a->target < b->target;
+}
+
 struct selection {
     char **texts;
     size_t *lengths;
     uint32_t count;
-    struct ptx_fatbin_entry worst_ptx, best_sass;
+    struct ptx_fatbin_choice choice;
+    struct ptx_fatbin_entry best_sass;
 };
 
 /* NVIDIA's device runtime, which nvcc links in with PTX for its newest target alone. Our device
@@ -47,15 +122,20 @@ static bool select_unit(struct selection *selection, const void *container, size
     struct ptx_fatbin_cursor cursor;
     if (!ptx_fatbin_open(&cursor, container, size, error))
         return false;
-    struct ptx_fatbin_entry best = {0};
+    const struct ptx_fatbin_cursor start = cursor;
+    struct ptx_fatbin_entry best = {0}, sass = {0};
     for (struct ptx_fatbin_entry entry; ptx_fatbin_next(&cursor, &entry, error);) {
         if (entry.kind == PTX_FATBIN_PTX)
             consider(&best, &entry, capability);
         else if (entry.kind == PTX_FATBIN_SASS)
             consider(&selection->best_sass, &entry, capability);
+        if (ptx_card_runs(capability, &entry))
+            consider(&sass, &entry, capability);
     }
     if (error->status != PTX_OK || !best.payload)
         return error->status == PTX_OK;
+    struct ptx_fatbin_choice choice =
+        sass.payload ? follow_machine_code(start, sass, &best) : choice_of(&best, capability);
     size_t length = 0;
     char *text = ptx_fatbin_unpack(&best, &length, error);
     if (!text || (is_linked && is_device_runtime(text))) {
@@ -63,27 +143,17 @@ static bool select_unit(struct selection *selection, const void *container, size
         return error->status == PTX_OK;
     }
     uint32_t unit = selection->count++;
-    if (unit == 0 || merit(&best, capability) < merit(&selection->worst_ptx, capability))
-        selection->worst_ptx = best;
+    if (unit == 0 || suits_less(&choice, &selection->choice))
+        selection->choice = choice;
     selection->texts[unit] = text;
     selection->lengths[unit] = length;
     return true;
 }
 
-static struct ptx_fatbin_choice choice_of(const struct ptx_fatbin_entry *entry, uint32_t capability)
-{
-    struct ptx_fatbin_choice choice = {
-        .outcome = PTX_FATBIN_NO_PTX, .target = entry->target, .suffix = {entry->suffix[0]}};
-    if (entry->kind == PTX_FATBIN_PTX)
-        choice.outcome = ptx_card_takes(capability, entry->target, entry->suffix[0])
-                             ? PTX_FATBIN_LOADED
-                             : PTX_FATBIN_NEWER_TARGET;
-    return choice;
-}
-
-struct ptx_module *ptx_fatbin_load(const void *const *containers, const size_t *sizes,
-                                   uint32_t count, uint32_t capability,
-                                   struct ptx_fatbin_choice *choice, struct ptx_error *error)
+static struct ptx_module *load_containers(const void *const *containers, const size_t *sizes,
+                                          uint32_t count, uint32_t capability,
+                                          struct ptx_fatbin_entry *sass,
+                                          struct ptx_fatbin_choice *choice, struct ptx_error *error)
 {
     struct selection selection = {.texts = (char **)calloc(count + 1ULL, sizeof(char *)),
                                   .lengths = calloc(count + 1ULL, sizeof(size_t))};
@@ -101,29 +171,13 @@ struct ptx_module *ptx_fatbin_load(const void *const *containers, const size_t *
         module = ptx_module_parse((const char *const *)selection.texts, selection.lengths,
                                   selection.count, error);
     if (module)
-        *choice = choice_of(&selection.worst_ptx, capability);
+        *choice = selection.choice;
+    *sass = selection.best_sass;
     for (uint32_t i = 0; i < selection.count; i++)
         free(selection.texts[i]);
     free((void *)selection.texts);
     free(selection.lengths);
     return module;
-}
-
-static struct ptx_module *load_wrapper(const struct ptx_fatbin_wrapper *wrapper,
-                                       uint32_t capability, struct ptx_fatbin_choice *choice,
-                                       struct ptx_error *error)
-{
-    if (wrapper->version != 1 && wrapper->version != 2) {
-        ptx_error_set(error, PTX_UNSUPPORTED, "fat binaries of version %u are not supported",
-                      wrapper->version);
-        return NULL;
-    }
-    uint32_t count = 0;
-    while (wrapper->version == 2 && wrapper->units && wrapper->units[count])
-        count++;
-    if (count > 0)
-        return ptx_fatbin_load(wrapper->units, NULL, count, capability, choice, error);
-    return ptx_fatbin_load(&wrapper->container, NULL, 1, capability, choice, error);
 }
 
 static struct ptx_module *load_bundle(const struct ptx_bundle *bundle, uint32_t capability,
@@ -145,9 +199,54 @@ static struct ptx_module *load_bundle(const struct ptx_bundle *bundle, uint32_t 
         /* Cannot fail: ptx_bundle_add has checked it. */
         ptx_fatbin_open(&cursor, cursor.end, (size_t)(end - cursor.end), error);
     }
-    struct ptx_module *module = ptx_fatbin_load(containers, NULL, count, capability, choice, error);
+    struct ptx_fatbin_entry sass;
+    struct ptx_module *module =
+        load_containers(containers, NULL, count, capability, &sass, choice, error);
     free((void *)containers);
     return module;
+}
+
+/* clang's new driver puts nothing but a linked cubin in its fat binaries. */
+static struct ptx_module *load_carried(const struct ptx_fatbin_entry *sass, uint32_t capability,
+                                       struct ptx_fatbin_choice *choice, struct ptx_error *error)
+{
+    struct ptx_bundle bundle = {0};
+    struct ptx_module *module = NULL;
+    char *cubin = sass->payload ? ptx_fatbin_unpack(sass, &(size_t){0}, error) : NULL;
+    if (cubin && strncmp(cubin, ELFMAG, SELFMAG) == 0 &&
+        ptx_bundle_add(&bundle, cubin, sass->unpacked_size, error) && bundle.size)
+        module = load_bundle(&bundle, capability, choice, error);
+    free(bundle.data);
+    free(cubin);
+    return module;
+}
+
+struct ptx_module *ptx_fatbin_load(const void *const *containers, const size_t *sizes,
+                                   uint32_t count, uint32_t capability,
+                                   struct ptx_fatbin_choice *choice, struct ptx_error *error)
+{
+    struct ptx_fatbin_entry sass;
+    struct ptx_module *module =
+        load_containers(containers, sizes, count, capability, &sass, choice, error);
+    return choice->outcome == PTX_FATBIN_NO_PTX ? load_carried(&sass, capability, choice, error)
+                                                : module;
+}
+
+static struct ptx_module *load_wrapper(const struct ptx_fatbin_wrapper *wrapper,
+                                       uint32_t capability, struct ptx_fatbin_choice *choice,
+                                       struct ptx_error *error)
+{
+    if (wrapper->version != 1 && wrapper->version != 2) {
+        ptx_error_set(error, PTX_UNSUPPORTED, "fat binaries of version %u are not supported",
+                      wrapper->version);
+        return NULL;
+    }
+    uint32_t count = 0;
+    while (wrapper->version == 2 && wrapper->units && wrapper->units[count])
+        count++;
+    if (count > 0)
+        return ptx_fatbin_load(wrapper->units, NULL, count, capability, choice, error);
+    return ptx_fatbin_load(&wrapper->container, NULL, 1, capability, choice, error);
 }
 
 static struct ptx_module *load_cubin(const void *image, size_t size, uint32_t capability,

@@ -38,13 +38,6 @@ static bool visit_cubin(struct elf_bytes bytes, ptx_registers_visitor *visit, vo
     return found;
 }
 
-/* Machine code runs only within its major version. */
-static bool card_runs(uint32_t capability, const struct ptx_fatbin_entry *entry)
-{
-    return entry->kind == PTX_FATBIN_SASS && entry->target / 10 == capability / 10 &&
-           ptx_card_takes(capability, entry->target, entry->suffix[0]);
-}
-
 static struct ptx_fatbin_entry best_cubin(const void *container, size_t size, uint32_t capability)
 {
     struct ptx_fatbin_entry best = {0};
@@ -53,7 +46,7 @@ static struct ptx_fatbin_entry best_cubin(const void *container, size_t size, ui
     if (!ptx_fatbin_open(&cursor, container, size, &error))
         return best;
     for (struct ptx_fatbin_entry entry; ptx_fatbin_next(&cursor, &entry, &error);)
-        if (card_runs(capability, &entry) && entry.target > best.target)
+        if (ptx_card_runs(capability, &entry) && entry.target > best.target)
             best = entry;
     return best;
 }
@@ -78,7 +71,8 @@ bool ptx_image_registers(const void *image, size_t size, uint32_t capability,
     }
     struct ptx_error error;
     size_t length = 0;
-    char *bytes = card_runs(capability, &cubin) ? ptx_fatbin_unpack(&cubin, &length, &error) : NULL;
+    char *bytes =
+        ptx_card_runs(capability, &cubin) ? ptx_fatbin_unpack(&cubin, &length, &error) : NULL;
     bool found = bytes && visit_cubin((struct elf_bytes){(uint8_t *)bytes, cubin.unpacked_size},
                                       visit, context);
     free(bytes);

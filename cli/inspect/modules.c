@@ -100,6 +100,13 @@ static void note_newer_target(const struct subject *subject, const struct ptx_fa
                     found ? card.id : "");
 }
 
+static void add_target(cJSON *findings, const char *name, uint32_t target, const char *suffix)
+{
+    char *text = text_format("compute_%u%s", target, suffix);
+    cJSON_AddItemToObject(findings, name, target ? cJSON_CreateString(text) : cJSON_CreateNull());
+    free(text);
+}
+
 static void survey_module(const struct subject *subject, const void *const *containers,
                           const size_t *sizes, uint32_t count)
 {
@@ -119,10 +126,8 @@ static void survey_module(const struct subject *subject, const void *const *cont
         subject_problem(subject, "has a module without PTX; rebuild it under 'hostwarp build'");
     else if (choice.outcome == PTX_FATBIN_NEWER_TARGET)
         note_newer_target(subject, &choice);
-    char *chosen = text_format("compute_%u%s", choice.target, choice.suffix);
-    cJSON_AddItemToObject(findings, "chosen",
-                          module ? cJSON_CreateString(chosen) : cJSON_CreateNull());
-    free(chosen);
+    add_target(findings, "chosen", module ? choice.target : 0, choice.suffix);
+    add_target(findings, "card_source", choice.card_target, choice.card_suffix);
     if (!module)
         return;
 

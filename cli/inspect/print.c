@@ -33,7 +33,11 @@ static void print_module(const cJSON *module)
     print_list("module", json_member(module, "targets"));
     const char *chosen = json_text(module, "chosen");
     print_label("  PTX");
-    printf(" %s\n", chosen ? chosen : "none");
+    printf(" %s", chosen ? chosen : "none");
+    const char *card_source = json_text(module, "card_source");
+    if (card_source)
+        printf(" (the card would run code built for %s)", card_source);
+    printf("\n");
     for (const cJSON *kernel = json_member(module, "kernels")->child; kernel;
          kernel = kernel->next) {
         print_label("  kernel");

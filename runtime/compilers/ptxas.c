@@ -1,5 +1,6 @@
 /* Every cubin from `nvcc -cubin`, and Triton's, is written by ptxas. The preload reaches that
- * process too, and adds the PTX that it read to its output as it exits. */
+ * process too, and adds the PTX that it read to its output as it exits. So does nvlink, with
+ * the PTX that its inputs carry. */
 #include "base/debug.h"
 #include "ptx/cubin.h"
 
@@ -8,10 +9,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_ptx_file(const char *word)
+static bool has_suffix(const char *word, const char *wanted)
 {
     const char *suffix = strrchr(word, '.');
-    return word[0] != '-' && suffix && strcmp(suffix, ".ptx") == 0;
+    return word[0] != '-' && suffix && strcmp(suffix, wanted) == 0;
+}
+
+static bool is_running(const char *tool)
+{
+    return strcmp(program_invocation_short_name, tool) == 0;
+}
+
+static bool has_word(char **words, const char *word)
+{
+    while (*words && strcmp(*words, word) != 0)
+        words++;
+    return *words;
+}
+
+/* clang calls its PTX `.s`. Only its relocatable code can end up in a fat binary without it. */
+static bool is_input(const char *word, bool is_relocatable)
+{
+    if (is_running("nvlink"))
+        return has_suffix(word, ".cubin") || has_suffix(word, ".o");
+    return has_suffix(word, ".ptx") || (is_relocatable && has_suffix(word, ".s"));
 }
 
 static const char *output_path(char **words)
@@ -30,11 +51,12 @@ static const char *output_path(char **words)
     return path;
 }
 
-static void gather(char **words, struct ptx_bundle *bundle)
+static void gather(char **words, const char *output, struct ptx_bundle *bundle)
 {
+    bool is_relocatable = has_word(words, "-c");
     for (struct elf_bytes input; *words; words++) {
         struct ptx_error error = {0};
-        if (!is_ptx_file(*words) || !elf_map(*words, &input))
+        if (*words == output || !is_input(*words, is_relocatable) || !elf_map(*words, &input))
             continue;
         if (!ptx_bundle_add(bundle, input.data, input.size, &error))
             hw_message("cannot take the PTX of %s: %s", *words, error.text);
@@ -66,15 +88,15 @@ static void attach_ptx(int status, void *arguments)
     /* nvcc's temporary files go into fat binaries, which are left as they would be without us. */
     const char *path = output_path(words);
     if (status == 0 && strncmp(basename(path), "tmpxft_", strlen("tmpxft_")) != 0)
-        gather(words, &bundle);
+        gather(words, path, &bundle);
     if (bundle.size)
         rewrite(path, &bundle);
     free(bundle.data);
 }
 
 /* The C library passes a constructor what it passes to main. */
-__attribute__((constructor)) static void watch_ptxas(int count, char **arguments)
+__attribute__((constructor)) static void watch_tools(int count, char **arguments)
 {
-    if (count > 1 && strcmp(program_invocation_short_name, "ptxas") == 0)
+    if (count > 1 && (is_running("ptxas") || is_running("nvlink")))
         on_exit(attach_ptx, (void *)arguments);
 }

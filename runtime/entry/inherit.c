@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define ASAN_OPTION "verify_asan_link_order=0"
 
@@ -13,6 +14,10 @@
 static char our_preloads[2 * PATH_MAX];
 /* The path of libhostwarp.so. */
 static const char *our_path = "";
+
+/* Under `hostwarp build`, the entries that its hook and ccache need. Otherwise they are NULL. */
+static const char *const build_names[] = {"HOSTWARP_BUILD_TARGET=", "CCACHE_NAMESPACE="};
+static char *build_entries[COUNT_OF(build_names)];
 
 /* AddressSanitizer refuses to start behind any preload, in case that replaces malloc. A program's
  * own function of this name hides ours, which is why ASAN_OPTIONS carries the option too. */
@@ -49,6 +54,14 @@ static char **find_entry(char **environment, const char *name)
     return found;
 }
 
+__attribute__((constructor)) static void remember_build(void)
+{
+    for (size_t i = 0; i < COUNT_OF(build_names) && environ && (i == 0 || build_entries[0]); i++) {
+        char **entry = find_entry(environ, build_names[i]);
+        build_entries[i] = entry ? strdup(*entry) : NULL;
+    }
+}
+
 static const char *value_of(char **entry)
 {
     return entry ? strchr(*entry, '=') + 1 : "";
@@ -72,10 +85,13 @@ static int amend_and_start(inherit_start *start, const void *request, char **ent
 {
     char **preload = find_entry(entries, "LD_PRELOAD=");
     const char *preloads = value_of(preload);
-    if (!*our_preloads ||
-        (!*preloads && !lists_our_driver(value_of(find_entry(entries, "LD_LIBRARY_PATH=")))))
+    if (!*our_preloads || (!*preloads && !build_entries[0] &&
+                           !lists_our_driver(value_of(find_entry(entries, "LD_LIBRARY_PATH=")))))
         return start(request, entries);
 
+    for (size_t i = 0; i < COUNT_OF(build_names); i++)
+        if (build_entries[i] && !find_entry(entries, build_names[i]))
+            *end++ = build_entries[i];
     char new_preload[sizeof "LD_PRELOAD=" + strlen(preloads) + strlen(our_preloads)];
     if (!strstr(preloads, "libhostwarp.so")) {
         stpcpy(stpcpy(stpcpy(new_preload, "LD_PRELOAD="), preloads), our_preloads + !*preloads);
@@ -93,7 +109,7 @@ static int amend_and_start(inherit_start *start, const void *request, char **ent
 
 int inherit_and_start(inherit_start *start, const void *request, char *const *environment)
 {
-    enum { MOST_ADDED = 2 };
+    enum { MOST_ADDED = 2 + COUNT_OF(build_names) };
     size_t count = 0;
     while (environment && environment[count])
         count++;

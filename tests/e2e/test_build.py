@@ -1,5 +1,6 @@
 """`hostwarp build`. Most cases read nvcc's plan, which takes no time to make."""
 
+import os
 import re
 import shlex
 import shutil
@@ -61,6 +62,11 @@ def test_nvcc_by_its_path_from_a_script():
     )
 
 
+def test_nvcc_in_a_cleared_environment():
+    cleared = ["env", "-i", f"PATH={os.environ['PATH']}"]
+    assert planned_images(*cleared, "nvcc", *SASS_ONLY) == "elf75 ptx75"
+
+
 @pytest.mark.parametrize("output", ["-cubin", "-ptx", "-E", "-M"])
 def test_other_outputs_still_work(output):
     run(HOSTWARP, "build", "nvcc", "--dryrun", output, *SASS_ONLY, PROBE)
@@ -84,3 +90,21 @@ def test_separate_compilation(tmp_path):
     run(HOSTWARP, "build", "nvcc", "-rdc=true", *SASS_ONLY, PROBE, "-o", tmp_path / "probe")
     assert output_under_hostwarp(tmp_path / "probe") == probe_line()
     assert "squares(int*)" in run(HOSTWARP, "inspect", tmp_path / "probe").stdout
+
+
+def test_ptx_stands_in_for_the_cards_machine_code(tmp_path):
+    """As a wheel is built."""
+    targets = ["arch=compute_90,code=sm_90", "arch=compute_120,code=compute_120"]
+    run("nvcc", *(f"-gencode={target}" for target in targets), PROBE, "-o", tmp_path / "probe")
+    done = run(HOSTWARP, "run", tmp_path / "probe")
+    assert done.stdout == probe_line()
+    [message] = done.stderr.splitlines()
+    assert "PTX for compute_120, where the h100 would run code built for compute_90" in message
+    assert "built for compute_90" in run(HOSTWARP, "inspect", tmp_path / "probe").stdout
+    run(HOSTWARP, "run", "--device", "a100", tmp_path / "probe", status=1)
+    run(HOSTWARP, "inspect", "--device", "a100", tmp_path / "probe", status=1)
+
+
+def test_machine_code_from_older_ptx_draws_no_warning(tmp_path):
+    run("nvcc", "-gencode=arch=compute_80,code=[sm_90,compute_80]", PROBE, "-o", tmp_path / "probe")
+    assert run(HOSTWARP, "run", tmp_path / "probe").stderr == ""

@@ -1,5 +1,7 @@
 """Programs from clang and from older toolkits, under one installation."""
 
+import shutil
+
 import pytest
 from support import CLANG, HOSTWARP, PROGRAMS, ROOT, output_under_hostwarp, probe_line, run
 
@@ -38,6 +40,14 @@ def test_clang(version, runtimes, tmp_path):
             printed = output_under_hostwarp(tmp_path / "probe", env={"LD_BIND_NOW": "1"})
             assert printed == probe_line(version)
             assert f"CUDA {version}" in run(HOSTWARP, "inspect", tmp_path / "probe").stdout
+
+
+def test_clang_links_device_code_with_its_new_driver(tmp_path):
+    flags = [*toolkit_for_clang(12, tmp_path / "toolkit"), "--cuda-gpu-arch=sm_75"]
+    (tmp_path / "toolkit/bin/nvlink").symlink_to(shutil.which("nvlink"))
+    flags += ["-fgpu-rdc", "--offload-new-driver", f"-L{tmp_path}/toolkit/lib64", "-lcudart"]
+    run(HOSTWARP, "build", CLANG, PROGRAMS / "probe.cu", *flags, "-o", tmp_path / "probe")
+    assert output_under_hostwarp(tmp_path / "probe") == probe_line(12)
 
 
 def test_clang_is_left_alone_for_other_languages(tmp_path):

@@ -75,6 +75,32 @@ UNIT_TABLE(the_newest_ptx_that_the_card_takes_is_chosen, cards)
     ck_assert_str_eq(module->functions[0]->name, cards[_i].kernel);
 }
 
+static const struct {
+    unsigned sass, ptx[2], capability, chosen, card_target;
+    enum ptx_fatbin_outcome outcome;
+} mixtures[] = {
+    {90, {120, 100}, 90, 100, 90, PTX_FATBIN_LOADED},
+    {90, {75, 120}, 90, 75, 90, PTX_FATBIN_LOADED},
+    {80, {80, 86}, 86, 80, 0, PTX_FATBIN_LOADED},
+    {80, {120, 100}, 90, 100, 0, PTX_FATBIN_NEWER_TARGET},
+    {89, {120, 100}, 86, 100, 0, PTX_FATBIN_NEWER_TARGET},
+};
+
+UNIT_TABLE(machine_code_for_the_card_decides_which_ptx_runs, mixtures)
+{
+    struct container container = {0};
+    add_entry(&container, PTX_FATBIN_PTX, mixtures[_i].ptx[0], 0);
+    add_entry(&container, PTX_FATBIN_SASS, mixtures[_i].sass, 0);
+    add_entry(&container, PTX_FATBIN_PTX, mixtures[_i].ptx[1], 0);
+    struct ptx_fatbin_choice choice;
+    struct ptx_error error;
+    const struct ptx_module *module =
+        ptx_image_load(container.bytes, container.size, mixtures[_i].capability, &choice, &error);
+    ck_assert_int_eq(choice.outcome, mixtures[_i].outcome);
+    ck_assert_uint_eq(module->units[0].target, mixtures[_i].chosen);
+    ck_assert_uint_eq(choice.card_target, mixtures[_i].card_target);
+}
+
 UNIT_TEST(a_wrapper_of_version_2_links_its_units)
 {
     struct container containers[3] = {0};
