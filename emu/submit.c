@@ -87,7 +87,7 @@ enum status emu_enqueue_action(struct emu_stream *stream, struct emu_action *act
 
 void emu_stream_throttle(struct emu_stream *stream)
 {
-    if (stream->queued - stream->ended > MAX_QUEUED && !emu_in_host_call() && !emu_in_job())
+    if (stream->queued - stream->ended > MAX_QUEUED && !emu_in_host_call())
         emu_point_wait((struct emu_point){stream, stream->queued - MAX_QUEUED / 2});
 }
 

@@ -19,7 +19,8 @@ static struct emu_job *job_in_the_way(void *stream)
 void emu_point_wait(struct emu_point point)
 {
     EMU_ASSERT_LOCKED();
-    if (emu_point_reached(point))
+    /* In a signal handler the wait might never end. Callers that rely on it have refused by now. */
+    if (emu_point_reached(point) || emu_in_job())
         return;
     struct emu_waiter waiter = {.count = point.count};
     LIST_INSERT_HEAD(&point.stream->waiters, &waiter, link);

@@ -47,8 +47,8 @@ bool emu_zone_open(const struct emu_zone *zone, void *start, size_t size)
 
 void emu_zone_close(const struct emu_zone *zone, void *start, size_t size)
 {
-    if (zone->reserved)
-        (void)mmap(start, size, PROT_NONE, ANONYMOUS | MAP_FIXED, -1, 0);
-    else
-        munmap(start, size);
+    /* Even at the limit on the number of mappings, the pages must at least come back as zeros. */
+    if (zone->reserved ? mmap(start, size, PROT_NONE, ANONYMOUS | MAP_FIXED, -1, 0) != start
+                       : munmap(start, size) != 0)
+        madvise(start, size, MADV_DONTNEED);
 }

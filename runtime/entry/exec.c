@@ -78,7 +78,7 @@ static int exec_list(__typeof__(execve) *function, const char *path, const char 
     return exec_path(function, path, arguments, has_environment ? va_arg(*rest, char **) : environ);
 }
 
-#define DEFINE_LIST_WRAPPER(name, function, has_environment)                          \
+#define DEFINE_LIST_WRAPPER(name, path, function, has_environment)                    \
     WRAPPER int name(const char *path, const char *arg, ...)                          \
     {                                                                                 \
         va_list rest;                                                                 \
@@ -87,9 +87,9 @@ static int exec_list(__typeof__(execve) *function, const char *path, const char 
         va_end(rest);                                                                 \
         return result;                                                                \
     }
-DEFINE_LIST_WRAPPER(execl, execve, false)
-DEFINE_LIST_WRAPPER(execle, execve, true)
-DEFINE_LIST_WRAPPER(execlp, execvpe, false)
+DEFINE_LIST_WRAPPER(execl, path, execve, false)
+DEFINE_LIST_WRAPPER(execle, path, execve, true)
+DEFINE_LIST_WRAPPER(execlp, file, execvpe, false)
 
 /* ---- Spawning ---- */
 
@@ -109,12 +109,12 @@ static int start_spawn(const void *request, char *const *environment)
                            spawn->arguments, environment);
 }
 
-#define DEFINE_SPAWN_WRAPPER(name)                                                                \
-    WRAPPER int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,     \
-                     const posix_spawnattr_t *attributes, char *const argv[], char *const envp[]) \
-    {                                                                                             \
-        struct spawn spawn = {next_##name(), pid, path, actions, attributes, argv};               \
-        return inherit_and_start(start_spawn, &spawn, envp);                                      \
+#define DEFINE_SPAWN_WRAPPER(name, path)                                                      \
+    WRAPPER int name(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions, \
+                     const posix_spawnattr_t *attrp, char *const argv[], char *const envp[])  \
+    {                                                                                         \
+        struct spawn spawn = {next_##name(), pid, path, actions, attrp, argv};                \
+        return inherit_and_start(start_spawn, &spawn, envp);                                  \
     }
-DEFINE_SPAWN_WRAPPER(posix_spawn)
-DEFINE_SPAWN_WRAPPER(posix_spawnp)
+DEFINE_SPAWN_WRAPPER(posix_spawn, path)
+DEFINE_SPAWN_WRAPPER(posix_spawnp, file)

@@ -31,6 +31,10 @@ def test_a_signal_handler_may_call_exit(part, program):
         assert all("signal handler" in line for line in done.stderr.splitlines())
 
 
+def test_a_signal_handler_may_call_exit_under_check(program):
+    run(HOSTWARP, "check", program, "exit_in_long_kernel", timeout=60)
+
+
 def test_a_limit_on_address_space(program):
     script = 'ulimit -v 2000000 && "$0" limit_addresses'
     assert "illegal address" in run(HOSTWARP, "run", "sh", "-c", script, program).stderr

@@ -109,7 +109,7 @@ void many_pieces()
                                       CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
                                       {CU_MEM_LOCATION_TYPE_DEVICE, 0}};
     CUmemAccessDesc access = {properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-    CUmemGenericAllocationHandle pieces[count + 1];
+    CUmemGenericAllocationHandle pieces[count + 1] = {};
     CUdeviceptr base;
     CHECK(cuMemAddressReserve(&base, (count + 1) * unit, 0, 0, 0));
     auto map = [&](size_t i) {
