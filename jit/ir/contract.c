@@ -3,7 +3,7 @@
  *
  * The rule is the one that tests/conformance/core/fused_products.cu finds on a card. A product is
  * fused only if it then goes away, and so with all of its sums or with none. Where a sum has two
- * products, one with no other use comes first, and otherwise the first source. */
+ * products, the one with fewer sums comes first, and otherwise the first source. */
 #include "jit/ir/ir.h"
 
 static const struct family {
@@ -94,13 +94,12 @@ static bool is_constant(const struct ir_value *value)
     return !value->def || value->def->kind == IR_PARAM;
 }
 
-/* A product stays in its own stretch, unless its factors need no registers. */
+/* A product stays in its own stretch, unless a factor needs no register. */
 static bool reaches(const struct contraction *c, const struct ir_insn *product,
                     const struct ir_insn *sum)
 {
     return c->stretches[product->bb->id] == c->stretches[sum->bb->id] ||
-           (is_constant(product->src[0].value) && is_constant(product->src[1].value) &&
-            product->bb->loop == sum->bb->loop);
+           is_constant(product->src[0].value) || is_constant(product->src[1].value);
 }
 
 static bool can_absorb(const struct contraction *c, const struct ir_insn *sum, unsigned index)
@@ -162,20 +161,33 @@ static void fuse(struct contraction *c, struct term term)
     sum->src_count = 3;
 }
 
-static void fuse_products(struct contraction *c, uint32_t most_terms)
+/* Fuses the products that have at most so many sums. Returns the next greater number, or 0. */
+static uint32_t fuse_products(struct contraction *c, uint32_t most_terms)
 {
+    uint32_t next = 0;
     ir_foreach_bb (bb, c->func) {
         ir_foreach_insn (insn, bb) {
             for (unsigned i = 0; i < 2 && is_sum(insn); i++) {
                 struct product *product = product_of(c, insn->src[i].value);
-                if (!product || product->stays || product->term_count > most_terms)
+                if (!product || product->stays)
                     continue;
+                if (product->term_count > most_terms) {
+                    next = next && next < product->term_count ? next : product->term_count;
+                    continue;
+                }
                 product->stays = true;
                 for (uint32_t n = 0; n < product->term_count; n++)
                     fuse(c, product->terms[n]);
             }
         }
     }
+    return next;
+}
+
+/* Whether ptxas would see the block as part of the one before it. */
+static bool continues_stretch(const struct ir_bb *bb)
+{
+    return bb->follows_guard || (bb->pred_count == 1 && bb->preds[0]->end == IR_JUMP);
 }
 
 void ir_contract(struct ir_func *func)
@@ -187,13 +199,13 @@ void ir_contract(struct ir_func *func)
                             .stretches = ARENA_NEW(arena, uint32_t, func->bb_count),
                             .value_count = func->value_count};
     ir_foreach_bb (bb, func) {
-        c.stretches[bb->id] = bb->follows_guard ? c.stretches[bb->parent->id] : bb->id;
+        c.stretches[bb->id] = continues_stretch(bb) ? c.stretches[bb->parent->id] : bb->id;
         ir_foreach_insn (insn, bb)
             find_origin(&c, insn);
     }
     ir_foreach_bb (bb, func)
         ir_foreach_insn (insn, bb)
             note_uses(&c, insn);
-    fuse_products(&c, 1);
-    fuse_products(&c, UINT32_MAX);
+    for (uint32_t terms = 1; terms > 0;)
+        terms = fuse_products(&c, terms);
 }

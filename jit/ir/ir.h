@@ -90,7 +90,7 @@ struct ir_bb {
     struct ir_bb *succ[2], **preds;
     uint32_t succ_count, pred_count;
     uint32_t mark;      /* for a pass's own use */
-    bool follows_guard; /* only an instruction's guard parts it from the block before */
+    bool follows_guard; /* only a pure instruction's guard parts it from the block before */
 
     /* Set by ir_structure. */
     struct ir_loop *loop; /* the innermost, or NULL */

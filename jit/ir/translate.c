@@ -302,12 +302,6 @@ static void translate_as_selection(struct body *body, const struct ptx_insn *ins
     ir_write(at, result, ir_define(at->func, choice, 0, type));
 }
 
-static bool changes_flow(const struct ptx_insn *insn)
-{
-    return insn->op == OP_BRA || insn->op == OP_BRX || insn->op == OP_CALL || insn->op == OP_RET ||
-           insn->op == OP_EXIT || insn->op == OP_TRAP;
-}
-
 static void translate_insn(struct body *body, const struct ptx_insn *insn)
 {
     if (insn->guard < 0) {
@@ -321,7 +315,7 @@ static void translate_insn(struct body *body, const struct ptx_insn *insn)
     struct ir_func *func = body->at->func;
     struct ir_bb *guarded = ir_new_bb(func);
     struct ir_bb *after = ir_new_bb(func);
-    guarded->follows_guard = after->follows_guard = !changes_flow(insn);
+    guarded->follows_guard = after->follows_guard = ptx_ops[insn->op].traits & PURE;
     ir_branch(func, body->at->bb, ir_read(body->at, body->registers[insn->guard]),
               insn->guard_negated ? after : guarded, insn->guard_negated ? guarded : after);
     body->at->bb = guarded;
