@@ -1,10 +1,12 @@
-/* Usage: compare FILE.ptx
+/* Usage: compare direct|nvcc STEP
  *
- * Launches each trial's kernel of the file, and compares its results with those of its source run
- * as plain C. It is an ordinary CUDA program, so a GPU can vouch for it. */
+ * Launches every STEP-th kernel of this folder's reference.so, from the PTX that was written
+ * directly or by nvcc, and compares its results with those of its source run as plain C. It is an
+ * ordinary CUDA program, so a GPU can vouch for it. */
 #include "prelude.h"
 
 #include <cuda_runtime_api.h>
+#include <dlfcn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,8 +16,9 @@
 #define EDGES_BYTES (1ULL << 32)
 #define CHECK(call) check(call, #call)
 
-enum { BLOCKS = 3, MAX_WORDS = BLOCKS * 256 * RESULTS + COUNTERS };
+enum { BLOCKS = 3 };
 
+static launcher *launch_in_c;
 static uint32_t inputs[INPUT_WORDS];
 static uint8_t *edges;
 static void *device_out, *device_in, *device_edges;
@@ -38,7 +41,7 @@ static void prepare_memory(void)
 {
     srand48(1);
     fill(inputs, INPUT_WORDS);
-    CHECK(cudaMalloc(&device_out, MAX_WORDS * sizeof(uint32_t)));
+    CHECK(cudaMalloc(&device_out, OUT_WORDS * sizeof(uint32_t)));
     CHECK(cudaMalloc(&device_in, sizeof inputs));
     CHECK(cudaMemcpy(device_in, inputs, sizeof inputs, cudaMemcpyHostToDevice));
     CHECK(cudaMalloc(&device_edges, EDGES_BYTES));
@@ -57,49 +60,69 @@ static void prepare_memory(void)
 static bool agrees(cudaKernel_t kernel, const struct trial *trial, uint32_t a, uint32_t b,
                    uint32_t near)
 {
-    static uint32_t expected[MAX_WORDS];
-    static uint32_t found[MAX_WORDS];
+    static uint32_t expected[OUT_WORDS];
+    static uint32_t found[OUT_WORDS];
     struct shape block = trial->block;
     memset(expected, 0, sizeof expected);
-    reference_launch(trial, BLOCKS, expected, inputs, edges, a, b, near);
+    launch_in_c(trial, BLOCKS, expected, inputs, edges, a, b, near);
 
     void *arguments[] = {&device_out, &device_in, &device_edges, &a, &b, &near};
     CHECK(cudaMemset(device_out, 0, sizeof found));
     CHECK(cudaLaunchKernel(kernel, (dim3){BLOCKS, 1, 1}, (dim3){block.x, block.y, block.z},
                            arguments, 0, NULL));
     CHECK(cudaMemcpy(found, device_out, sizeof found, cudaMemcpyDeviceToHost));
-    uint32_t threads = BLOCKS * block.x * block.y * block.z;
-    for (uint32_t i = 0; i < MAX_WORDS; i++) {
+    for (uint32_t i = 0; i < OUT_WORDS; i++) {
         if (found[i] != expected[i]) {
-            printf("with a=%#x b=%#x near=%#x, result %u of thread %u is %#x, not %#x\n", a, b,
-                   near, i / threads, i % threads, found[i], expected[i]);
+            printf("with a=%#x b=%#x near=%#x, out[%u] is %#x, not %#x\n", a, b, near, i, found[i],
+                   expected[i]);
             return false;
         }
     }
     return true;
 }
 
+static cudaLibrary_t load(const char *name)
+{
+    char path[64];
+    cudaLibrary_t library;
+    snprintf(path, sizeof path, "%s.ptx", name);
+    CHECK(cudaLibraryLoadFromFile(&library, path, NULL, NULL, 0, NULL, NULL, 0));
+    return library;
+}
+
+/* `from_nvcc` has all kernels, or is NULL. */
+static bool passes(const struct trial *trial, cudaLibrary_t from_nvcc)
+{
+    printf("%s: ", trial->name);
+    cudaLibrary_t library = from_nvcc ? from_nvcc : load(trial->name);
+    cudaKernel_t kernel;
+    CHECK(cudaLibraryGetKernel(&kernel, library, from_nvcc ? trial->name : "subject"));
+    /* `near` makes an offset wrap in the middle of a warp: unsigned, then signed. */
+    bool passed = agrees(kernel, trial, 5, 18, -52U) &&
+                  agrees(kernel, trial, 0xfffffff3, 0x7fffffea, 0x80000000 - 172);
+    if (passed)
+        puts("ok");
+    return passed;
+}
+
 int main(int argc, char **argv)
 {
-    if (argc != 2) {
-        fprintf(stderr, "usage: compare FILE.ptx\n");
+    long step = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
+    void *reference = dlopen("./reference.so", RTLD_NOW);
+    if (step < 1 || !reference) {
+        fprintf(stderr, "%s\n", step < 1 ? "usage: compare direct|nvcc STEP" : dlerror());
         return EXIT_FAILURE;
     }
+    launch_in_c = (launcher *)dlsym(reference, "reference_launch");
+    const struct trial *all = dlsym(reference, "trials");
     setvbuf(stdout, NULL, _IONBF, 0);
     prepare_memory();
-    cudaLibrary_t library;
-    CHECK(cudaLibraryLoadFromFile(&library, argv[1], NULL, NULL, 0, NULL, NULL, 0));
-    bool all_agree = true;
-    for (const struct trial *trial = trials; trial->name; trial++) {
-        printf("%s: ", trial->name);
-        cudaKernel_t kernel;
-        CHECK(cudaLibraryGetKernel(&kernel, library, trial->name));
-        /* `near` makes an offset wrap in the middle of a warp: unsigned, then signed. */
-        if (agrees(kernel, trial, 5, 18, -52U) &&
-            agrees(kernel, trial, 0xfffffff3, 0x7fffffea, 0x80000000 - 172))
-            puts("ok");
-        else
-            all_agree = false;
-    }
-    return all_agree ? EXIT_SUCCESS : EXIT_FAILURE;
+    cudaLibrary_t from_nvcc = strcmp(argv[1], "nvcc") == 0 ? load("nvcc") : NULL;
+    bool all_pass = true;
+    for (long i = 0; all[i].name; i++)
+        all_pass &= i % step != 0 || passes(&all[i], from_nvcc);
+    CHECK(cudaFree(device_out));
+    CHECK(cudaFree(device_in));
+    CHECK(cudaFree(device_edges));
+    return all_pass ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -5,77 +5,52 @@ all threads that have not exited, and a collective names exactly the lanes that 
 """
 
 import random
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from code_writer import BINARY, COMPARISONS, Condition, Writer
+from accesses import Accesses
+from choices import LITERALS, VALUES, Chooser, Place, Style
+from code_writer import BINARY, WIDENINGS, Condition
 
 BLOCKS = [(64, 1, 1), (128, 1, 1), (16, 4, 1), (8, 8, 2), (32, 3, 1), (45, 1, 1), (12, 5, 1)]
-VALUES = [f"r{n}" for n in range(8)]
-LITERALS = [
-    0,
-    1,
-    2,
-    3,
-    4,
-    7,
-    16,
-    31,
-    33,
-    250,
-    0xFFF0,
-    0x7FFFFFF0,
-    0x7FC00001,
-    0xFFFFFFF0,
-    2**32 - 1,
-]
 # Sums and products come most often, since they keep the lanes' values in a regular pattern.
 OPERATIONS = [*BINARY, *["add.u32"] * 6, *["sub.u32", "mul.lo.u32"] * 2]
-STORE_SLOTS = 8
 MAX_DEPTH = 4
+# Lengths in instructions that take a function, a loop or a kernel past each of the compiler's
+# thresholds: for inlining, unrolling, turns, gathers, rows, second versions and long kernels.
+SHORT_PADDINGS = [40, 60, 150, 200]
+LONG_PADDINGS = [300, 600, 1000, 2000]
+
+COMPUTING = "compute widen round_down branch store "
+ACCESSING = "load load_across_a_wrap count read_records use_own_record "
+LOOPING = "loop tangle leap leave "
+MEETING = "exchange shuffle shuffle_across_branches vote reduce use_shared_cell "
+CALLING = "call call_through_pointer "
+LOCAL = "use_frame walk_frame "
+ALL = COMPUTING + ACCESSING + LOOPING + MEETING + CALLING + LOCAL + "stride_over_grid pad"
+# Most tunings need a kernel that lacks something, so each seed has one style. Of a style's
+# statements a seed may lose any, but never those that the style favours.
+STYLES = [
+    Style(ALL),
+    Style(ALL),
+    Style(ALL),
+    Style(COMPUTING + LOOPING + MEETING, favoured="reduce"),
+    Style(COMPUTING + "leave", favoured="read_records use_own_record", regular=True),
+    Style(COMPUTING + ACCESSING + LOOPING, favoured="read_records use_own_record"),
+    Style(COMPUTING + ACCESSING + "leave pad", favoured="stride_over_grid"),
+    Style(COMPUTING + "load leap", favoured="gather_unevenly"),
+    Style(COMPUTING + LOOPING + "exchange", favoured=LOCAL),
+    Style(COMPUTING + LOOPING + LOCAL + "exchange", favoured=CALLING),
+]
+IN_FUNCTIONS = Style(
+    "compute widen branch pad " + LOOPING + LOCAL + CALLING, favoured="use_given_record"
+)
 
 
-@dataclass(frozen=True)
-class Place:
-    """What is known, and allowed, at a point of a kernel."""
-
-    depth: int = 0
-    whole_block: bool = False  # all threads that have not exited come here together
-    members: str = ""  # a register with the lanes that come here together
-    may_exit: bool = False
-    leaps: tuple[str, ...] = ()  # the labels of break and continue
-    uniform: tuple[str, ...] = ("a", "b")
-    small: tuple[str, ...] = ()  # registers below 256
-
-    def deeper(self) -> "Place":
-        return replace(self, depth=self.depth + 1)
-
-    def astray(self) -> "Place":
-        return replace(self.deeper(), whole_block=False, members="")
-
-
-class Generator:
-    def __init__(self, rng: random.Random, callee: str, is_kernel: bool) -> None:
-        self.rng, self.callee, self.is_kernel = rng, callee, is_kernel
-        self.w = Writer()
-
-    def value(self, place: Place) -> str:
-        return self.rng.choice([*VALUES, *VALUES, *place.uniform, *place.small])
-
-    def operand(self, place: Place) -> str:
-        return str(self.rng.choice(LITERALS)) if self.rng.random() < 0.4 else self.value(place)
-
-    def result(self) -> str:
-        return self.rng.choice(VALUES)
-
-    def condition(self, place: Place, uniform: bool = False) -> Condition:
-        x = self.rng.choice(place.uniform) if uniform else self.value(place)
-        kind = self.rng.choice(list(COMPARISONS))
-        if uniform or self.rng.random() < 0.6:
-            mask = self.rng.choice([1, 3, 6, 15, 40])
-            return Condition(
-                kind, self.w.temp("and.b32", x, mask), self.rng.randint(0, mask) & mask
-            )
-        return Condition(kind, x, self.operand(place))
+class Generator(Chooser):
+    def __init__(self, rng: random.Random, style: Style, callees: list[str]) -> None:
+        super().__init__(rng, style)
+        self.callees = callees
+        self.accesses = Accesses(self)
 
     def compute(self, place: Place) -> None:
         guard = self.condition(place) if self.rng.random() < 0.2 else None
@@ -83,48 +58,64 @@ class Generator:
         self.w.binary(operation, self.result(), self.value(place), self.operand(place), guard)
 
     def widen(self, place: Place) -> None:
+        if self.rng.random() < 0.5:
+            idiom = self.rng.choice(list(WIDENINGS))
+            self.w.widened_by_idiom(self.result(), self.value(place), self.value(place), idiom)
+            return
         signed, shift = self.rng.random() < 0.5, self.rng.choice([0, 2, 31, 32])
         self.w.widened(self.result(), self.value(place), self.operand(place), signed, shift)
 
-    def load(self, place: Place) -> None:
-        index = self.w.temp("add.u32", self.value(place), self.operand(place))
-        self.w.load_input(self.result(), index, self.rng.choice([8, 16]))
+    def round_down(self, place: Place) -> None:
+        bits = self.w.temp("shr.u32", self.w.temp("mul.lo.u32", self.value(place), 0x9E3779B9), 6)
+        self.w.round_down(self.result(), self.w.temp("or.b32", bits, 0x3C000000))
 
-    def load_across_a_wrap(self, place: Place) -> None:
-        index = self.w.temp("add.u32", self.rng.choice(place.small), self.rng.choice(place.small))
-        index = self.w.temp("mul.lo.u32", index, self.rng.choice([4, 4, 4, 8, 2**32 - 4]))
-        offset = self.w.temp("add.u32", index, "near")
-        self.w.load_edge(self.result(), offset, signed=self.rng.random() < 0.5)
-
-    def store(self, place: Place) -> None:
-        self.w.store_result(len(VALUES) + self.rng.randrange(STORE_SLOTS), self.value(place))
-
-    def count(self, place: Place) -> None:
-        self.w.add_to_counter(self.w.temp("and.b32", self.value(place), 15), self.value(place))
-
-    def swap_local(self, place: Place) -> None:
-        self.w.store("local", self.w.temp("and.b32", self.value(place), 3), self.value(place))
-        self.w.load("local", self.result(), self.w.temp("and.b32", self.value(place), 3))
+    def pad(self, place: Place, lengths: list[int] = SHORT_PADDINGS) -> None:
+        """Uniform arithmetic, which is the cheapest to compile."""
+        chain = self.w.temp("add.u32", "a", 1)
+        for _ in range(self.rng.choice(lengths) // 2):
+            self.w.binary("xor.b32", chain, chain, "b")
+            self.w.binary("add.u32", chain, chain, "a")
+        self.w.accumulate(chain)
 
     def call(self, place: Place) -> None:
-        self.w.call(self.result(), self.callee, self.value(place), self.value(place))
+        self.accesses.point_for_callee(place)
+        callee = self.rng.choice(self.callees)
+        self.w.call(self.result(), callee, self.value(place), self.value(place))
+
+    def call_through_pointer(self, place: Place) -> None:
+        condition = self.condition(place, uniform=self.rng.random() < 0.2)
+        self.accesses.point_for_callee(place)
+        callees = self.rng.choices(self.callees, k=2)
+        self.w.call_either(self.result(), condition, callees, self.value(place), self.value(place))
 
     def exchange(self, place: Place) -> None:
-        self.w.store("shared", "tid", self.value(place))
+        self.w.store_shared("tid", self.value(place))
         self.w.barrier()
         other = self.w.temp("add.u32", "tid", self.operand(place))
-        self.w.load("shared", self.result(), self.w.temp("rem.u32", other, "size"))
+        self.w.load_shared(self.result(), self.w.temp("rem.u32", other, "size"))
         self.w.barrier()
 
-    def source_lane(self, place: Place) -> str:
+    def source_lane(self, place: Place, distance: str) -> str:
         """Some member, or else the lane itself."""
-        lane = self.w.temp("and.b32", self.w.temp("add.u32", "tid", self.operand(place)), 31)
+        lane = self.w.temp("and.b32", self.w.temp("add.u32", "tid", distance), 31)
         is_member = self.w.temp("and.b32", self.w.temp("shr.u32", place.members, lane), 1)
         self.w.binary("and.b32", lane, "tid", 31, Condition("eq.u32", is_member, 0))
         return lane
 
     def shuffle(self, place: Place) -> None:
-        self.w.shuffle(self.result(), place.members, self.value(place), self.source_lane(place))
+        lane = self.source_lane(place, self.operand(place))
+        self.w.shuffle(self.result(), place.members, self.value(place), lane)
+
+    def reduce(self, place: Place) -> None:
+        """A loop of shuffles whose distance halves."""
+        total, other, top = self.result(), self.w.register(), self.w.label()
+        distance = self.w.temp("add.u32", 0, 16)
+        self.w.place(top)
+        self.w.shuffle(other, place.members, total, self.source_lane(place, distance))
+        self.w.binary("add.u32", total, total, other)
+        self.w.binary("shr.u32", distance, distance, 1)
+        self.w.jump(top, Condition("ne.u32", distance, 0))
+        self.w.accumulate(total)
 
     def shuffle_across_branches(self, place: Place) -> None:
         other, end = self.w.label(), self.w.label()
@@ -193,6 +184,32 @@ class Generator:
         # The counter was uniform inside, but lanes may have left on different turns.
         self.w.binary("add.u32", self.result(), self.value(place), turn)
 
+    def stride_over_grid(self, place: Place) -> None:
+        count = self.w.temp("and.b32", self.rng.choice(["a", "b"]), 1023)
+        count = self.w.temp("add.u32", count, self.rng.choice([0, 300, 768, 1024]))
+        index, top, end = self.w.temp("add.u32", "id", 0), self.w.label(), self.w.label()
+        more = Condition(self.rng.choice(["lt.u32", "lt.s32"]), index, count)
+        self.w.jump(end, more.negated())
+        self.w.place(top)
+        self.accesses.read_element(index, self.result())
+        inner = replace(place.astray(), depth=MAX_DEPTH - self.rng.randint(0, 1), leaps=())
+        self.statements(inner, self.rng.randint(0, 2))
+        self.accesses.write_element(index, self.value(place))
+        self.w.binary("add.u32", index, index, "threads")
+        self.w.jump(top, more)
+        self.w.place(end)
+
+    def gather_unevenly(self, place: Place) -> None:
+        """A chase of indices, as long as a row of a sparse matrix."""
+        left = self.w.temp("and.b32", self.w.temp("add.u32", "tid", self.value(place)), 7)
+        index, top = self.w.temp("add.u32", "id", self.value(place)), self.w.label()
+        self.w.place(top)
+        for _ in range(self.rng.randint(2, 4)):
+            self.w.load_input(index, index, 16)
+        self.w.binary("sub.u32", left, left, 1)
+        self.w.jump(top, Condition("ge.s32", left, 0))
+        self.w.accumulate(index)
+
     def tangle(self, place: Place) -> None:
         """Blocks that jump to each other at random, which mostly makes an irreducible graph."""
         labels, end = [self.w.label() for _ in range(self.rng.randint(2, 4))], self.w.label()
@@ -211,27 +228,39 @@ class Generator:
         self.w.place(end)
 
     def statements(self, place: Place, count: int) -> None:
-        nests, kernel = max(0, MAX_DEPTH - place.depth), self.is_kernel
+        nests, accesses = max(0, MAX_DEPTH - place.depth), self.accesses
         weights = {
             self.compute: 10,
-            self.widen: 1,
+            self.widen: 1.5,
+            self.round_down: 0.5,
+            self.pad: 0.3,
             self.branch: 1.5 * nests,
             self.loop: 1 * nests,
             self.tangle: 0.5 * nests,
+            self.stride_over_grid: 2 * (place.depth < 2),
+            self.gather_unevenly: 2 * (place.depth < 2),
             self.leap: 4 * bool(place.leaps),
             self.leave: 1 * place.may_exit,
-            self.swap_local: 1,
-            self.call: 1 * bool(self.callee),
-            self.load: 3 * kernel,
-            self.load_across_a_wrap: 2 * kernel,
-            self.store: 3 * kernel,
-            self.count: 1 * kernel,
+            self.call: 1 * bool(self.callees),
+            self.call_through_pointer: 1 * bool(self.callees),
             self.exchange: 3 * place.whole_block,
             self.shuffle: 3 * bool(place.members),
             self.shuffle_across_branches: 1 * bool(place.members),
+            self.reduce: 1 * bool(place.members),
             self.vote: 1 * bool(place.members),
+            accesses.load: 3,
+            accesses.load_across_a_wrap: 2,
+            accesses.store: 3,
+            accesses.count: 1,
+            accesses.read_records: 2,
+            accesses.use_own_record: 2,
+            accesses.use_shared_cell: 1,
+            accesses.use_given_record: 1,
+            accesses.use_frame: 1.5,
+            accesses.walk_frame: 0.5,
         }
-        for statement in self.rng.choices(list(weights), list(weights.values()), k=count):
+        chances = [weight * self.emphasis(kind.__name__) for kind, weight in weights.items()]
+        for statement in self.rng.choices(list(weights), chances, k=count):
             statement(place)
 
     def body(self, place: Place, count: int) -> None:
@@ -240,37 +269,45 @@ class Generator:
             self.w.binary(
                 self.rng.choice(OPERATIONS[-10:]), value, source, self.rng.choice(LITERALS)
             )
-        for index in range(4):
-            self.w.store("local", index, VALUES[index])
+        self.accesses.initialize()
         self.statements(place, count)
         self.w.place("finish")
 
 
-def function(rng: random.Random, name: str) -> tuple[str, str]:
-    generator = Generator(rng, "", is_kernel=False)
-    generator.body(Place(depth=MAX_DEPTH - 2, may_exit=True), 3)
-    for value in VALUES[1:]:
-        generator.w.binary("xor.b32", "r0", "r0", value)
-    return generator.w.as_function(name, "r0")
+def function(rng: random.Random, name: str, callees: list[str]) -> tuple[str, str]:
+    generator = Generator(rng, IN_FUNCTIONS, callees)
+    generator.body(Place(depth=MAX_DEPTH - rng.randint(0, 2), may_exit=True), rng.randint(1, 3))
+    for value in VALUES:
+        generator.w.accumulate(value)
+    return generator.w.as_function(name, "sum")
+
+
+def starting_place(generator: Generator) -> Place:
+    rng, w = generator.rng, generator.w
+    place = Place(uniform=("a", "b", "block"), small=("x", "y", "tid", "tid", "block"))
+    if generator.emphasis("exchange") and rng.random() < 0.6:
+        place = replace(place, whole_block=True)
+        w.store_shared("tid", "x")
+    if generator.emphasis("reduce") and rng.random() < 0.7:
+        present = w.temp("min.u32", w.temp("sub.u32", "size", w.temp("and.b32", "tid", 224)), 32)
+        place = replace(place, members=w.temp("shr.u32", 2**32 - 1, w.temp("sub.u32", 32, present)))
+    return replace(place, may_exit=not place.members)
 
 
 def kernel(seed: int) -> tuple[str, str, tuple[int, int, int]]:
-    """The C, the PTX and the block shape of the kernel `seed_N`."""
+    """The C of the kernel `seed_N`, its PTX and its block's shape."""
     rng = random.Random(seed)
     block = rng.choice(BLOCKS)
-    callee = f"callee_{seed}" if rng.random() < 0.3 else ""
-    callee_c, callee_ptx = function(rng, callee) if callee else ("", "")
-    generator = Generator(rng, callee, is_kernel=True)
-    w = generator.w
-    place = Place(uniform=("a", "b", "block"), small=("x", "y", "tid", "tid", "block"))
-    if rng.random() < 0.4:
-        place = replace(place, whole_block=True)
-        w.store("shared", "tid", "x")
-    if rng.random() < 0.4:
-        present = w.temp("min.u32", w.temp("sub.u32", "size", w.temp("and.b32", "tid", 224)), 32)
-        place = replace(place, members=w.temp("shr.u32", 2**32 - 1, w.temp("sub.u32", 32, present)))
-    generator.body(replace(place, may_exit=not place.members), rng.randint(3, 8))
-    for slot, value in enumerate(VALUES):
-        w.store_result(slot, value)
-    c, ptx = w.as_kernel(f"seed_{seed}")
-    return callee_c + c, callee_ptx + ptx, block
+    generator = Generator(rng, STYLES[seed % len(STYLES)], [])
+    functions = []
+    if generator.emphasis("call") or generator.emphasis("call_through_pointer"):
+        for n in range(rng.randint(1, 3)):
+            functions.append(function(rng, f"callee_{seed}_{n}", generator.callees[:1]))
+            generator.callees.append(f"callee_{seed}_{n}")
+    place = starting_place(generator)
+    if rng.random() < 0.12:
+        generator.pad(place, LONG_PADDINGS)
+    generator.body(place, rng.randint(3, 8))
+    generator.accesses.store_results()
+    c, ptx = zip(*functions, generator.w.as_kernel(f"seed_{seed}"))
+    return "".join(c), "".join(ptx), block

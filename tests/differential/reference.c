@@ -81,6 +81,12 @@ uint32_t float_mul(uint32_t x, uint32_t y)
     return bits_of((union word){x}.value * (union word){y}.value);
 }
 
+uint32_t floor_of_fraction(uint32_t x)
+{
+    double fraction = fmin(fmax((union word){x}.value, 0), 1);
+    return bits_of((float)(floor(fraction * 252) + 12582913));
+}
+
 static void run_thread(void)
 {
     launch.trial->kernel(launch.out, launch.in, launch.edges, launch.a, launch.b, launch.near);

@@ -1,6 +1,26 @@
+"""Random kernels give the results of their source run as plain C."""
+
+import pytest
+from configurations import CONFIGURATIONS
+from levels import why_untestable
 from support import ROOT, run
 
+SEEDS = range(101)
 
-def test_random_kernels_give_the_results_of_their_source_run_as_plain_c(tmp_path):
-    done = run(ROOT / "tests/differential/run", tmp_path, "--count", "100", timeout=900)
-    assert done.stdout.count("100 of 100 agree") == 4
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("differential")
+    command = [ROOT / "tests/differential/run", folder, "--count", str(len(SEEDS))]
+    done = run(*command, status=None, timeout=900)
+    return done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("configuration", CONFIGURATIONS, ids=lambda each: each.name)
+def test_random_kernels(report, configuration):
+    if reason := why_untestable(configuration.settings.get("HOSTWARP_CPU", "native")):
+        pytest.skip(reason)
+    [line] = [line for line in report.splitlines() if line.startswith(f"{configuration.name}: ")]
+    _, agreed, _, tried, _ = line.split()
+    assert int(agreed) == int(tried) >= len(SEEDS) // configuration.step, report
+    assert f"FAIL {configuration.name}," not in report, report
