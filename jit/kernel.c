@@ -27,9 +27,9 @@ enum {
     /* A kernel whose pointers keep changing their alignment is then compiled to assume none. */
     MAX_ALIGNMENT_VARIANTS = 3,
     LONG_KERNEL = 1000, /* in instructions */
-    DUMP_FLAGS = 1 << DEBUG_IR | 1 << DEBUG_LLVM | 1 << DEBUG_ASM | 1 << DEBUG_VALIDATE,
-    /* The flags from DEBUG_NO_INLINE on. */
-    CODE_FLAGS = (1 << DEBUG_FLAG_COUNT) - (1 << DEBUG_NO_INLINE),
+    DUMP_FLAGS = 1 << DEBUG_IR | 1 << DEBUG_LLVM | 1 << DEBUG_ASM,
+    /* The flags from DEBUG_NO_INLINE on. Validated code is cached apart from the rest. */
+    CODE_FLAGS = ((1 << DEBUG_FLAG_COUNT) - (1 << DEBUG_NO_INLINE)) | 1 << DEBUG_VALIDATE,
 };
 
 struct variant {

@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from levels import FEATURES, why_untestable
 
 pytest.register_assert_rewrite("support")
 
@@ -12,6 +13,19 @@ def pytest_addoption(parser):
 @pytest.fixture(scope="session", autouse=True)
 def private_kernel_cache(tmp_path_factory):
     os.environ["HOSTWARP_CACHE_DIR"] = str(tmp_path_factory.mktemp("kernels"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def validator():
+    os.environ["HOSTWARP_DEBUG"] = f"validate,{os.environ.get('HOSTWARP_DEBUG', '')}"
+
+
+@pytest.fixture(params=list(FEATURES))
+def cpu(request):
+    """Each value of HOSTWARP_CPU in turn."""
+    if reason := why_untestable(request.param):
+        pytest.skip(reason)
+    return request.param
 
 
 @pytest.fixture(scope="session")

@@ -26,9 +26,12 @@ def run(
     timeout: int = 180,
 ) -> subprocess.CompletedProcess[str]:
     """Run a command with `env` added, and assert its exit status unless that is None."""
+    env = {**os.environ, **(env or {})}
+    if "validate" not in str(env.get("HOSTWARP_DEBUG")):
+        env["HOSTWARP_DEBUG"] = f"validate,{env.get('HOSTWARP_DEBUG', '')}"
     done = subprocess.run(
         command,
-        env={**os.environ, **(env or {})},
+        env=env,
         cwd=cwd,
         stdin=subprocess.DEVNULL,
         capture_output=True,

@@ -1,6 +1,12 @@
 /* The passes, in order. */
 #include "jit/ir/ir.h"
 
+static void validate_all(const struct ir_program *program, const char *pass)
+{
+    for (uint32_t i = 0; i < program->func_count && debug_enabled(DEBUG_VALIDATE); i++)
+        ir_validate(program->funcs[i], pass);
+}
+
 static void run_passes(struct ir_func *func)
 {
     static const struct {
@@ -31,12 +37,15 @@ void ir_build(struct ir_program *program)
     for (uint32_t i = 0; i < program->func_count; i++)
         run_passes(program->funcs[i]);
     ir_add_polls(program);
+    validate_all(program, "adding polls");
     ir_analyze_lanes(program);
     program->serial = ir_is_better_serial(program);
     if (program->serial)
         ir_analyze_lanes(program);
+    validate_all(program, "analyzing lanes");
     for (uint32_t i = 0; i < program->func_count; i++)
         ir_join_rows(program->funcs[i]);
+    validate_all(program, "joining rows");
     for (uint32_t i = 0; i < program->func_count && (program->spec->hooks & JIT_HOOK_USES); i++)
         ir_describe_uses(program->funcs[i]);
     if (debug_enabled_for(DEBUG_IR, program->kernel->entry->name))

@@ -4,10 +4,16 @@ on the host."""
 import pytest
 from support import PROGRAMS, output_under_hostwarp, run
 
+CASES = {"access_shapes": 300, "grid_strides": 216}
 
-@pytest.mark.parametrize(("name", "cases"), [("access_shapes", 300), ("grid_strides", 216)])
-def test_a_kernel_moves_what_the_host_moves(name, cases, tmp_path):
-    run("nvcc", PROGRAMS / f"{name}.cu", "-o", tmp_path / name)
-    for cpu in "native", "avx2":
-        env = {"HOSTWARP_CPU": cpu, "HOSTWARP_DEBUG": "validate"}
-        assert output_under_hostwarp(tmp_path / name, env=env) == f"{cases} passed\n", cpu
+
+@pytest.fixture(scope="module", params=CASES)
+def program(request, tmp_path_factory):
+    path = tmp_path_factory.mktemp("shapes") / request.param
+    run("nvcc", PROGRAMS / f"{request.param}.cu", "-o", path)
+    return path
+
+
+def test_a_kernel_moves_what_the_host_moves(program, cpu):
+    printed = output_under_hostwarp(program, env={"HOSTWARP_CPU": cpu})
+    assert printed == f"{CASES[program.name]} passed\n"

@@ -7,19 +7,23 @@ VARIANTS = ROOT / "tests/conformance/instructions/variants.py"
 RUNTIME = BUILD / "runtime/cudart/libcudart.so.13"
 
 
-@pytest.mark.parametrize(("cpu", "share"), [("native", "0/7"), ("avx2", "3/7")])
-def test_forms_with_literal_uniform_guarded_and_divergent_operands(cpu, share):
+def test_forms_with_literal_uniform_guarded_and_divergent_operands(cpu):
+    share = {"native": "0/7", "avx2": "3/7", "avx512": "5/7"}[cpu]
     env = {"HOSTWARP_CPU": cpu}
     done = run(sys.executable, VARIANTS, RUNTIME, "--share", share, env=env, timeout=600)
     assert done.stdout.endswith(" forms, 0 failed\n")
 
 
-def test_our_own_methods_on_a_million_operands(tmp_path):
-    program = tmp_path / "sweep"
+@pytest.fixture(scope="module")
+def sweep(tmp_path_factory):
+    program = tmp_path_factory.mktemp("sweep") / "sweep"
     source = PROGRAMS / "arithmetic_sweep.cu"
     run("nvcc", "-arch=compute_80", "-O2", "--extended-lambda", source, "-o", program)
-    for cpu in ("native", "avx2"):
-        assert output_under_hostwarp(program, env={"HOSTWARP_CPU": cpu}) == "22 checks\n"
+    return program
+
+
+def test_our_own_methods_on_a_million_operands(sweep, cpu):
+    assert output_under_hostwarp(sweep, env={"HOSTWARP_CPU": cpu}) == "22 checks\n"
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +33,6 @@ def matrix_kernels(tmp_path_factory):
     return program
 
 
-@pytest.mark.parametrize("cpu", ["native", "avx2"])
 def test_tensor_cores_in_whole_kernels(matrix_kernels, cpu):
     lines = output_under_hostwarp(matrix_kernels, env={"HOSTWARP_CPU": cpu}).splitlines()
     assert [line.split(": ")[1] for line in lines] == ["0 wrong"] * 14, lines

@@ -12,7 +12,7 @@ def program(tmp_path_factory):
 
 
 @pytest.mark.parametrize("part", ["pointer_calls", "over_aligned", "below_the_base"])
-@pytest.mark.parametrize("debug", ["validate", "validate,no-inline"])
+@pytest.mark.parametrize("debug", ["", "no-inline"])
 def test_a_thread_computes_what_the_host_does(program, part, debug):
     assert output_under_hostwarp(program, part, env={"HOSTWARP_DEBUG": debug}) == "done\n"
 

@@ -8,7 +8,6 @@ unit_parts = [
   'link',
   'loader',
   'parser',
-  'tile',
   'shapes',
 ]
 
@@ -26,4 +25,11 @@ foreach part : unit_parts
       build_by_default: false),
     depends: unit_object, timeout: 120)
 endforeach
+foreach level : ['avx2', 'avx512']
+  test('tile_' + level,
+    executable('test_tile_' + level, 'test_tile.c', dependencies: unit_dep, build_by_default: false,
+      c_args: level == 'avx512' ? ['-DWIDE=1'] : ['-DWIDE=0']),
+    timeout: 120)
+endforeach
+add_test_setup('validated', env: {'HOSTWARP_DEBUG': 'validate'}, is_default: true)
 subdir('variants')

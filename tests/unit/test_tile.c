@@ -3,6 +3,8 @@
 #include "jit/routines/matrix.h"
 #include "tests/unit/unit.h"
 
+#include <stdlib.h>
+
 static uint32_t next_random(void)
 {
     static uint64_t state = 1;
@@ -46,6 +48,15 @@ static void fill(void *place, size_t bytes, enum tile_format format)
     }
 }
 
+/* The file is built once for each level, so that meson can show either as skipped. */
+__attribute__((constructor)) static void skip_without_the_level(void)
+{
+    enum { SKIPPED = 77 };
+    __builtin_cpu_init();
+    if (!(WIDE ? __builtin_cpu_supports("avx512bw") : __builtin_cpu_supports("avx2")))
+        exit(SKIPPED);
+}
+
 static const struct tile_mode modes[] = {
     {TILE_F16, 1, false, false},  {TILE_F16, 2, false, false},  {TILE_F16, 2, false, true},
     {TILE_BF16, 2, false, false}, {TILE_TF32, 2, false, false}, {TILE_S16, 4, false, false},
@@ -62,14 +73,10 @@ UNIT_TABLE(vector_code_gives_the_same_bits, modes)
             fill(start.sum, sizeof start.sum, TILE_TF32);
         struct tile_operands want = start;
         hw_tile_product(&want, mode);
-        for (int wide = 0; wide < 2; wide++) {
-            if (!(wide ? __builtin_cpu_supports("avx512bw") : __builtin_cpu_supports("avx2")))
-                continue;
-            struct tile_operands got = start;
-            (wide ? hw_tile_product_avx512 : hw_tile_product_avx2)(&got, mode);
-            if (memcmp(got.sum, want.sum, sizeof got.sum) != 0)
-                ck_abort_msg("round %d differs with %s", round, wide ? "AVX-512" : "AVX2");
-        }
+        struct tile_operands got = start;
+        (WIDE ? hw_tile_product_avx512 : hw_tile_product_avx2)(&got, mode);
+        if (memcmp(got.sum, want.sum, sizeof got.sum) != 0)
+            ck_abort_msg("round %d differs", round);
     }
 }
 END_TEST
