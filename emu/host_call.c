@@ -15,10 +15,16 @@ static bool has_poller;
 static pthread_cond_t arrival = PTHREAD_COND_INITIALIZER;
 static unsigned unfinished, threads;
 static _Thread_local bool is_calling_thread;
+static _Thread_local enum status raised_fault;
 
 bool emu_in_host_call(void)
 {
     return threads && is_calling_thread;
+}
+
+void emu_host_call_fail(enum status fault)
+{
+    raised_fault = fault;
 }
 
 static void make_call(struct emu_task *task)
@@ -34,6 +40,9 @@ static void make_call(struct emu_task *task)
     else
         call->function(call->data);
     emu_lock();
+    if (raised_fault != ST_OK)
+        emu_context_fail(context, raised_fault);
+    raised_fault = ST_OK;
     unfinished--;
     emu_task_finish(task);
     emu_turns_resume(EMU_DELAY_HOST_CALL);

@@ -11,15 +11,16 @@ stand_ins = {}
 
 # OpenBLAS is opened at first use, so only its presence matters here.
 if dependency('openblas', required: get_option('cublas')).found()
-  blas_shared = files('blas/compute.c', 'blas/openblas.c', 'blas/status.c')
+  blas_shared = files('blas/compute.c', 'blas/long_sum.c', 'blas/openblas.c', 'blas/status.c')
   blas_releases = {'11': ['11,11,3', 11080], '12': ['12,9,1', 12090], '13': ['13,1,0', 13000]}
   stand_ins += {
-    'cublas': [blas_shared + files('blas/arguments.c', 'blas/call.c', 'blas/check.c',
-      'blas/factor.c', 'blas/gemm.c', 'blas/handle.c', 'blas/level1.c', 'blas/level2.c',
-      'blas/level3.c', 'blas/missing.c', 'blas/transfer.c'), blas_releases],
+    'cublas': [blas_shared + files('blas/access.c', 'blas/arguments.c', 'blas/call.c',
+      'blas/check.c', 'blas/factor.c', 'blas/gemm.c', 'blas/handle.c', 'blas/level1.c',
+      'blas/level2.c', 'blas/level3.c', 'blas/missing.c', 'blas/product.c', 'blas/reduce.c',
+      'blas/transfer.c'), blas_releases],
     'cublasLt': [blas_shared + files('blaslt/descriptors.c', 'blaslt/epilogue.c',
-      'blaslt/library.c', 'blaslt/matmul.c', 'blaslt/missing.c', 'blaslt/transform.c',
-      'blaslt/view.c'), blas_releases],
+      'blaslt/library.c', 'blaslt/matmul.c', 'blaslt/missing.c', 'blaslt/rules.c',
+      'blaslt/transform.c', 'blaslt/view.c'), blas_releases],
   }
 endif
 
@@ -43,8 +44,8 @@ if builds_curand
     {'10': ['10,4,0', 13000]}]}
 endif
 
-# As for libcudart.so, each is built under another name and copied. It finds our libcudart.so.13
-# beside itself once installed, and by the second path in a build tree.
+# As for libcudart.so, each is built under another name and copied. The first two paths find our
+# libcudart.so.13 and libhostwarp.so once it is installed, and the others in a build tree.
 foreach name, parts : stand_ins
   objects = static_library(name + '_parts', parts[0], c_args: arithmetic,
     cpp_args: arithmetic + ['-fvisibility=hidden'], include_directories: root_include, pic: true)
@@ -58,10 +59,10 @@ foreach name, parts : stand_ins
       link_args: ['-Wl,-soname,' + soname, '-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions',
         '-Wl,--version-script=' + meson.current_build_dir() / soname + '.map',
         '-Wl,--no-as-needed', cudart_libs[2].full_path(), '-Wl,--as-needed'],
-      build_rpath: '$ORIGIN:$ORIGIN/../runtime/cudart',
+      build_rpath: '$ORIGIN:$ORIGIN/..:$ORIGIN/../runtime/cudart',
       link_depends: [version_script, cudart_libs[2]],
       link_whole: objects,
-      link_with: stand_in_common,
+      link_with: [stand_in_common, hostwarp_lib],
       dependencies: [base_dep, math_dep, threads_dep, loader_dep])
     custom_target(soname, input: built, output: soname,
       command: ['cp', '--remove-destination', '@INPUT@', '@OUTPUT@'],

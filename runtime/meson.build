@@ -46,6 +46,7 @@ runtime_sources = files(
   'graph/user_object.c',
   'launch.c',
   'library.c',
+  'library_support.c',
   'managed.c',
   'memory.c',
   'peer.c',

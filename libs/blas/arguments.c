@@ -38,7 +38,8 @@ static void read_argument(struct blas_call *call, const struct argument *argumen
         call->execution_type = narrow;
         break;
     case ARGUMENT_COMPUTE_TYPE:
-        call->execution_type = compute_accumulator(narrow);
+        /* Before CUDA 11 this argument was a cudaDataType, and cuBLAS still takes one. */
+        call->execution_type = number_size(narrow) ? narrow : compute_accumulator(narrow);
         break;
     case ARGUMENT_ALGORITHM:
         call->algorithm = narrow;

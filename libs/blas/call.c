@@ -3,11 +3,11 @@
 
 #include <stdlib.h>
 
-double complex blas_call_fortran(const struct blas_call *call, enum number_type result)
+bool blas_run_fortran(const struct blas_call *call)
 {
     static const char *const letters[CHOICE_COUNT] = {
-        [CHOICE_TRANSA] = "NTC", [CHOICE_TRANSB] = "NTC", [CHOICE_UPLO] = "LU",
-        [CHOICE_DIAG] = "NU",    [CHOICE_SIDE] = "LR",
+        [CHOICE_TRANSA] = "NTCR", [CHOICE_TRANSB] = "NTC", [CHOICE_UPLO] = "LU",
+        [CHOICE_DIAG] = "NU",     [CHOICE_SIDE] = "LR",
     };
     struct fortran_arguments arguments = {0};
     int integers[FORTRAN_ARGUMENT_COUNT], *integer = integers;
@@ -33,12 +33,7 @@ double complex blas_call_fortran(const struct blas_call *call, enum number_type 
         }
     }
     *next = integer; /* for the status of a LAPACK routine */
-    return openblas_call(call->function, result, &arguments);
-}
-
-bool blas_run_fortran(const struct blas_call *call)
-{
-    blas_call_fortran(call, NO_TYPE);
+    openblas_call(call->function, &arguments);
     return true;
 }
 
@@ -57,34 +52,37 @@ static void load_scalars(struct blas_call *call)
     }
 }
 
-static struct matrix member_of(const struct blas_call *batch, enum operand_slot slot)
+/* An operand of another type than the working one is converted, and converted back if written.
+ * Above level 1 the same goes for an increment of 0, which OpenBLAS refuses. */
+static struct matrix prepare_operand(const struct blas_call *call, const struct matrix *given)
 {
-    const struct operand *operand = &batch->operands[slot];
-    struct matrix matrix = operand->matrix;
-    if (!matrix.data || !matrix_span(&matrix))
-        matrix.data = NULL;
-    else if (batch->routine->traits & LISTS)
-        matrix.data = ((char *const *)matrix.data)[batch->member];
-    else
-        matrix.data += batch->member * operand->stride * (int64_t)number_size(matrix.type);
-    return matrix;
+    if (given->step || call->routine->traits & LEVEL_1)
+        return matrix_as_type(given, call->type);
+    struct matrix dense = matrix_allocate(call->type, given->rows, given->columns);
+    if (dense.data)
+        matrix_copy(&dense, given);
+    return dense;
 }
 
-/* An operand of another type than the working one is converted, and converted back if written. */
 static bool run_member(const struct blas_call *batch)
 {
     struct blas_call call = *batch;
     struct matrix given[OPERAND_COUNT] = {0};
-    bool done = true;
     FOREACH_ARGUMENT(argument, call.routine)
     {
-        if (argument->kind != ARGUMENT_OPERAND)
-            continue;
-        struct matrix *matrix = &call.operands[argument->slot].matrix;
-        *matrix = given[argument->slot] = member_of(batch, argument->slot);
+        if (argument->kind == ARGUMENT_OPERAND &&
+            !blas_find_member(batch, argument, &given[argument->slot]))
+            return false;
+    }
+    bool done = true;
+    for (int slot = 0; slot < OPERAND_COUNT; slot++) {
+        struct matrix *matrix = &call.operands[slot].matrix;
+        *matrix = given[slot];
         if (matrix->data) {
-            *matrix = matrix_as_type(matrix, call.type);
+            *matrix = prepare_operand(&call, matrix);
             done &= matrix->data != NULL;
+        } else {
+            matrix->step = matrix->step ?: 1;
         }
     }
     done = done && call.routine->run(&call);
@@ -105,6 +103,8 @@ static bool run_member(const struct blas_call *batch)
 static bool run_batch(const struct job *job)
 {
     struct blas_call call = *(const struct blas_call *)job;
+    if (!blas_may_access_scalars(&call))
+        return false;
     load_scalars(&call);
     /* With alpha 0 the factors must not be read, but OpenBLAS multiplies small ones anyway. */
     if (call.routine->traits & SUMS_OVER_K && blas_scalar(&call, SCALAR_ALPHA) == 0)
@@ -116,16 +116,22 @@ static bool run_batch(const struct job *job)
     return true;
 }
 
+/* cuBLAS learns of a fault when it copies the result to the host. */
+static int run_for_host(const struct blas_call *call)
+{
+    if (job_run_in_turn(&call->job))
+        return BLAS_SUCCESS;
+    return call->job.graph ? BLAS_EXECUTION_FAILED : BLAS_MAPPING_ERROR;
+}
+
 static int dispatch(struct blas_call *call)
 {
     if (call->interface == XT)
         return cudaDeviceSynchronize() == cudaSuccess && job_run(&call->job)
                    ? BLAS_SUCCESS
                    : BLAS_EXECUTION_FAILED;
-    if (!blas_check_memory(call))
-        return BLAS_EXECUTION_FAILED;
     if (call->pointers[POINTER_RESULT] && !call->scalars_on_device)
-        return job_run_in_turn(&call->job) ? BLAS_SUCCESS : BLAS_EXECUTION_FAILED;
+        return run_for_host(call);
     return job_submit_copy(&call->job, sizeof(*call)) ? BLAS_SUCCESS : BLAS_EXECUTION_FAILED;
 }
 
@@ -134,7 +140,7 @@ int blas_enter(const struct blas_entry *entry, const struct blas_handle *handle,
     if (!handle)
         return stand_in_refuse(BLAS_NOT_INITIALIZED, entry->name, "the handle is NULL");
     struct blas_call call = {
-        .job = {.name = entry->name, .run = run_batch},
+        .job = {.name = entry->name, .run = run_batch, .on_host = entry->interface == XT},
         .routine = entry->routine,
         .interface = entry->interface,
         .scalars_on_device = handle->pointer_mode == POINTER_MODE_DEVICE,

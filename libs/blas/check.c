@@ -17,12 +17,17 @@ static int bad_types(const struct blas_call *call)
     return stand_in_refuse(BLAS_NOT_SUPPORTED, call->job.name, "these types do not go together");
 }
 
+static bool lies_in_words(const struct operand *bytes)
+{
+    return ((uintptr_t)bytes->matrix.data | bytes->matrix.step) % 4 == 0;
+}
+
 static int settle_product_types(struct blas_call *call)
 {
     const struct operand *operands = call->operands;
     enum number_type accumulator = call->execution_type, a = operands[A].matrix.type;
     enum number_type b =
-        call->routine->traits & (NOT_OP_T | NOT_OP_C) ? a : operands[B].matrix.type;
+        call->routine->traits & (HERMITIAN | SYMMETRIC) ? a : operands[B].matrix.type;
     if (accumulator == NO_TYPE)
         return bad_types(call);
     enum number_type scale =
@@ -33,6 +38,9 @@ static int settle_product_types(struct blas_call *call)
     if (algorithm < -1 || (algorithm > 23 && algorithm < 99) ||
         (algorithm > 115 && algorithm != 999))
         return invalid(call, "unknown algorithm");
+    if (accumulator == R_32I && !(lies_in_words(&operands[A]) && lies_in_words(&operands[B])))
+        return stand_in_refuse(BLAS_NOT_SUPPORTED, call->job.name,
+                               "int8 factors and their steps must be aligned to 4 bytes");
     call->scalars[SCALAR_ALPHA].type = call->scalars[SCALAR_BETA].type = scale;
     call->type = number_working_type(scale);
     return BLAS_SUCCESS;
@@ -41,6 +49,13 @@ static int settle_product_types(struct blas_call *call)
 static bool is_floating(enum number_type type)
 {
     return number_size(type) >= 2 && type != C_8I && type != R_32I;
+}
+
+static bool result_fits(const struct blas_call *call, enum number_type x)
+{
+    unsigned traits = call->routine->traits;
+    return call->result_type == (traits & REAL_RESULT ? number_real_type(x) : x) ||
+           (traits & WIDER_RESULT && call->result_type == number_real_type(call->type));
 }
 
 /* The Ex forms of level 1: vectors have one type, and every other type has its precision. */
@@ -62,8 +77,7 @@ static int settle_vector_types(struct blas_call *call)
         else if (argument->kind == ARGUMENT_SCALAR_TYPE)
             fits = scalar == call->type || scalar == real || scalar == x;
         else if (argument->kind == ARGUMENT_RESULT_TYPE)
-            fits = call->result_type ==
-                   (call->routine->traits & REAL_RESULT ? number_real_type(x) : x);
+            fits = result_fits(call, x);
         if (!fits)
             return bad_types(call);
     }
@@ -85,10 +99,15 @@ static bool is_valid_choice(const struct blas_call *call, enum choice choice)
     unsigned value = call->choices[choice], traits = call->routine->traits;
     if (choice != CHOICE_TRANSA && choice != CHOICE_TRANSB)
         return value <= 1;
-    if (number_is_complex(call->type) &&
-        ((value == OP_T && traits & NOT_OP_T) || (value == OP_C && traits & NOT_OP_C)))
-        return false;
-    return value <= OP_C;
+    return value <= (traits & SUMS_OVER_X ? OP_CONJUGATE : OP_C);
+}
+
+/* A symmetric or Hermitian product has only one way to transpose, and takes either name for it. */
+static void settle_operation(struct blas_call *call)
+{
+    unsigned traits = call->routine->traits;
+    if (traits & (HERMITIAN | SYMMETRIC) && call->choices[CHOICE_TRANSA] != OP_N)
+        call->choices[CHOICE_TRANSA] = traits & HERMITIAN ? OP_C : OP_T;
 }
 
 static void derive_sizes(struct blas_call *call)
@@ -125,7 +144,7 @@ static int shape_operand(struct blas_call *call, const struct argument *argument
     struct operand *operand = &call->operands[argument->slot];
     struct matrix *matrix = &operand->matrix;
     unsigned traits = call->routine->traits;
-    bool flipped = call->choices[argument->flipped_by] != OP_N;
+    bool flipped = blas_is_transposed(call, argument->flipped_by);
     matrix->rows = call->sizes[flipped ? argument->columns : argument->rows];
     matrix->columns = call->sizes[flipped ? argument->rows : argument->columns];
     if (matrix->step > INT_MAX || matrix->step < -INT_MAX)
@@ -150,6 +169,7 @@ static int check_listed(struct blas_call *call)
     status = status ?: check_plain_argument(call, argument);
     if (status)
         return status;
+    settle_operation(call);
     derive_sizes(call);
     FOREACH_ARGUMENT(argument, call->routine)
     {
@@ -182,50 +202,4 @@ int blas_check(struct blas_call *call)
     if (call->routine->traits & REAL_RESULT)
         call->result_type = number_real_type(call->result_type);
     return BLAS_SUCCESS;
-}
-
-static bool may_access_operand(const struct blas_call *call, enum operand_slot slot)
-{
-    static const char *const names[OPERAND_COUNT] = {"A", "B", "C", "x", "y"};
-    const struct operand *operand = &call->operands[slot];
-    const char *first = operand->matrix.data;
-    size_t span = matrix_span(&operand->matrix);
-    int64_t count = call->sizes[SIZE_BATCH];
-    if (call->routine->traits & LISTS)
-        return job_may_access(&call->job, names[slot], first, span ? count * sizeof(void *) : 0);
-    size_t to_last = (size_t)(count - 1) * operand->stride * number_size(operand->matrix.type);
-    return job_may_access(&call->job, names[slot], first, span) &&
-           (!to_last || job_may_access(&call->job, names[slot], first + to_last, span));
-}
-
-/* A factor that a scalar of 0 cancels need not exist. */
-static bool may_be_absent(const struct blas_call *call, const struct argument *operand)
-{
-    if (operand->access != READS || call->operands[operand->slot].matrix.data)
-        return false;
-    FOREACH_ARGUMENT(argument, call->routine)
-    {
-        if (argument->kind == ARGUMENT_SCALAR &&
-            (call->scalars_on_device || blas_scalar(call, argument->slot) == 0) &&
-            (argument->slot == SCALAR_ALPHA || call->routine->traits & BETA_SCALES_B))
-            return true;
-    }
-    return false;
-}
-
-bool blas_check_memory(const struct blas_call *call)
-{
-    const struct job *job = &call->job;
-    bool has_work = call->sizes[SIZE_M] && call->sizes[SIZE_N], valid = true;
-    FOREACH_ARGUMENT(argument, call->routine)
-    {
-        if (argument->kind == ARGUMENT_OPERAND && has_work && !may_be_absent(call, argument))
-            valid = valid && may_access_operand(call, argument->slot);
-        else if (argument->kind == ARGUMENT_SCALAR && has_work && call->scalars_on_device)
-            valid =
-                valid && job_may_access(job, "a scalar", call->scalars[argument->slot].source, 1);
-        else if (argument->kind == ARGUMENT_RESULT && call->scalars_on_device)
-            valid = valid && job_may_access(job, "the result", call->pointers[argument->slot], 1);
-    }
-    return valid;
 }

@@ -2,25 +2,56 @@
 #include "libs/blas/compute.h"
 #include "libs/blas/rows.h"
 
+#include <stdlib.h>
+
+/* With half-precision sums, a GPU rounds the product before it scales it, and may overflow. */
+static bool run_with_half_sums(const struct blas_call *call)
+{
+    const struct matrix *c = &call->operands[C].matrix;
+    struct blas_call plain = *call;
+    struct matrix *sums = &plain.operands[C].matrix;
+    *sums = matrix_allocate(call->type, c->rows, c->columns);
+    blas_set_scalar(&plain, SCALAR_ALPHA, 1);
+    blas_set_scalar(&plain, SCALAR_BETA, 0);
+    bool done = sums->data && blas_run_product(&plain);
+    double alpha = creal(blas_scalar(call, SCALAR_ALPHA));
+    double beta = creal(blas_scalar(call, SCALAR_BETA));
+    for (int64_t j = 0; done && j < c->columns; j++) {
+        for (int64_t i = 0; i < c->rows; i++) {
+            double sum = creal(number_round(R_16F, matrix_get(sums, i, j)));
+            matrix_set(c, i, j, alpha * sum + (beta != 0 ? beta * creal(matrix_get(c, i, j)) : 0));
+        }
+    }
+    free(sums->data);
+    return done;
+}
+
+static bool run_gemm(const struct blas_call *call)
+{
+    return call->execution_type == R_16F ? run_with_half_sums(call) : blas_run_product(call);
+}
+
 /* clang-format off */
 #define GEMM(after_address, after_step)                                                      \
     TRANSA, TRANSB, M, N, K, ALPHA,                                                          \
     MATRIX_AT(A, READS, M, K, TRANSA), after_address(A) STEP(A), after_step(A)               \
     MATRIX_AT(B, READS, K, N, TRANSB), after_address(B) STEP(B), after_step(B) BETA,         \
     MATRIX_AT(C, UPDATES, M, N, NONE), after_address(C) STEP(C), after_step(C)
+#define GEMM_ROUTINE(id, traits, ...) \
+    OWN_ROUTINE(id, "?gemm", run_gemm, SUMS_OVER_K | (traits), __VA_ARGS__)
 #define NOTHING(slot)
 #define ITS_TYPE(slot) TYPE(slot),
 #define ITS_STRIDE(slot) STRIDE(slot),
 
-ROUTINE(gemm, "?gemm", SUMS_OVER_K, GEMM(NOTHING, NOTHING))
-ROUTINE(gemmBatched, "?gemm", SUMS_OVER_K | LISTS, GEMM(NOTHING, NOTHING) BATCH)
-ROUTINE(gemmStridedBatched, "?gemm", SUMS_OVER_K, GEMM(NOTHING, ITS_STRIDE) BATCH)
-ROUTINE(gemmEx, "?gemm", SUMS_OVER_K | PRODUCT, GEMM(ITS_TYPE, NOTHING))
-ROUTINE(GemmEx, "?gemm", SUMS_OVER_K | PRODUCT, GEMM(ITS_TYPE, NOTHING) COMPUTE_TYPE, ALGORITHM)
-ROUTINE(GemmBatchedEx, "?gemm", SUMS_OVER_K | PRODUCT | LISTS,
-        GEMM(ITS_TYPE, NOTHING) BATCH, COMPUTE_TYPE, ALGORITHM)
-ROUTINE(GemmStridedBatchedEx, "?gemm", SUMS_OVER_K | PRODUCT,
-        GEMM(ITS_TYPE, ITS_STRIDE) BATCH, COMPUTE_TYPE, ALGORITHM)
+GEMM_ROUTINE(gemm, 0, GEMM(NOTHING, NOTHING))
+GEMM_ROUTINE(gemmBatched, LISTS, GEMM(NOTHING, NOTHING) BATCH)
+GEMM_ROUTINE(gemmStridedBatched, 0, GEMM(NOTHING, ITS_STRIDE) BATCH)
+GEMM_ROUTINE(gemmEx, PRODUCT, GEMM(ITS_TYPE, NOTHING))
+GEMM_ROUTINE(GemmEx, PRODUCT, GEMM(ITS_TYPE, NOTHING) COMPUTE_TYPE, ALGORITHM)
+GEMM_ROUTINE(GemmBatchedEx, PRODUCT | LISTS,
+             GEMM(ITS_TYPE, NOTHING) BATCH, COMPUTE_TYPE, ALGORITHM)
+GEMM_ROUTINE(GemmStridedBatchedEx, PRODUCT,
+             GEMM(ITS_TYPE, ITS_STRIDE) BATCH, COMPUTE_TYPE, ALGORITHM)
 
 ALL_FOUR(V2_XT, gemm) ALL_FOUR(BOTH, gemmBatched) ALL_FOUR(BOTH, gemmStridedBatched)
 TYPED(BOTH, Hgemm, gemm, R_16F)

@@ -1,6 +1,7 @@
 /* Handles and their settings, and what the library says of itself. */
 #include "libs/blas/handle.h"
 
+#include "libs/blas/openblas.h"
 #include "libs/blas/status.h"
 
 #include <stdlib.h>
@@ -13,7 +14,8 @@ EXPORTED int cublasCreate_v2(struct blas_handle **handle)
         return BLAS_NOT_INITIALIZED;
     if (!(*handle = malloc(sizeof(**handle))))
         return BLAS_ALLOC_FAILED;
-    **handle = (struct blas_handle){.block_size = 1024};
+    **handle = (struct blas_handle){.context = hostwarp_private_context(), .block_size = 1024};
+    openblas_watch_exit();
     return BLAS_SUCCESS;
 }
 
@@ -21,6 +23,7 @@ EXPORTED int cublasDestroy_v2(struct blas_handle *handle)
 {
     if (!handle)
         return BLAS_NOT_INITIALIZED;
+    hostwarp_private_wait(handle->context);
     free(handle);
     return BLAS_SUCCESS;
 }
@@ -55,7 +58,8 @@ SETTING(cublasSetStream_v2, cublasGetStream_v2, cudaStream_t, stream, true)
 SETTING(cublasSetPointerMode_v2, cublasGetPointerMode_v2, int, pointer_mode, (unsigned)value <= 1)
 SETTING(cublasSetAtomicsMode, cublasGetAtomicsMode, int, atomics_mode, (unsigned)value <= 1)
 SETTING(cublasSetMathMode, cublasGetMathMode, int, math_mode, is_math_mode(value))
-SETTING(cublasSetSmCountTarget, cublasGetSmCountTarget, int, sm_count_target, value >= 0)
+SETTING(cublasSetSmCountTarget, cublasGetSmCountTarget, int, sm_count_target,
+        value >= 0 && value <= stand_in_device_attribute(cudaDevAttrMultiProcessorCount))
 SETTING(cublasSetEmulationStrategy, cublasGetEmulationStrategy, int, emulation_strategy,
         (unsigned)value <= 2)
 SETTING(cublasXtSetBlockDim, cublasXtGetBlockDim, int, block_size, value > 0)

@@ -7,6 +7,7 @@ enum { POINTER_MODE_HOST, POINTER_MODE_DEVICE };
 
 /* A cublasHandle_t or a cublasXtHandle_t. */
 struct blas_handle {
+    struct emu_context *context; /* in which it was made */
     cudaStream_t stream;
     int pointer_mode;
     /* These allow a GPU to trade accuracy for speed or share out its work. They change nothing

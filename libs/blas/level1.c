@@ -1,34 +1,27 @@
 /* Vector routines. */
+#include "libs/blas/reduce.h"
 #include "libs/blas/rows.h"
 
-static bool run_reduction(const struct blas_call *call)
-{
-    bool is_real = call->routine->traits & REAL_RESULT;
-    enum number_type type = is_real ? number_real_type(call->type) : call->type;
-    double complex value = call->sizes[SIZE_N] ? blas_call_fortran(call, type) : 0;
-    number_store(call->result_type, call->pointers[POINTER_RESULT], 0, value);
-    return true;
-}
-
-static bool run_search(const struct blas_call *call)
-{
-    int position = call->sizes[SIZE_N] ? (int)creal(blas_call_fortran(call, R_32I)) : 0;
-    if (call->interface == SIZES_64)
-        *(int64_t *)call->pointers[POINTER_RESULT] = position;
-    else
-        *(int *)call->pointers[POINTER_RESULT] = position;
-    return true;
-}
-
-/* OpenBLAS would store zeros, where a GPU keeps a NaN. */
+/* OpenBLAS stores zeros for a factor of 0 or NaN, and skips a complex factor's part that is 0. */
 static bool run_scal(const struct blas_call *call)
 {
-    const struct matrix *x = &call->operands[X].matrix;
     double complex alpha = blas_scalar(call, SCALAR_ALPHA);
-    if (alpha != 0)
+    if (!number_is_complex(call->type) && alpha != 0 && !number_is_nan(alpha))
         return blas_run_fortran(call);
-    for (int64_t i = 0; i < x->columns; i++)
-        matrix_set(x, 0, i, creal(alpha) * matrix_get(x, 0, i));
+    matrix_scale(&call->operands[X].matrix, WHOLE_MATRIX, alpha);
+    return true;
+}
+
+/* With a weight d1 of 0, OpenBLAS leaves out x1 / y1, which the reference BLAS and a GPU store. */
+static bool run_rotmg(const struct blas_call *call)
+{
+    enum { D1, D2, X1, Y1, PARAMETERS, FLAG = 0, H22 = 4 };
+    void *const *at = call->pointers;
+    bool is_weightless = number_load(call->type, at[D1], 0) == 0;
+    double ratio = creal(number_load(call->type, at[X1], 0) / number_load(call->type, at[Y1], 0));
+    blas_run_fortran(call);
+    if (is_weightless && number_load(call->type, at[PARAMETERS], FLAG) == 1)
+        number_store(call->type, at[PARAMETERS], H22, ratio);
     return true;
 }
 
@@ -39,7 +32,8 @@ static bool run_scal(const struct blas_call *call)
 #define UPDATE_Y VECTOR(Y, UPDATES, N)
 #define EX(slot, access) DENSE(slot, access, N), TYPE(slot), STEP(slot)
 #define ROTM_PARAMETERS ARGUMENT(SCALAR, SCALAR_ALPHA, .is_real = true, .length = LONGEST_SCALAR)
-#define IN_OUT(slot) ARGUMENT(RESULT, slot)
+#define IN_OUT(slot)      ARGUMENT(RESULT, slot, .length = 1)
+#define REAL_IN_OUT(slot) ARGUMENT(RESULT, slot, .is_real = true, .length = 1)
 #define NORM (LEVEL_1 | FORWARDS | REAL_RESULT)
 #define SEARCH (LEVEL_1 | FORWARDS)
 
@@ -49,16 +43,17 @@ ROUTINE(swap, "?swap", LEVEL_1, N, UPDATE_X, UPDATE_Y)
 ROUTINE(rot, "?rot", LEVEL_1, N, UPDATE_X, UPDATE_Y, REAL_ALPHA, BETA)
 ROUTINE(real_rot, "?#rot", LEVEL_1, N, UPDATE_X, UPDATE_Y, REAL_ALPHA, REAL_BETA)
 ROUTINE(rotm, "?rotm", LEVEL_1, N, UPDATE_X, UPDATE_Y, ROTM_PARAMETERS)
-ROUTINE(rotg, "?rotg", LEVEL_1, IN_OUT(0), IN_OUT(1), IN_OUT(2), IN_OUT(3))
-ROUTINE(rotmg, "?rotmg", LEVEL_1, IN_OUT(0), IN_OUT(1), IN_OUT(2), IN_OUT(3), IN_OUT(4))
+ROUTINE(rotg, "?rotg", LEVEL_1, IN_OUT(0), IN_OUT(1), REAL_IN_OUT(2), IN_OUT(3))
+OWN_ROUTINE(rotmg, "?rotmg", run_rotmg, LEVEL_1,
+            IN_OUT(0), IN_OUT(1), IN_OUT(2), IN_OUT(3), ARGUMENT(RESULT, 4, .length = LONGEST_SCALAR))
 OWN_ROUTINE(scal, "?scal", run_scal, LEVEL_1 | FORWARDS, N, ALPHA, UPDATE_X)
 OWN_ROUTINE(real_scal, "?#scal", run_scal, LEVEL_1 | FORWARDS, N, REAL_ALPHA, UPDATE_X)
-OWN_ROUTINE(dot, "?dotU", run_reduction, LEVEL_1, N, READ_X, READ_Y, RESULT)
-OWN_ROUTINE(dotc, "?dotC", run_reduction, LEVEL_1, N, READ_X, READ_Y, RESULT)
-OWN_ROUTINE(nrm2, "#?nrm2", run_reduction, NORM, N, READ_X, RESULT)
-OWN_ROUTINE(asum, "#?asum", run_reduction, NORM, N, READ_X, RESULT)
-OWN_ROUTINE(amax, "i?amax", run_search, SEARCH, N, READ_X, RESULT)
-OWN_ROUTINE(amin, "i?amin", run_search, SEARCH, N, READ_X, RESULT)
+OWN_ROUTINE(dot, NULL, blas_run_dot, LEVEL_1, N, READ_X, READ_Y, RESULT)
+OWN_ROUTINE(dotc, NULL, blas_run_dotc, LEVEL_1, N, READ_X, READ_Y, RESULT)
+OWN_ROUTINE(nrm2, NULL, blas_run_nrm2, NORM, N, READ_X, RESULT)
+OWN_ROUTINE(asum, NULL, blas_run_asum, NORM, N, READ_X, RESULT)
+OWN_ROUTINE(amax, NULL, blas_run_amax, SEARCH, N, READ_X, INDEX_RESULT)
+OWN_ROUTINE(amin, NULL, blas_run_amin, SEARCH, N, READ_X, INDEX_RESULT)
 
 ALL_FOUR(V2, axpy) ALL_FOUR(V2, copy) ALL_FOUR(V2, swap) ALL_FOUR(V2, scal) ALL_FOUR(V2, rot)
 REALS(V2, rotm) REALS(V2, dot) COMPLEXES(V2, dotc) REALS(V2, nrm2) REALS(V2, asum)
@@ -90,10 +85,10 @@ EX_ROUTINE(RotmEx, "?rotm", blas_run_fortran, LEVEL_1,
            N, EX(X, UPDATES), EX(Y, UPDATES), ROTM_PARAMETERS, SCALAR_TYPE, EXECUTION_TYPE)
 EX_ROUTINE(ScalEx, "?scal", run_scal, LEVEL_1 | FORWARDS,
            N, ALPHA, SCALAR_TYPE, EX(X, UPDATES), EXECUTION_TYPE)
-EX_ROUTINE(DotEx, "?dotU", run_reduction, LEVEL_1, N, EX(X, READS), EX(Y, READS), TYPED_RESULT)
-EX_ROUTINE(DotcEx, "?dotC", run_reduction, LEVEL_1, N, EX(X, READS), EX(Y, READS), TYPED_RESULT)
-EX_ROUTINE(Nrm2Ex, "#?nrm2", run_reduction, NORM, N, EX(X, READS), TYPED_RESULT)
-EX_ROUTINE(AsumEx, "#?asum", run_reduction, NORM, N, EX(X, READS), TYPED_RESULT)
-EX_ROUTINE(IamaxEx, "i?amax", run_search, SEARCH, N, EX(X, READS), RESULT)
-EX_ROUTINE(IaminEx, "i?amin", run_search, SEARCH, N, EX(X, READS), RESULT)
+EX_ROUTINE(DotEx, NULL, blas_run_dot, LEVEL_1, N, EX(X, READS), EX(Y, READS), TYPED_RESULT)
+EX_ROUTINE(DotcEx, NULL, blas_run_dotc, LEVEL_1, N, EX(X, READS), EX(Y, READS), TYPED_RESULT)
+EX_ROUTINE(Nrm2Ex, NULL, blas_run_nrm2, NORM, N, EX(X, READS), TYPED_RESULT)
+EX_ROUTINE(AsumEx, NULL, blas_run_asum, NORM | WIDER_RESULT, N, EX(X, READS), TYPED_RESULT)
+EX_ROUTINE(IamaxEx, NULL, blas_run_amax, SEARCH, N, EX(X, READS), INDEX_RESULT)
+EX_ROUTINE(IaminEx, NULL, blas_run_amin, SEARCH, N, EX(X, READS), INDEX_RESULT)
     /* clang-format on */

@@ -1,21 +1,58 @@
 /* Matrix-vector routines. */
 #include "libs/blas/rows.h"
 
-/* BLAS has no complex syr2. */
-static bool run_complex_syr2(const struct blas_call *call)
+#include <math.h>
+
+static bool has_argument(const struct blas_call *call, enum argument_kind kind, unsigned slot)
 {
-    const struct operand *x = &call->operands[X], *y = &call->operands[Y];
+    FOREACH_ARGUMENT(argument, call->routine)
+    {
+        if (argument->kind == kind && argument->slot == slot)
+            return true;
+    }
+    return false;
+}
+
+/* A += alpha x y', and the same with x and y exchanged if there is a y. */
+static bool run_symmetric_update(const struct blas_call *call)
+{
+    const struct operand *x = &call->operands[X];
+    const struct operand *y = call->operands[Y].matrix.data ? &call->operands[Y] : x;
     const struct matrix *a = &call->operands[A].matrix;
     double complex alpha = blas_scalar(call, SCALAR_ALPHA);
     bool lower = call->choices[CHOICE_UPLO] == FILL_LOWER;
-    for (int64_t j = 0; j < a->columns && alpha != 0; j++) {
-        for (int64_t i = lower ? j : 0; i < (lower ? a->rows : j + 1); i++) {
-            double complex sum =
-                vector_get(x, i) * vector_get(y, j) + vector_get(y, i) * vector_get(x, j);
-            matrix_set(a, i, j, matrix_get(a, i, j) + alpha * sum);
+    bool hermitian = call->routine->traits & HERMITIAN,
+         packed = !has_argument(call, ARGUMENT_STEP, A);
+    int64_t n = call->sizes[SIZE_N], packed_index = 0;
+    for (int64_t j = 0; j < n && alpha != 0; j++) {
+        double complex by_x = alpha * (hermitian ? conj(vector_get(y, j)) : vector_get(y, j));
+        double complex by_y = hermitian ? conj(alpha * vector_get(x, j)) : alpha * vector_get(x, j);
+        for (int64_t i = lower ? j : 0; i < (lower ? n : j + 1); i++) {
+            int64_t index = packed ? packed_index++ : i + j * a->step;
+            double complex sum = number_load(a->type, a->data, index) + by_x * vector_get(x, i);
+            sum += y != x ? by_y * vector_get(y, i) : 0;
+            number_store(a->type, a->data, index, hermitian && i == j ? creal(sum) : sum);
         }
     }
     return true;
+}
+
+static bool is_finite(const struct matrix *vector)
+{
+    for (int64_t i = 0; vector->data && i < vector->columns; i++) {
+        double complex value = matrix_get(vector, 0, i);
+        if (!isfinite(creal(value)) || !isfinite(cimag(value)))
+            return false;
+    }
+    return true;
+}
+
+/* OpenBLAS skips the column of a 0, where a GPU multiplies that 0 by a NaN or an infinity. */
+static bool run_rank_update(const struct blas_call *call)
+{
+    bool finite = is_finite(&call->operands[X].matrix) && is_finite(&call->operands[Y].matrix) &&
+                  !number_is_nan(blas_scalar(call, SCALAR_ALPHA));
+    return finite ? blas_run_fortran(call) : run_symmetric_update(call);
 }
 
 /* clang-format off */
@@ -31,15 +68,20 @@ static bool run_complex_syr2(const struct blas_call *call)
 
 /* A routine with cuBLAS's name in OpenBLAS, in these precisions. */
 #define SAME(precisions, id, ...) ROUTINE(id, "?" #id, 0, __VA_ARGS__) precisions(V2, id)
+#define WITH_BETA(precisions, id, ...) PRODUCT_ROUTINE(id, "?" #id, 0, __VA_ARGS__) precisions(V2, id)
+#define UPDATE(precisions, id, ...) \
+    OWN_ROUTINE(id, "?" #id, run_rank_update, __VA_ARGS__) precisions(V2, id)
+#define GEMV (SUMS_OVER_X | ANY_INCREMENT)
 
-SAME(ALL_FOUR,  gemv, TRANSA, M, N, ALPHA, MATRIX(A, READS, M, N), GEMV_X, BETA, GEMV_Y)
-SAME(ALL_FOUR,  gbmv, TRANSA, M, N, KL, KU, ALPHA, MATRIX(A, READS, BAND, N), GEMV_X, BETA, GEMV_Y)
-SAME(ALL_FOUR,  symv, UPLO, N, ALPHA, SQUARE(READS), READ_X, BETA, UPDATE_Y)
-SAME(COMPLEXES, hemv, UPLO, N, ALPHA, SQUARE(READS), READ_X, BETA, UPDATE_Y)
-SAME(REALS,     sbmv, UPLO, N, K, ALPHA, BANDED, READ_X, BETA, UPDATE_Y)
-SAME(COMPLEXES, hbmv, UPLO, N, K, ALPHA, BANDED, READ_X, BETA, UPDATE_Y)
-SAME(REALS,     spmv, UPLO, N, ALPHA, PACKED(READS), READ_X, BETA, UPDATE_Y)
-SAME(COMPLEXES, hpmv, UPLO, N, ALPHA, PACKED(READS), READ_X, BETA, UPDATE_Y)
+PRODUCT_ROUTINE(gemv, "?gemv", GEMV, TRANSA, M, N, ALPHA, MATRIX(A, READS, M, N), GEMV_X, BETA, GEMV_Y)
+ALL_FOUR(V2, gemv)
+WITH_BETA(ALL_FOUR,  gbmv, TRANSA, M, N, KL, KU, ALPHA, MATRIX(A, READS, BAND, N), GEMV_X, BETA, GEMV_Y)
+WITH_BETA(ALL_FOUR,  symv, UPLO, N, ALPHA, SQUARE(READS), READ_X, BETA, UPDATE_Y)
+WITH_BETA(COMPLEXES, hemv, UPLO, N, ALPHA, SQUARE(READS), READ_X, BETA, UPDATE_Y)
+WITH_BETA(REALS,     sbmv, UPLO, N, K, ALPHA, BANDED, READ_X, BETA, UPDATE_Y)
+WITH_BETA(COMPLEXES, hbmv, UPLO, N, K, ALPHA, BANDED, READ_X, BETA, UPDATE_Y)
+WITH_BETA(REALS,     spmv, UPLO, N, ALPHA, PACKED(READS), READ_X, BETA, UPDATE_Y)
+WITH_BETA(COMPLEXES, hpmv, UPLO, N, ALPHA, PACKED(READS), READ_X, BETA, UPDATE_Y)
 
 SAME(ALL_FOUR, trmv, UPLO, TRANSA, DIAG, N, SQUARE(READS), UPDATE_X)
 SAME(ALL_FOUR, trsv, UPLO, TRANSA, DIAG, N, SQUARE(READS), UPDATE_X)
@@ -51,22 +93,25 @@ SAME(ALL_FOUR, tpsv, UPLO, TRANSA, DIAG, N, PACKED(READS), UPDATE_X)
 SAME(REALS,     ger,  M, N, ALPHA, VECTOR(X, READS, M), READ_Y, MATRIX(A, UPDATES, M, N))
 SAME(COMPLEXES, geru, M, N, ALPHA, VECTOR(X, READS, M), READ_Y, MATRIX(A, UPDATES, M, N))
 SAME(COMPLEXES, gerc, M, N, ALPHA, VECTOR(X, READS, M), READ_Y, MATRIX(A, UPDATES, M, N))
-SAME(ALL_FOUR,  syr,  UPLO, N, ALPHA, READ_X, SQUARE(UPDATES))
-SAME(COMPLEXES, her,  UPLO, N, REAL_ALPHA, READ_X, SQUARE(UPDATES))
-SAME(REALS,     spr,  UPLO, N, ALPHA, READ_X, PACKED(UPDATES))
-SAME(COMPLEXES, hpr,  UPLO, N, REAL_ALPHA, READ_X, PACKED(UPDATES))
-SAME(REALS,     syr2, UPLO, N, ALPHA, READ_X, READ_Y, SQUARE(UPDATES))
-SAME(COMPLEXES, her2, UPLO, N, ALPHA, READ_X, READ_Y, SQUARE(UPDATES))
-SAME(REALS,     spr2, UPLO, N, ALPHA, READ_X, READ_Y, PACKED(UPDATES))
-SAME(COMPLEXES, hpr2, UPLO, N, ALPHA, READ_X, READ_Y, PACKED(UPDATES))
+UPDATE(ALL_FOUR,  syr, 0, UPLO, N, ALPHA, READ_X, SQUARE(UPDATES))
+UPDATE(COMPLEXES, her, HERMITIAN, UPLO, N, REAL_ALPHA, READ_X, SQUARE(UPDATES))
+UPDATE(REALS,     spr, 0, UPLO, N, ALPHA, READ_X, PACKED(UPDATES))
+UPDATE(COMPLEXES, hpr, HERMITIAN, UPLO, N, REAL_ALPHA, READ_X, PACKED(UPDATES))
+UPDATE(REALS,     syr2, 0, UPLO, N, ALPHA, READ_X, READ_Y, SQUARE(UPDATES))
+UPDATE(COMPLEXES, her2, HERMITIAN, UPLO, N, ALPHA, READ_X, READ_Y, SQUARE(UPDATES))
+UPDATE(REALS,     spr2, 0, UPLO, N, ALPHA, READ_X, READ_Y, PACKED(UPDATES))
+UPDATE(COMPLEXES, hpr2, HERMITIAN, UPLO, N, ALPHA, READ_X, READ_Y, PACKED(UPDATES))
 
-OWN_ROUTINE(complex_syr2, NULL, run_complex_syr2, 0, UPLO, N, ALPHA, READ_X, READ_Y, SQUARE(UPDATES))
+/* BLAS has no complex syr2. */
+OWN_ROUTINE(complex_syr2, NULL, run_symmetric_update, 0,
+            UPLO, N, ALPHA, READ_X, READ_Y, SQUARE(UPDATES))
 TYPED(V2, Csyr2, complex_syr2, C_32F) TYPED(V2, Zsyr2, complex_syr2, C_64F)
 
-ROUTINE(gemvBatched, "?gemv", LISTS,
-        TRANSA, M, N, ALPHA, MATRIX(A, READS, M, N), GEMV_X, BETA, GEMV_Y, BATCH)
-ROUTINE(gemvStridedBatched, "?gemv", 0, TRANSA, M, N, ALPHA, MATRIX(A, READS, M, N), STRIDE(A),
-        GEMV_X, STRIDE(X), BETA, GEMV_Y, STRIDE(Y), BATCH)
+PRODUCT_ROUTINE(gemvBatched, "?gemv", GEMV | LISTS,
+                TRANSA, M, N, ALPHA, MATRIX(A, READS, M, N), GEMV_X, BETA, GEMV_Y, BATCH)
+PRODUCT_ROUTINE(gemvStridedBatched, "?gemv", GEMV,
+                TRANSA, M, N, ALPHA, MATRIX(A, READS, M, N), STRIDE(A),
+                GEMV_X, STRIDE(X), BETA, GEMV_Y, STRIDE(Y), BATCH)
 
 #define WITH_HALVES(id)                         \
     ALL_FOUR(BOTH, id)                          \

@@ -1,47 +1,56 @@
 /* Matrix-matrix routines other than gemm. */
+#include "libs/blas/long_sum.h"
 #include "libs/blas/rows.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
+
+/* For an alpha of 0 or NaN OpenBLAS stores zeros, where a GPU multiplies. */
+static bool run_trsm(const struct blas_call *call)
+{
+    double complex alpha = blas_scalar(call, SCALAR_ALPHA);
+    if (alpha != 0 && !number_is_nan(alpha))
+        return blas_run_fortran(call);
+    matrix_scale(&call->operands[B].matrix, WHOLE_MATRIX, alpha);
+    return true;
+}
 
 /* cuBLAS's trmm writes to a third matrix. OpenBLAS ignores the arguments for that. */
 static bool run_trmm(const struct blas_call *call)
 {
     struct blas_call in_place = *call;
     const struct matrix *b = &call->operands[B].matrix, *c = &call->operands[C].matrix;
-    if (b->data && b->data != c->data)
+    if (b->data != c->data)
         matrix_copy(c, b);
     in_place.operands[B] = call->operands[C];
-    return blas_run_fortran(&in_place);
-}
-
-/* With alpha 0 OpenBLAS stores zeros, where a GPU keeps a NaN. */
-static bool run_trsm(const struct blas_call *call)
-{
-    const struct matrix *b = &call->operands[B].matrix;
-    if (blas_scalar(call, SCALAR_ALPHA) != 0)
-        return blas_run_fortran(call);
-    for (int64_t j = 0; j < b->columns; j++) {
-        for (int64_t i = 0; i < b->rows; i++)
-            matrix_set(b, i, j, 0.0 * matrix_get(b, i, j));
+    double complex alpha = blas_scalar(call, SCALAR_ALPHA);
+    if (alpha == 0 || number_is_nan(alpha)) {
+        matrix_scale(c, WHOLE_MATRIX, alpha);
+        blas_set_scalar(&in_place, SCALAR_ALPHA, 1);
     }
-    return true;
+    return blas_run_fortran(&in_place);
 }
 
 /* syrkx and herkx: a general product, of which one triangle is kept. */
 static bool run_triangle_of_product(const struct blas_call *call)
 {
-    const struct matrix *a = &call->operands[A].matrix, *b = &call->operands[B].matrix;
     const struct matrix *c = &call->operands[C].matrix;
-    struct matrix product = matrix_allocate(call->type, c->rows, c->columns);
-    if (!product.data)
-        return false;
-    bool hermitian = call->routine->traits & NOT_OP_T, plain = call->choices[CHOICE_TRANSA] == OP_N;
+    bool hermitian = call->routine->traits & HERMITIAN;
+    bool plain = call->choices[CHOICE_TRANSA] == OP_N;
     const char *flipped = hermitian ? "C" : "T";
-    FORTRAN(call->function, plain ? "N" : flipped, plain ? flipped : "N", BY_ADDRESS(c->rows),
-            BY_ADDRESS(c->rows), BY_ADDRESS(call->sizes[SIZE_K]),
-            call->scalars[SCALAR_ALPHA].values, a->data, BY_ADDRESS(a->step), b->data,
-            BY_ADDRESS(b->step), &(union number){0}, product.data, BY_ADDRESS(product.step));
+    struct plain_product factors = {
+        .gemm = call->function,
+        .a = call->operands[A].matrix,
+        .b = call->operands[B].matrix,
+        .op_a = plain ? "N" : flipped,
+        .op_b = plain ? flipped : "N",
+        .alpha = blas_scalar(call, SCALAR_ALPHA),
+    };
+    struct matrix product = matrix_allocate(call->type, c->rows, c->columns);
+    if (!product.data || !long_sum_multiply(&factors, call->sizes[SIZE_K], &product)) {
+        free(product.data);
+        return false;
+    }
     double complex beta = blas_scalar(call, SCALAR_BETA);
     bool lower = call->choices[CHOICE_UPLO] == FILL_LOWER;
     for (int64_t j = 0; j < c->columns; j++) {
@@ -119,25 +128,27 @@ static bool run_dgmm(const struct blas_call *call)
 #define READ_B   MATRIX(B, READS, M, N)
 #define UPDATE_B MATRIX(B, UPDATES, M, N)
 #define UPDATE_C MATRIX(C, UPDATES, M, N)
+#define SYM_K    (SUMS_OVER_K | SYMMETRIC)
+#define HER_K    (SUMS_OVER_K | HERMITIAN)
 
 /* A routine with cuBLAS's name in OpenBLAS, in these precisions. */
-#define SAME(precisions, id, ...) ROUTINE(id, "?" #id, __VA_ARGS__) precisions(V2_XT, id)
+#define SAME(precisions, id, ...) PRODUCT_ROUTINE(id, "?" #id, __VA_ARGS__) precisions(V2_XT, id)
 
 SAME(ALL_FOUR,  symm,  0, SIDE, UPLO, M, N, ALPHA, SIDED_A, READ_B, BETA, UPDATE_C)
 SAME(COMPLEXES, hemm,  0, SIDE, UPLO, M, N, ALPHA, SIDED_A, READ_B, BETA, UPDATE_C)
-SAME(ALL_FOUR,  syrk,  NOT_OP_C, UPLO, TRANSA, N, K, ALPHA, RANK_A, BETA, SQUARE_C)
-SAME(COMPLEXES, herk,  NOT_OP_T, UPLO, TRANSA, N, K, REAL_ALPHA, RANK_A, REAL_BETA, SQUARE_C)
-SAME(ALL_FOUR,  syr2k, NOT_OP_C, UPLO, TRANSA, N, K, ALPHA, RANK_A, RANK_B, BETA, SQUARE_C)
-SAME(COMPLEXES, her2k, NOT_OP_T, UPLO, TRANSA, N, K, ALPHA, RANK_A, RANK_B, REAL_BETA, SQUARE_C)
+SAME(ALL_FOUR,  syrk,  SYM_K, UPLO, TRANSA, N, K, ALPHA, RANK_A, BETA, SQUARE_C)
+SAME(COMPLEXES, herk,  HER_K, UPLO, TRANSA, N, K, REAL_ALPHA, RANK_A, REAL_BETA, SQUARE_C)
+SAME(ALL_FOUR,  syr2k, SYM_K, UPLO, TRANSA, N, K, ALPHA, RANK_A, RANK_B, BETA, SQUARE_C)
+SAME(COMPLEXES, her2k, HER_K, UPLO, TRANSA, N, K, ALPHA, RANK_A, RANK_B, REAL_BETA, SQUARE_C)
 
 #define TRSM SIDE, UPLO, TRANSA, DIAG, M, N, ALPHA, SIDED_A, UPDATE_B
 OWN_ROUTINE(trsm, "?trsm", run_trsm, 0, TRSM)
 OWN_ROUTINE(trsmBatched, "?trsm", run_trsm, LISTS, TRSM, BATCH)
-OWN_ROUTINE(trmm, "?trmm", run_trmm, 0,
+OWN_ROUTINE(trmm, "?trmm", run_trmm, READS_DESPITE_ZERO,
             SIDE, UPLO, TRANSA, DIAG, M, N, ALPHA, SIDED_A, READ_B, UPDATE_C)
-OWN_ROUTINE(syrkx, "?gemm", run_triangle_of_product, SUMS_OVER_K | NOT_OP_C,
+OWN_ROUTINE(syrkx, "?gemm", run_triangle_of_product, SYM_K,
             UPLO, TRANSA, N, K, ALPHA, RANK_A, RANK_B, BETA, SQUARE_C)
-OWN_ROUTINE(herkx, "?gemm", run_triangle_of_product, SUMS_OVER_K | NOT_OP_T,
+OWN_ROUTINE(herkx, "?gemm", run_triangle_of_product, HER_K,
             UPLO, TRANSA, N, K, ALPHA, RANK_A, RANK_B, REAL_BETA, SQUARE_C)
 OWN_ROUTINE(dgmm, NULL, run_dgmm, ANY_INCREMENT,
             SIDE, M, N, MATRIX(A, READS, M, N), VECTOR(X, READS, SIDED), UPDATE_C)
@@ -149,8 +160,8 @@ ALL_FOUR(V2_XT, trsm) ALL_FOUR(BOTH, dgmm) ALL_FOUR(BOTH, geam)
 #define RANK_EX(alpha, beta) UPLO, TRANSA, N, K, \
     alpha, MATRIX_AT(A, READS, N, K, TRANSA), TYPE(A), STEP(A), \
     beta, MATRIX_AT(C, UPDATES, N, N, NONE), TYPE(C), STEP(C)
-ROUTINE(syrkEx, "?syrk", PRODUCT | NOT_OP_C, RANK_EX(ALPHA, BETA))
-ROUTINE(herkEx, "?herk", PRODUCT | NOT_OP_T, RANK_EX(REAL_ALPHA, REAL_BETA))
+PRODUCT_ROUTINE(syrkEx, "?syrk", PRODUCT | SYM_K, RANK_EX(ALPHA, BETA))
+PRODUCT_ROUTINE(herkEx, "?herk", PRODUCT | HER_K, RANK_EX(REAL_ALPHA, REAL_BETA))
 TYPED(BOTH, CsyrkEx, syrkEx, C_32F) TYPED(BOTH, Csyrk3mEx, syrkEx, C_32F)
 TYPED(BOTH, CherkEx, herkEx, C_32F) TYPED(BOTH, Cherk3mEx, herkEx, C_32F)
     /* clang-format on */

@@ -1,8 +1,8 @@
 #include "libs/blas/openblas.h"
 
 #include "base/debug.h"
+#include "libs/common/job.h"
 
-#include <ctype.h>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -12,9 +12,51 @@
 
 static void *library;
 
+/* OpenBLAS stops its threads before a fork and in its destructor, and hangs if a call is using them
+ * then. So each call holds this lock for reading, and `fork` and `exit` first take it to write. */
+static pthread_rwlock_t calls = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static bool is_closed;
+/* A signal handler that forks or exits must not wait for the call that it has interrupted. */
+static _Thread_local bool is_calling;
+
+static void hold_calls(void)
+{
+    if (!is_calling)
+        pthread_rwlock_wrlock(&calls);
+}
+
+static void resume_calls(void)
+{
+    if (!is_calling)
+        pthread_rwlock_unlock(&calls);
+}
+
+static void reset_in_child(void)
+{
+    calls = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+}
+
+static void close_for_good(void)
+{
+    hold_calls();
+    is_closed = true;
+    resume_calls();
+}
+
+static void register_for_exit(void)
+{
+    atexit(close_for_good);
+}
+
+void openblas_watch_exit(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_for_exit);
+}
+
 /* It is opened, not linked, so that it and a BLAS of the program's own do not take each other's
  * calls. If the program has loaded it, its threads stay as the program set them. */
-static void load(void)
+static void open_library(void)
 {
     if ((library = dlopen(SONAME, RTLD_NOW | RTLD_NOLOAD)))
         return;
@@ -33,16 +75,24 @@ static void load(void)
     _mm_setcsr(modes);
 }
 
+static void load(void)
+{
+    open_library();
+    openblas_watch_exit();
+    /* Ours must come after OpenBLAS's own handler, in order to run before it. */
+    pthread_atfork(hold_calls, resume_calls, reset_in_child);
+}
+
 static void spell(char *name, const char *pattern, enum number_type type)
 {
     static const char letters[] = {[R_32F] = 's', [R_64F] = 'd', [C_32F] = 'c', [C_64F] = 'z'};
     for (; *pattern; pattern++) {
         if (*pattern == '?')
             *name++ = letters[type];
-        else if (*pattern != '#' && !isupper(*pattern))
+        else if (*pattern != '#')
             *name++ = *pattern;
         else if (number_is_complex(type))
-            *name++ = (char)(*pattern == '#' ? letters[number_real_type(type)] : *pattern | 0x20);
+            *name++ = letters[number_real_type(type)];
     }
     name[0] = '_';
     name[1] = '\0';
@@ -63,27 +113,17 @@ void *openblas_find(struct fortran_family *family, enum number_type type)
 
 #define FOUR_TIMES(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
 #define FOUR_FROM(i) items[i], items[(i) + 1], items[(i) + 2], items[(i) + 3]
-#define CALL_RETURNING(type)                                                              \
-    ((type(*)(FOUR_TIMES(FOUR_TIMES(const void *))))function)(FOUR_FROM(0), FOUR_FROM(4), \
-                                                              FOUR_FROM(8), FOUR_FROM(12))
 
-double complex openblas_call(void *function, enum number_type result,
-                             const struct fortran_arguments *arguments)
+void openblas_call(void *function, const struct fortran_arguments *arguments)
 {
+    typedef void routine(FOUR_TIMES(FOUR_TIMES(const void *)));
     const void *const *items = arguments->items;
-    switch (result) {
-    case R_32F:
-        return CALL_RETURNING(float);
-    case R_64F:
-        return CALL_RETURNING(double);
-    case C_32F:
-        return CALL_RETURNING(float complex);
-    case C_64F:
-        return CALL_RETURNING(double complex);
-    case R_32I:
-        return CALL_RETURNING(int);
-    default:
-        CALL_RETURNING(void);
-        return 0;
-    }
+    is_calling = true;
+    pthread_rwlock_rdlock(&calls);
+    if (is_closed)
+        job_fail(FAULT_UNLOADING);
+    else
+        ((routine *)function)(FOUR_FROM(0), FOUR_FROM(4), FOUR_FROM(8), FOUR_FROM(12));
+    pthread_rwlock_unlock(&calls);
+    is_calling = false;
 }

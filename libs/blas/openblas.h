@@ -5,13 +5,16 @@
 
 #include "libs/common/number.h"
 
-/* In the pattern of a name, `?` is the precision's letter. The rest holds for complex types only:
- * `#` is the letter of the real type, and a capital is that letter. So "#?nrm2" is snrm2 or dznrm2,
- * and "?dotC" is sdot or zdotc. */
+/* In the pattern of a name, `?` is the precision's letter. For complex types only, `#` is the
+ * letter of the real type. So "?#rot" is srot or zdrot. */
 struct fortran_family {
     const char *pattern;
     void *_Atomic found[C_64F + 1];
 };
+
+/* Makes `exit` wait for the call in flight and start no other. Exit handlers that are registered
+ * later, such as the destructor of a handle's owner, can still compute. */
+void openblas_watch_exit(void);
 
 /* Loads OpenBLAS if need be. NULL, with a message, if it or the function is not there. */
 void *openblas_find(struct fortran_family *family, enum number_type type);
@@ -23,11 +26,9 @@ struct fortran_arguments {
     const void *items[FORTRAN_ARGUMENT_COUNT];
 };
 
-/* `result` is what the function returns: a working type, R_32I, or NO_TYPE for nothing. */
-double complex openblas_call(void *function, enum number_type result,
-                             const struct fortran_arguments *arguments);
-#define FORTRAN(function, ...) \
-    openblas_call(function, NO_TYPE, &(struct fortran_arguments){{__VA_ARGS__}})
+/* For a running job, which fails instead if the process is exiting. */
+void openblas_call(void *function, const struct fortran_arguments *arguments);
+#define FORTRAN(function, ...) openblas_call(function, &(struct fortran_arguments){{__VA_ARGS__}})
 #define BY_ADDRESS(integer) (&(int){(int)(integer)})
 
 #endif

@@ -22,7 +22,7 @@ enum choice {
     CHOICE_SIDE,
     CHOICE_COUNT
 };
-enum { OP_N, OP_T, OP_C };
+enum { OP_N, OP_T, OP_C, OP_CONJUGATE };
 enum { FILL_LOWER, FILL_UPPER };
 enum { SIDE_LEFT, SIDE_RIGHT };
 
@@ -109,35 +109,37 @@ enum argument_kind {
     ARGUMENT_ALGORITHM,
 };
 
-enum access { READS = 1, WRITES = 2, UPDATES = READS | WRITES };
-
 struct argument {
     uint8_t kind, slot;
     /* An operand's shape. If the choice is not OP_N, rows and columns change places. A vector's
      * length is what would be its rows. */
     uint8_t rows, columns, flipped_by, access;
     bool is_vector;
-    bool is_real;   /* a scalar that is real in the complex precisions too */
-    uint8_t length; /* of a scalar */
+    bool is_real;   /* a scalar or a result that is real in the complex precisions too */
+    bool is_index;  /* a result that is an integer, as wide as a size */
+    uint8_t length; /* of a scalar or a result */
 };
 
 enum routine_trait {
     LEVEL_1 = 1 << 0,  /* n below 1 means no work, and any increment goes */
     FORWARDS = 1 << 1, /* so does an increment below 1 */
     ANY_INCREMENT = 1 << 2,
-    LISTS = 1 << 3,    /* each operand is an array of pointers in device memory */
-    PRODUCT = 1 << 4,  /* its types follow the rules of cublasGemmEx */
-    NOT_OP_T = 1 << 5, /* in the complex precisions */
-    NOT_OP_C = 1 << 6,
+    LISTS = 1 << 3,     /* each operand is an array of pointers in device memory */
+    PRODUCT = 1 << 4,   /* its types follow the rules of cublasGemmEx */
+    HERMITIAN = 1 << 5, /* said of the result, of which one triangle is written */
+    SYMMETRIC = 1 << 6, /* likewise */
     REAL_RESULT = 1 << 7,
     SUMS_OVER_K = 1 << 8,   /* alpha scales a product whose inner size is k */
     BETA_SCALES_B = 1 << 9, /* and not the result */
+    SUMS_OVER_X = 1 << 10,  /* alpha scales a product with the vector x; OP_CONJUGATE is allowed */
+    READS_DESPITE_ZERO = 1 << 11, /* an alpha of 0 spares no operand */
+    WIDER_RESULT = 1 << 12,       /* the result may also have the working precision */
 };
 
 struct routine {
     struct fortran_family *family; /* its pattern is NULL if `run` needs nothing of OpenBLAS */
-    /* Does one member of the batch. Operands and scalars have the working type. False if memory
-     * ran out. */
+    /* Does one member of the batch. Operands and scalars have the working type. False after
+     * a fault, or if memory ran out. */
     bool (*run)(const struct blas_call *call);
     /* Optional, and called with the verdict of the checks that the list implies. */
     int (*check)(const struct blas_call *call, int status);
@@ -163,14 +165,30 @@ struct blas_entry {
 void blas_read_arguments(struct blas_call *call, const struct blas_entry *entry, va_list list);
 /* Settles the working type and the operands' shapes. */
 int blas_check(struct blas_call *call);
-/* Whether the operands lie in the device's memory. */
-bool blas_check_memory(const struct blas_call *call);
 /* Takes the arguments of the entry's routine, and makes the call. */
 int blas_enter(const struct blas_entry *entry, const struct blas_handle *handle, va_list list);
 
+/* These are false after a fault. The member's data are NULL if it is not to be read. */
+bool blas_may_access_scalars(const struct blas_call *call);
+bool blas_find_member(const struct blas_call *batch, const struct argument *argument,
+                      struct matrix *member);
+
 /* Calls the routine's function with its arguments as they are listed. */
-double complex blas_call_fortran(const struct blas_call *call, enum number_type result);
 bool blas_run_fortran(const struct blas_call *call);
+/* The same for a routine with a beta, whose long sums it splits. */
+bool blas_run_product(const struct blas_call *call);
+enum matrix_part blas_result_part(const struct blas_call *call);
+
+static inline bool blas_is_transposed(const struct blas_call *call, enum choice choice)
+{
+    return call->choices[choice] == OP_T || call->choices[choice] == OP_C;
+}
+
+static inline void blas_set_scalar(struct blas_call *call, enum scalar_slot slot,
+                                   double complex value)
+{
+    number_store(call->scalars[slot].type, call->scalars[slot].values, 0, value);
+}
 
 static inline double complex blas_scalar(const struct blas_call *call, enum scalar_slot slot)
 {

@@ -45,7 +45,8 @@
 #define VECTOR(slot, access, length) \
     ARGUMENT(OPERAND, slot, SIZE_##length, SIZE_ONE, CHOICE_NONE, access, true), STEP(slot)
 
-#define RESULT         ARGUMENT(RESULT, POINTER_RESULT)
+#define RESULT         ARGUMENT(RESULT, POINTER_RESULT, .length = 1)
+#define INDEX_RESULT   ARGUMENT(RESULT, POINTER_RESULT, .is_index = true, .length = 1)
 #define RESULT_TYPE    ARGUMENT(RESULT_TYPE)
 #define POINTER(slot)  ARGUMENT(POINTER, POINTER_##slot)
 #define EXECUTION_TYPE ARGUMENT(EXECUTION_TYPE)
@@ -61,6 +62,9 @@
 /* One that OpenBLAS has under the same arguments. */
 #define ROUTINE(id, pattern, traits, ...) \
     CHECKED_ROUTINE(id, pattern, blas_run_fortran, NULL, traits, __VA_ARGS__)
+/* The same for one that adds a product to beta times its result. */
+#define PRODUCT_ROUTINE(id, pattern, traits, ...) \
+    CHECKED_ROUTINE(id, pattern, blas_run_product, NULL, traits, __VA_ARGS__)
 
 /* Every argument of cuBLAS is an integer or a pointer, which x86-64 passes alike whether or not the
  * function is variadic. */

@@ -11,7 +11,7 @@ static int copy_matrix(const char *name, int64_t rows, int64_t columns, int64_t 
         return stand_in_refuse(BLAS_INVALID_VALUE, name, "a size or a step is out of range");
     if (!rows || !columns)
         return BLAS_SUCCESS;
-    if (rows < 0 || columns < 0 || (columns > 1 && (from_step < rows || to_step < rows)))
+    if (rows < 0 || columns < 0 || from_step < rows || to_step < rows)
         return stand_in_refuse(BLAS_MAPPING_ERROR, name, "a size is negative or above its step");
     if (columns == 1)
         from_step = to_step = rows;

@@ -81,7 +81,9 @@ int view_make(struct view *view, const char *function, const void *data,
               const struct layout *layout, int operation);
 /* One of the batch as it lies in memory, column-major. */
 struct matrix view_member(const struct view *view, int64_t member);
-bool view_may_be_accessed(const struct view *view, const struct job *job, const char *what);
+/* As job_may_access, for one of the batch. A view without data is not accessed. */
+bool view_may_be_accessed(const struct view *view, int64_t member, const struct job *job,
+                          const char *what, enum access access);
 
 static inline double complex view_get(const struct view *view, const struct matrix *member,
                                       int64_t row, int64_t column)

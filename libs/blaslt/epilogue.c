@@ -102,10 +102,12 @@ bool matmul_finish(const struct matmul *matmul, int64_t member, const struct mat
         if (desc->epilogue & EPILOGUE_BIAS)
             rows[i].bias = creal(number_load(desc->bias_type, desc->bias, first_bias + i));
     }
+    bool has_half_sums = desc->scale_type == R_16F;
     double d_scale = scale_at(desc->d_scale);
     for (int64_t j = 0; j < product->columns; j++) {
         for (int64_t i = 0; i < product->rows; i++) {
-            double complex x = times(rows[i].alpha, matrix_get(product, i, j));
+            double complex x = matrix_get(product, i, j);
+            x = times(rows[i].alpha, has_half_sums ? number_round(R_16F, x) : x);
             if (c.data && rows[i].beta != 0)
                 x += times(rows[i].beta, view_get(&matmul->c, &c, i, j));
             if (desc->epilogue != EPILOGUE_NONE) {

@@ -1,5 +1,6 @@
 /* Handles, the choice of an algorithm, and what the library says of itself. There is one algorithm,
  * and it needs no workspace. */
+#include "libs/blas/openblas.h"
 #include "libs/blaslt/matmul.h"
 
 #include <stdlib.h>
@@ -16,20 +17,31 @@ struct heuristic_result {
     int reserved[4];
 };
 
-/* A handle holds nothing, and one of cuBLAS serves as well. */
-EXPORTED int cublasLtCreate(void **handle)
+/* No other call looks into a handle, so one of cuBLAS serves them as well. */
+struct lt_handle {
+    struct emu_context *context; /* in which it was made */
+};
+
+EXPORTED int cublasLtCreate(struct lt_handle **handle)
 {
     if (!handle)
         return BLAS_INVALID_VALUE;
     if (!stand_in_has_device())
         return BLAS_NOT_INITIALIZED;
-    return (*handle = malloc(1)) ? BLAS_SUCCESS : BLAS_ALLOC_FAILED;
+    if (!(*handle = malloc(sizeof(**handle))))
+        return BLAS_ALLOC_FAILED;
+    (*handle)->context = hostwarp_private_context();
+    openblas_watch_exit();
+    return BLAS_SUCCESS;
 }
 
-EXPORTED int cublasLtDestroy(void *handle)
+EXPORTED int cublasLtDestroy(struct lt_handle *handle)
 {
+    if (!handle)
+        return BLAS_NOT_INITIALIZED;
+    hostwarp_private_wait(handle->context);
     free(handle);
-    return handle ? BLAS_SUCCESS : BLAS_NOT_INITIALIZED;
+    return BLAS_SUCCESS;
 }
 
 static int try_algorithm(const char *function, const struct matmul_desc *desc,

@@ -1,105 +1,10 @@
+/* cublasLtMatmul: its operands, and the plain product. */
 #include "libs/blaslt/matmul.h"
 
-#include "libs/blas/compute.h"
+#include "libs/blas/long_sum.h"
 #include "libs/blas/openblas.h"
 
 #include <stdlib.h>
-
-static bool is_fp8(enum number_type type)
-{
-    return type == R_E4M3 || type == R_E5M2;
-}
-
-static bool types_go_together(const struct matmul *matmul)
-{
-    enum number_type a = matmul->a.layout.type, b = matmul->b.layout.type;
-    enum number_type c = matmul->c.layout.type, d = matmul->d.layout.type;
-    enum number_type accumulator = compute_accumulator(matmul->desc.compute_type);
-    enum number_type scale = matmul->desc.scale_type;
-    if (is_fp8(a) && is_fp8(b))
-        return accumulator == R_32F && scale == R_32F && (a == R_E4M3 || b == R_E4M3) &&
-               (c == R_32F ? d == c : (c == R_16F || c == R_16BF) && (d == c || is_fp8(d)));
-    if (accumulator == R_32I && a == R_8I && b == a && c == a)
-        return d == c && scale == R_32F;
-    return d == c && scale != NO_TYPE && scale == compute_scale_type(accumulator, a, b, c);
-}
-
-static bool is_epilogue(int epilogue)
-{
-    switch (epilogue & ~EPILOGUE_BIAS) {
-    case 0:
-        return epilogue != 0;
-    case EPILOGUE_RELU:
-    case EPILOGUE_RELU | EPILOGUE_AUX:
-    case EPILOGUE_GELU:
-    case EPILOGUE_GELU | EPILOGUE_AUX:
-        return true;
-    default:
-        return epilogue == EPILOGUE_NONE || epilogue == EPILOGUE_BGRADA ||
-               epilogue == EPILOGUE_BGRADB ||
-               (epilogue & ~EPILOGUE_BGRAD) == (EPILOGUE_DRELU | EPILOGUE_AUX) ||
-               (epilogue & ~EPILOGUE_BGRAD) == (EPILOGUE_DGELU | EPILOGUE_AUX);
-    }
-}
-
-static bool shapes_agree(const struct matmul *matmul)
-{
-    const struct view *a = &matmul->a, *b = &matmul->b, *c = &matmul->c, *d = &matmul->d;
-    int count = d->layout.batch_count;
-    return a->rows == d->rows && a->columns == b->rows && b->columns == d->columns &&
-           c->rows == d->rows && c->columns == d->columns && a->layout.batch_count == count &&
-           b->layout.batch_count == count && c->layout.batch_count == count;
-}
-
-static int check_options(struct matmul *matmul)
-{
-    struct matmul_desc *desc = &matmul->desc;
-    const char *function = matmul->job.name;
-    if (!is_epilogue(desc->epilogue) || (unsigned)desc->pointer_mode > ALPHA_VECTOR_BETA_ON_HOST)
-        return stand_in_refuse(BLAS_INVALID_VALUE, function, "unknown epilogue or pointer mode");
-    bool scales_blocks = false;
-    for (size_t i = 0; i < COUNT_OF(desc->scale_modes); i++)
-        scales_blocks |= desc->scale_modes[i] != 0;
-    if (scales_blocks || desc->fill_mode != FILL_FULL)
-        return stand_in_report(BLAS_NOT_SUPPORTED,
-                               "%s: fill modes and scales per block are not supported", function);
-    if (desc->bias_type == NO_TYPE) {
-        enum number_type c = matmul->c.layout.type;
-        desc->bias_type = c == R_8I                                     ? R_32F
-                          : c == R_32F && is_fp8(matmul->a.layout.type) ? R_16BF
-                                                                        : c;
-    }
-    if (desc->aux_type == NO_TYPE)
-        desc->aux_type = matmul->c.layout.type;
-    if (!number_size(desc->bias_type) || !number_size(desc->aux_type) || desc->transc != OP_N ||
-        (desc->epilogue != EPILOGUE_NONE &&
-         (number_is_complex(matmul->type) || matmul->d.transposed)))
-        return stand_in_refuse(BLAS_NOT_SUPPORTED, function, "no such epilogue for this C and D");
-    return BLAS_SUCCESS;
-}
-
-int matmul_describe(struct matmul *matmul, const char *function, const struct matmul_desc *desc,
-                    const struct layout *a, const struct layout *b, const struct layout *c,
-                    const struct layout *d)
-{
-    if (!desc)
-        return stand_in_refuse(BLAS_INVALID_VALUE, function, "the description is NULL");
-    *matmul = (struct matmul){.job.name = function, .desc = *desc};
-    int status = view_make(&matmul->a, function, NULL, a, desc->transa);
-    status = status ?: view_make(&matmul->b, function, NULL, b, desc->transb);
-    status = status ?: view_make(&matmul->c, function, NULL, c ?: d, OP_N);
-    status = status ?: view_make(&matmul->d, function, NULL, d, OP_N);
-    if (status)
-        return status;
-    if (!shapes_agree(matmul))
-        return stand_in_refuse(BLAS_INVALID_VALUE, function, "the shapes do not agree");
-    if (!types_go_together(matmul))
-        return stand_in_refuse(BLAS_INVALID_VALUE, function, "these types do not go together");
-    matmul->type = compute_accumulator(desc->compute_type) == R_32I
-                       ? R_64F
-                       : number_working_type(desc->scale_type);
-    return check_options(matmul);
-}
 
 /* "R" is OpenBLAS's letter for conjugating alone. */
 static const char *operation_of(const struct view *view)
@@ -115,14 +20,9 @@ static bool multiply(const struct matmul *matmul, int64_t member, const struct m
         return true;
     struct matrix a = matrix_as_type(&given_a, matmul->type);
     struct matrix b = matrix_as_type(&given_b, matmul->type);
-    union number one, zero = {0};
-    number_store(matmul->type, &one, 0, 1);
-    if (a.data && b.data)
-        FORTRAN(matmul->gemm, operation_of(&matmul->a), operation_of(&matmul->b),
-                BY_ADDRESS(product->rows), BY_ADDRESS(product->columns),
-                BY_ADDRESS(matmul->a.columns), &one, a.data, BY_ADDRESS(a.step), b.data,
-                BY_ADDRESS(b.step), &zero, product->data, BY_ADDRESS(product->step));
-    bool done = a.data && b.data;
+    struct plain_product factors = {
+        matmul->gemm, a, b, operation_of(&matmul->a), operation_of(&matmul->b), .alpha = 1};
+    bool done = a.data && b.data && long_sum_multiply(&factors, matmul->a.columns, product);
     if (a.data != given_a.data)
         free(a.data);
     if (b.data != given_b.data)
@@ -130,14 +30,91 @@ static bool multiply(const struct matmul *matmul, int64_t member, const struct m
     return done;
 }
 
+static bool uses_bias(const struct matmul *matmul)
+{
+    return matmul->desc.epilogue &
+           (EPILOGUE_BIAS | EPILOGUE_BGRAD | EPILOGUE_BGRADA | EPILOGUE_BGRADB);
+}
+
+static bool may_access_scales(const struct matmul *matmul)
+{
+    const struct matmul_desc *desc = &matmul->desc;
+    const struct {
+        const float *address;
+        enum access access;
+    } scales[] = {
+        {desc->a_scale, READS},      {desc->b_scale, READS},   {desc->c_scale, READS},
+        {desc->d_scale, READS},      {desc->aux_scale, READS}, {desc->d_largest, WRITES},
+        {desc->aux_largest, WRITES},
+    };
+    for (size_t i = 0; i < COUNT_OF(scales); i++) {
+        if (scales[i].address && !job_may_access(&matmul->job, "a scale", scales[i].address, 1,
+                                                 sizeof(float), scales[i].access))
+            return false;
+    }
+    return true;
+}
+
+static bool may_access_factor(const struct matmul *matmul, const struct factor *factor,
+                              int64_t member)
+{
+    struct matrix values = {(char *)factor->on_device, matmul->desc.scale_type, 1, 1, 1};
+    if (factor->per_row) {
+        values.data = matrix_address(&values, member * matmul->desc.alpha_stride, 0);
+        values.rows = matmul->d.rows;
+    }
+    return !factor->on_device ||
+           job_may_access_matrix(&matmul->job, "alpha or beta", &values, READS);
+}
+
+static bool may_access_bias(const struct matmul *matmul, int64_t member)
+{
+    const struct matmul_desc *desc = &matmul->desc;
+    int64_t length = desc->epilogue & EPILOGUE_BGRADB ? matmul->d.columns : matmul->d.rows;
+    struct matrix bias = {desc->bias, desc->bias_type, length, 1, length};
+    bias.data = matrix_address(&bias, member * desc->bias_stride, 0);
+    return job_may_access_matrix(&matmul->job, "the bias", &bias,
+                                 desc->epilogue & EPILOGUE_BIAS ? READS : WRITES);
+}
+
+static bool may_access_aux(const struct matmul *matmul, int64_t member)
+{
+    const struct matmul_desc *desc = &matmul->desc;
+    bool is_bits = desc->epilogue & (EPILOGUE_RELU | EPILOGUE_DRELU);
+    int64_t per_element = is_bits ? 8 : 1;
+    struct matrix aux = {desc->aux, is_bits ? R_8I : desc->aux_type,
+                         (matmul->d.rows + per_element - 1) / per_element, matmul->d.columns,
+                         desc->aux_step / per_element};
+    aux.data = matrix_address(&aux, member * desc->aux_stride / per_element, 0);
+    bool is_read = desc->epilogue & (EPILOGUE_DRELU | EPILOGUE_DGELU);
+    return job_may_access_matrix(&matmul->job, "the auxiliary matrix", &aux,
+                                 is_read ? READS : WRITES);
+}
+
+static bool may_access_member(const struct matmul *matmul, int64_t member)
+{
+    const struct job *job = &matmul->job;
+    return view_may_be_accessed(&matmul->a, member, job, "A", READS) &&
+           view_may_be_accessed(&matmul->b, member, job, "B", READS) &&
+           view_may_be_accessed(&matmul->c, member, job, "C", READS) &&
+           view_may_be_accessed(&matmul->d, member, job, "D", WRITES) &&
+           may_access_factor(matmul, &matmul->alpha, member) &&
+           may_access_factor(matmul, &matmul->beta, member) &&
+           (!uses_bias(matmul) || may_access_bias(matmul, member)) &&
+           (!(matmul->desc.epilogue & EPILOGUE_AUX) || may_access_aux(matmul, member));
+}
+
 static bool run(const struct job *job)
 {
     const struct matmul *matmul = (const struct matmul *)job;
+    if (!may_access_scales(matmul))
+        return false;
     struct matrix product = matrix_allocate(matmul->type, matmul->d.rows, matmul->d.columns);
     struct extremes extremes = {0};
     bool done = product.data;
     for (int i = 0; done && i < matmul->d.layout.batch_count; i++)
-        done = multiply(matmul, i, &product) && matmul_finish(matmul, i, &product, &extremes);
+        done = may_access_member(matmul, i) && multiply(matmul, i, &product) &&
+               matmul_finish(matmul, i, &product, &extremes);
     free(product.data);
     if (matmul->desc.d_largest)
         *matmul->desc.d_largest = (float)extremes.d;
@@ -163,47 +140,14 @@ static bool take_factors(struct matmul *matmul, const void *alpha, const void *b
     return true;
 }
 
-static bool uses_bias(const struct matmul *matmul)
-{
-    return matmul->desc.epilogue &
-           (EPILOGUE_BIAS | EPILOGUE_BGRAD | EPILOGUE_BGRADA | EPILOGUE_BGRADB);
-}
-
 static bool has_operands(const struct matmul *matmul)
 {
     const struct matmul_desc *desc = &matmul->desc;
     bool multiplies = matmul->a.columns && (matmul->alpha.on_device || matmul->alpha.value != 0);
     return matmul->d.data && (!multiplies || (matmul->a.data && matmul->b.data)) &&
-           (matmul->beta.value == 0 || matmul->c.data) && (!uses_bias(matmul) || desc->bias) &&
+           (matmul->beta.value == 0 || matmul->c.data) &&
+           uses_bias(matmul) == (desc->bias != NULL) &&
            (!(desc->epilogue & EPILOGUE_AUX) || (desc->aux && desc->aux_step >= matmul->d.rows));
-}
-
-static bool lies_on_device(const struct matmul *matmul)
-{
-    const struct job *job = &matmul->job;
-    const struct matmul_desc *desc = &matmul->desc;
-    const struct view *views[] = {&matmul->a, &matmul->b, &matmul->c, &matmul->d};
-    static const char *const names[] = {"A", "B", "C", "D"};
-    for (size_t i = 0; i < COUNT_OF(views); i++) {
-        if (views[i]->data && !view_may_be_accessed(views[i], job, names[i]))
-            return false;
-    }
-    const void *others[] = {matmul->alpha.on_device,
-                            matmul->beta.on_device,
-                            uses_bias(matmul) ? desc->bias : NULL,
-                            desc->epilogue & EPILOGUE_AUX ? desc->aux : NULL,
-                            desc->a_scale,
-                            desc->b_scale,
-                            desc->c_scale,
-                            desc->d_scale,
-                            desc->aux_scale,
-                            desc->d_largest,
-                            desc->aux_largest};
-    for (size_t i = 0; i < COUNT_OF(others); i++) {
-        if (others[i] && !job_may_access(job, "a scale or an epilogue's operand", others[i], 1))
-            return false;
-    }
-    return true;
 }
 
 EXPORTED int cublasLtMatmul(const void *handle, const struct matmul_desc *desc, const void *alpha,
@@ -219,17 +163,20 @@ EXPORTED int cublasLtMatmul(const void *handle, const struct matmul_desc *desc, 
         return BLAS_NOT_INITIALIZED;
     struct matmul matmul;
     int status = matmul_describe(&matmul, __func__, desc, a_layout, b_layout, c_layout, d_layout);
-    if (status || !matmul.d.rows || !matmul.d.columns || !matmul.d.layout.batch_count)
+    if (status || !matmul.d.layout.batch_count)
         return status;
+    if (!matmul.d.rows || !matmul.d.columns) /* a card fails to launch the empty grid */
+        return stand_in_refuse(BLAS_EXECUTION_FAILED, __func__, "D is empty");
     matmul.job.run = run;
     matmul.a.data = a, matmul.b.data = b, matmul.c.data = c, matmul.d.data = d;
     if (!take_factors(&matmul, alpha, beta) || !has_operands(&matmul))
-        return stand_in_refuse(BLAS_INVALID_VALUE, __func__, "an operand is NULL");
+        return stand_in_refuse(BLAS_INVALID_VALUE, __func__,
+                               "an operand is NULL, or a bias is unused");
     if (!matmul.beta.on_device && matmul.beta.value == 0)
         matmul.c.data = NULL;
     if (!(matmul.gemm = openblas_find(&gemm, matmul.type)))
         return BLAS_NOT_SUPPORTED;
-    if (!job_choose_stream(&matmul.job, stream) || !lies_on_device(&matmul))
+    if (!job_choose_stream(&matmul.job, stream))
         return BLAS_EXECUTION_FAILED;
     return job_submit_copy(&matmul.job, sizeof matmul) ? BLAS_SUCCESS : BLAS_EXECUTION_FAILED;
 }

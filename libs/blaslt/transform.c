@@ -12,11 +12,26 @@ struct transform {
     struct view c;
 };
 
+static bool may_access_member(const struct transform *transform, int member)
+{
+    const struct job *job = &transform->job;
+    for (int t = 0; t < 2; t++) {
+        const struct term *term = &transform->terms[t];
+        struct matrix factor = {(char *)term->on_device, transform->scale_type, 1, 1, 1};
+        if ((factor.data && !job_may_access_matrix(job, "a factor", &factor, READS)) ||
+            !view_may_be_accessed(&term->view, member, job, t ? "B" : "A", READS))
+            return false;
+    }
+    return view_may_be_accessed(&transform->c, member, job, "C", WRITES);
+}
+
 static bool run(const struct job *job)
 {
     const struct transform *transform = (const struct transform *)job;
     const struct term *terms = transform->terms;
     for (int member = 0; member < transform->c.layout.batch_count; member++) {
+        if (!may_access_member(transform, member))
+            return false;
         struct matrix c = view_member(&transform->c, member), sources[2];
         double complex factors[2];
         for (int t = 0; t < 2; t++) {
@@ -58,9 +73,7 @@ static int take_term(struct transform *transform, int index, int pointer_mode, c
         layout->batch_count != transform->c.layout.batch_count)
         return stand_in_refuse(BLAS_INVALID_VALUE, job->name,
                                "an operand is NULL or of another shape");
-    bool reachable = view_may_be_accessed(&term->view, job, index ? "B" : "A") &&
-                     (!term->on_device || job_may_access(job, "a factor", factor, 1));
-    return reachable ? BLAS_SUCCESS : BLAS_EXECUTION_FAILED;
+    return BLAS_SUCCESS;
 }
 
 EXPORTED int cublasLtMatrixTransform(const void *handle, const struct transform_desc *desc,
@@ -83,8 +96,5 @@ EXPORTED int cublasLtMatrixTransform(const void *handle, const struct transform_
         status ?: take_term(&transform, 1, desc->pointer_mode, beta, b, b_layout, desc->transb);
     if (status)
         return status;
-    return view_may_be_accessed(&transform.c, &transform.job, "C") &&
-                   job_submit_copy(&transform.job, sizeof transform)
-               ? BLAS_SUCCESS
-               : BLAS_EXECUTION_FAILED;
+    return job_submit_copy(&transform.job, sizeof transform) ? BLAS_SUCCESS : BLAS_EXECUTION_FAILED;
 }

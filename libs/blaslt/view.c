@@ -34,9 +34,10 @@ int view_make(struct view *view, const char *function, const void *data,
 
 static struct matrix matrix_at(const struct view *view, char *data)
 {
-    return (struct matrix){data, view->layout.type, view->transposed ? view->columns : view->rows,
-                           view->transposed ? view->rows : view->columns,
-                           MAX(view->layout.step, 1)};
+    int64_t rows = view->transposed ? view->columns : view->rows;
+    int64_t columns = view->transposed ? view->rows : view->columns;
+    /* OpenBLAS wants a step even in an empty matrix. */
+    return (struct matrix){data, view->layout.type, rows, columns, rows ? view->layout.step : 1};
 }
 
 struct matrix view_member(const struct view *view, int64_t member)
@@ -48,12 +49,15 @@ struct matrix view_member(const struct view *view, int64_t member)
     return matrix_at(view, view->data + offset * (int64_t)number_size(layout->type));
 }
 
-bool view_may_be_accessed(const struct view *view, const struct job *job, const char *what)
+bool view_may_be_accessed(const struct view *view, int64_t member, const struct job *job,
+                          const char *what, enum access access)
 {
-    if (view->layout.batch_mode == BATCH_POINTERS)
-        return job_may_access(job, what, view->data, view->layout.batch_count * sizeof(void *));
-    struct matrix first = view_member(view, 0);
-    struct matrix last = view_member(view, view->layout.batch_count - 1);
-    return job_may_access(job, what, first.data, matrix_span(&first)) &&
-           (last.data == first.data || job_may_access(job, what, last.data, matrix_span(&last)));
+    if (!view->data)
+        return true;
+    if (view->layout.batch_mode == BATCH_POINTERS &&
+        !job_may_access(job, "an array of pointers", (char **)view->data + member, 1,
+                        sizeof(char *), READS))
+        return false;
+    struct matrix matrix = view_member(view, member);
+    return job_may_access_matrix(job, what, &matrix, access);
 }

@@ -130,6 +130,20 @@ void number_store_narrow(enum number_type type, void *array, int64_t index, doub
     }
 }
 
+void matrix_scale(const struct matrix *given, enum matrix_part part, double complex factor)
+{
+    const struct matrix matrix = *given; /* which no store can then change */
+    for (int64_t column = 0; column < matrix.columns; column++) {
+        struct row_range rows = matrix_part_rows(&matrix, part, column);
+        for (int64_t row = rows.first; row < rows.end; row++) {
+            double complex value = matrix_get(&matrix, row, column);
+            double real = creal(factor) * creal(value) - cimag(factor) * cimag(value);
+            double imaginary = creal(factor) * cimag(value) + cimag(factor) * creal(value);
+            matrix_set(&matrix, row, column, __builtin_complex(real, imaginary));
+        }
+    }
+}
+
 size_t matrix_span(const struct matrix *matrix)
 {
     if (matrix->rows <= 0 || matrix->columns <= 0)

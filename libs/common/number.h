@@ -42,6 +42,11 @@ static inline bool number_is_complex(enum number_type type)
     return number_real_type(type) != type;
 }
 
+static inline bool number_is_nan(double complex value)
+{
+    return __builtin_isnan(creal(value)) || __builtin_isnan(cimag(value));
+}
+
 double complex number_load_narrow(enum number_type type, const void *array, int64_t index);
 void number_store_narrow(enum number_type type, void *array, int64_t index, double complex value);
 
@@ -83,6 +88,14 @@ static inline void number_store(enum number_type type, void *array, int64_t inde
     }
 }
 
+/* The nearest value that the type can hold. */
+static inline double complex number_round(enum number_type type, double complex value)
+{
+    union number stored;
+    number_store(type, &stored, 0, value);
+    return number_load(type, &stored, 0);
+}
+
 /* A column-major matrix. */
 struct matrix {
     char *data;
@@ -100,6 +113,28 @@ static inline void matrix_set(const struct matrix *matrix, int64_t row, int64_t 
 {
     number_store(matrix->type, matrix->data, row + column * matrix->step, value);
 }
+
+static inline char *matrix_address(const struct matrix *matrix, int64_t row, int64_t column)
+{
+    return matrix->data + (size_t)(row + column * matrix->step) * number_size(matrix->type);
+}
+
+enum matrix_part { WHOLE_MATRIX, LOWER_TRIANGLE, UPPER_TRIANGLE };
+
+struct row_range {
+    int64_t first, end;
+};
+
+/* The rows of one column that lie in that part. A triangle includes the diagonal. */
+static inline struct row_range matrix_part_rows(const struct matrix *matrix, enum matrix_part part,
+                                                int64_t column)
+{
+    return (struct row_range){part == LOWER_TRIANGLE ? column : 0,
+                              part == UPPER_TRIANGLE ? column + 1 : matrix->rows};
+}
+
+/* Multiplies as a GPU does: with no shortcut for any factor, so that every NaN spreads. */
+void matrix_scale(const struct matrix *matrix, enum matrix_part part, double complex factor);
 
 /* The bytes from its first element to the end of its last; SIZE_MAX if that overflows. */
 size_t matrix_span(const struct matrix *matrix);

@@ -1,7 +1,5 @@
 #include "libs/common/stand_in.h"
 
-#include "libs/common/runtime.h"
-
 void stand_in_report_missing(const char *name, atomic_bool *reported)
 {
     if (!atomic_exchange(reported, true))
@@ -20,4 +18,12 @@ bool stand_in_has_device(void)
 {
     int count = 0;
     return cudaGetDeviceCount(&count) == cudaSuccess && count > 0;
+}
+
+int stand_in_device_attribute(enum cudaDeviceAttr attribute)
+{
+    int device = 0, value = 0;
+    if (cudaGetDevice(&device) == cudaSuccess)
+        cudaDeviceGetAttribute(&value, attribute, device);
+    return value;
 }

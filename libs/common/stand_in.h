@@ -3,7 +3,9 @@
 #define HOSTWARP_LIBS_COMMON_STAND_IN_H
 
 #include "base/debug.h"
+#include "include/library_support.h"
 #include "include/stand_in.h"
+#include "libs/common/runtime.h"
 
 #include <stdatomic.h>
 #include <stddef.h>
@@ -39,5 +41,7 @@ bool stand_in_get_version_part(unsigned part, int *value);
 
 /* Whether there is a device to work on. */
 bool stand_in_has_device(void);
+/* An attribute of the current device, or 0 if there is none. */
+int stand_in_device_attribute(enum cudaDeviceAttr attribute);
 
 #endif

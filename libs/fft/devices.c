@@ -155,6 +155,7 @@ static int pass_through_host(const char *name, const struct fft_handle *handle,
         return FFT_ALLOC_FAILED;
     exchange(shape, from, whole, DEVICE_TO_HOST);
     struct fft_job job = fft_job_make(name, handle->plan, whole, whole, direction == FFT_INVERSE);
+    job.job.on_host = true;
     bool done = !direction || job_run(&job.job);
     if (shape->batch == 1)
         to->format =

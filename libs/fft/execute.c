@@ -6,14 +6,6 @@ static void release_plan(struct job *job)
     fft_plan_release(((struct fft_job *)job)->plan);
 }
 
-static size_t span_of(const struct fft_shape *shape, const struct fft_side *side)
-{
-    int64_t last = (shape->batch - 1) * side->distance + (shape->sizes[0] - 1) * side->strides[0] +
-                   (shape->sizes[1] - 1) * side->strides[1] +
-                   (fft_row_length(shape, side) - 1) * side->strides[2];
-    return (last + 1) * number_size(side->type);
-}
-
 /* The types are those that the function's name implies, or NO_TYPE. */
 static int execute(const char *name, int number, enum number_type in, enum number_type out,
                    void *input, void *output, int direction)
@@ -32,9 +24,7 @@ static int execute(const char *name, int number, enum number_type in, enum numbe
     if (!input || !output || ((uintptr_t)input | (uintptr_t)output) % alignment)
         return stand_in_refuse(FFT_INVALID_VALUE, name, "NULL, or not aligned as a complex number");
     struct fft_job job = fft_job_make(name, handle->plan, input, output, direction == FFT_INVERSE);
-    if (!job_choose_stream(&job.job, handle->stream) ||
-        !job_may_access(&job.job, "the input", input, span_of(shape, &job.in)) ||
-        !job_may_access(&job.job, "the output", output, span_of(shape, &job.out)))
+    if (!job_choose_stream(&job.job, handle->stream))
         return FFT_EXEC_FAILED;
     job.plan->references++;
     job.job.release = release_plan;

@@ -53,6 +53,7 @@ EXPORTED int cufftDestroy(int number)
     pthread_mutex_lock(&lock);
     handles[number - 1] = NULL;
     pthread_mutex_unlock(&lock);
+    hostwarp_private_wait(handle->context);
     fft_plan_release(handle->plan);
     free(handle);
     return FFT_SUCCESS;

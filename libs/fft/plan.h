@@ -45,7 +45,8 @@ struct fft_plan {
 };
 
 struct fft_handle {
-    struct fft_plan *plan; /* NULL until one is made */
+    struct fft_plan *plan;       /* NULL until one is made */
+    struct emu_context *context; /* in which the plan was made */
     cudaStream_t stream;
     int device_count, devices[MAX_DEVICES]; /* from cufftXtSetGPUs */
 };

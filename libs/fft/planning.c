@@ -54,10 +54,15 @@ static struct request typed(int type, struct request request)
     return request;
 }
 
+static bool have_one_precision(enum number_type a, enum number_type b)
+{
+    return number_size(a) && number_size(b) && number_real_type(a) == number_real_type(b);
+}
+
 static bool types_go_together(enum number_type in, enum number_type out)
 {
-    return number_size(in) && number_size(out) && number_real_type(in) == number_real_type(out) &&
-           (number_is_complex(in) || number_is_complex(out)) && number_real_type(in) != R_8I;
+    return have_one_precision(in, out) && (number_is_complex(in) || number_is_complex(out)) &&
+           number_real_type(in) != R_8I;
 }
 
 /* No memory holds this many elements, and sums of a few such counts cannot overflow. */
@@ -86,14 +91,19 @@ static bool lay_out(const struct fft_shape *shape, struct fft_side *side,
     return valid;
 }
 
+static bool has_binary_sizes(const struct fft_shape *shape)
+{
+    return powerof2(shape->sizes[0] * shape->sizes[1] * shape->sizes[2]);
+}
+
 static int read_request(const char *name, const struct request *request, struct fft_shape *shape)
 {
     if (!types_go_together(request->in.type, request->out.type))
         return stand_in_refuse(FFT_INVALID_TYPE, name, "unknown type of transform");
     if (request->rank < 1 || request->rank > MAX_RANK || !is_given(request->sizes))
         return stand_in_refuse(FFT_INVALID_VALUE, name, "the rank is not 1, 2 or 3");
-    if (is_given(request->in.embedding) && !is_given(request->out.embedding))
-        return stand_in_refuse(FFT_INVALID_VALUE, name, "only the input has an embedding");
+    if (is_given(request->in.embedding) != is_given(request->out.embedding))
+        return stand_in_refuse(FFT_INVALID_VALUE, name, "only one side has an embedding");
     *shape = (struct fft_shape){
         .rank = request->rank,
         .sizes = {1, 1, 1},
@@ -110,6 +120,8 @@ static int read_request(const char *name, const struct request *request, struct 
     }
     if (!valid)
         return stand_in_refuse(FFT_INVALID_SIZE, name, "a size or the batch is out of range");
+    if (number_size(number_real_type(shape->in.type)) == 2 && !has_binary_sizes(shape))
+        return stand_in_refuse(FFT_NOT_SUPPORTED, name, "16-bit types need powers of two as sizes");
     if (!lay_out(shape, &shape->in, &request->in) || !lay_out(shape, &shape->out, &request->out))
         return stand_in_refuse(FFT_INVALID_VALUE, name, "a stride or a distance is out of range");
     return FFT_SUCCESS;
@@ -155,6 +167,7 @@ static int make_plan(const char *name, int number, struct request request, size_
                                name);
     if (!(handle->plan = fft_plan_create(&shape)))
         return FFT_ALLOC_FAILED;
+    handle->context = hostwarp_private_context();
     report_work_size(handle, work_size);
     return FFT_SUCCESS;
 }
@@ -221,7 +234,7 @@ ON_HANDLE(Many64, typed(type, MANY(wide, NO_TYPE, NO_TYPE)), MANY_PARAMETERS(lon
                       int in_type, SIDE(long long, out), int out_type, long long batch,           \
                       size_t *work_size, int execution_type)                                      \
     {                                                                                             \
-        bool fits = types_go_together(in_type, execution_type);                                   \
+        bool fits = have_one_precision(in_type, execution_type);                                  \
         return verb(__func__, number, MANY(wide, fits ? in_type : NO_TYPE, out_type), work_size); \
     }
 WITH_TYPES(cufftXtMakePlanMany, make_plan)

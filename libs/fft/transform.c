@@ -142,9 +142,9 @@ static void transform_member(const struct work *work)
     }
 }
 
-static bool run(const struct job *job)
+static bool transform_batch(const struct fft_job *job)
 {
-    struct work work = {.job = (const struct fft_job *)job};
+    struct work work = {.job = job};
     const struct fft_plan *plan = work.job->plan;
     const int64_t *sizes = plan->shape.sizes;
     work.rows = sizes[0] * sizes[1];
@@ -164,6 +164,54 @@ static bool run(const struct job *job)
         transform_member(&work);
     free(memory);
     return true;
+}
+
+/* The bytes from the start of the batch to the end of its first `members`. */
+static size_t span_of(const struct fft_shape *shape, const struct fft_side *side, int64_t members)
+{
+    int64_t last = (members - 1) * side->distance + (shape->sizes[0] - 1) * side->strides[0] +
+                   (shape->sizes[1] - 1) * side->strides[1] +
+                   (fft_row_length(shape, side) - 1) * side->strides[2];
+    return (last + 1) * number_size(side->type);
+}
+
+/* Whether one member's output may lie on another's input. A member's own input is safe, since all
+ * of it is gathered first. */
+static bool overwrites_input(const struct fft_job *job)
+{
+    const struct fft_shape *shape = &job->plan->shape;
+    if (shape->batch == 1 || job->input >= job->output + span_of(shape, &job->out, shape->batch) ||
+        job->output >= job->input + span_of(shape, &job->in, shape->batch))
+        return false;
+    size_t distance = job->in.distance * number_size(job->in.type);
+    return job->input != job->output ||
+           job->out.distance * number_size(job->out.type) != distance ||
+           span_of(shape, &job->out, 1) > distance;
+}
+
+static bool may_access(const struct fft_job *job, const char *what, const char *data,
+                       const struct fft_side *side, enum access access)
+{
+    const struct fft_shape *shape = &job->plan->shape;
+    return job_may_access(&job->job, what, data, span_of(shape, side, shape->batch), 1, access);
+}
+
+static bool run(const struct job *given)
+{
+    struct fft_job job = *(const struct fft_job *)given;
+    if (!may_access(&job, "the input", job.input, &job.in, READS) ||
+        !may_access(&job, "the output", job.output, &job.out, WRITES))
+        return false;
+    if (!overwrites_input(&job))
+        return transform_batch(&job);
+    size_t size = span_of(&job.plan->shape, &job.in, job.plan->shape.batch);
+    char *copy = malloc(size);
+    if (!copy)
+        return false;
+    job.input = memcpy(copy, job.input, size);
+    bool done = transform_batch(&job);
+    free(copy);
+    return done;
 }
 
 struct fft_job fft_job_make(const char *name, struct fft_plan *plan, void *input, void *output,

@@ -62,6 +62,7 @@ static int create(const char *name, struct generator **result, int type, bool on
     lanes->references = 1;
     **result = (struct generator){kind->engine,           lanes,          on_host, kind->is_64_bit,
                                   .order = ORDER_DEFAULT, .dimensions = 1};
+    (*result)->context = on_host ? NULL : hostwarp_private_context();
     return RAND_SUCCESS;
 }
 
@@ -85,6 +86,7 @@ EXPORTED int curandDestroyGenerator(struct generator *generator)
 {
     if (!generator)
         return RAND_NOT_INITIALIZED;
+    hostwarp_private_wait(generator->context);
     release_lanes(generator->lanes);
     free(generator);
     return RAND_SUCCESS;
@@ -138,8 +140,13 @@ EXPORTED int curandSetGeneratorOrdering(struct generator *generator, int order)
         return stand_in_refuse(RAND_OUT_OF_RANGE, __func__, "no such order");
     if (generator->engine && generator->engine->modulus)
         generator->engine = order == ORDER_LEGACY ? &engine_mrg32k3a_legacy : &engine_mrg32k3a;
-    if (is_twister(generator->engine))
-        generator->engine = order == ORDER_LEGACY ? &engine_mtgp32_legacy : &engine_mtgp32;
+    if (is_twister(generator->engine)) {
+        const struct engine *engine =
+            order == ORDER_LEGACY ? &engine_mtgp32_legacy : &engine_mtgp32;
+        if (engine != generator->engine) /* its rounds have another length */
+            generator->position = 0;
+        generator->engine = engine;
+    }
     generator->is_seeded &= order == generator->order;
     generator->order = order;
     return RAND_SUCCESS;
@@ -179,6 +186,9 @@ EXPORTED int curandGetProperty(unsigned part, int *value)
 static bool run(const struct job *job)
 {
     const struct fill *fill = (const struct fill *)job;
+    if (!job_may_access(job, "the output", fill->output, fill->count, fill->is_wide ? 8 : 4,
+                        WRITES))
+        return false;
     if (is_twister(fill->generator.engine))
         return fill_mtgp32(fill);
     return fill->generator.engine ? fill_pseudorandom(fill) : fill_quasirandom(fill);
@@ -192,14 +202,19 @@ static void release(struct job *job)
 static bool dispatch(struct fill *fill)
 {
     if (fill->generator.on_host)
-        return (fill->output || !fill->count) && job_run(&fill->job);
-    size_t size = 0;
-    if (__builtin_mul_overflow(fill->count, fill->is_wide ? 8 : 4, &size) ||
-        !job_choose_stream(&fill->job, fill->generator.stream) ||
-        !job_may_access(&fill->job, "the output", fill->output, size))
+        return job_run(&fill->job);
+    if (!job_choose_stream(&fill->job, fill->generator.stream))
         return false;
     fill->generator.lanes->references++;
     return job_submit_copy(&fill->job, sizeof(*fill));
+}
+
+/* On a GPU, MTGP32 hands out the rest of its current round before a new seed takes effect. */
+static uint64_t position_after_seeding(const struct generator *generator)
+{
+    if (is_twister(generator->engine))
+        return generator->on_host ? 0 : generator->position;
+    return generator->restart ?: generator->position;
 }
 
 static int generate(const char *name, struct generator *generator, struct fill fill)
@@ -210,9 +225,10 @@ static int generate(const char *name, struct generator *generator, struct fill f
     if (fill.distribution == BITS && fill.count && fill.is_wide != generator->is_64_bit)
         return stand_in_refuse(RAND_TYPE_ERROR, name, "the generator's values have another width");
     unsigned group = engine && engine->group ? engine->group : 1;
-    if (!generator->is_seeded && generator->restart)
-        generator->position = is_twister(engine) ? 0 : generator->restart;
-    fill.job = (struct job){.name = name, .run = run, .release = release};
+    if (!generator->is_seeded)
+        generator->position = position_after_seeding(generator);
+    fill.job =
+        (struct job){.name = name, .run = run, .release = release, .on_host = generator->on_host};
     fill.generator = *generator;
     size_t per_place = !engine ? generator->dimensions : engine->group ? 1 : fill_group(&fill);
     if (fill.count % per_place)

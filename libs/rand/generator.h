@@ -38,6 +38,7 @@ struct generator {
     uint64_t restart;
     int order;
     unsigned dimensions;
+    struct emu_context *context; /* in which it was made; NULL on the host */
 };
 
 enum distribution { BITS, UNIFORM, NORMAL, LOG_NORMAL, POISSON };

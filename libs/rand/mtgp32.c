@@ -1,12 +1,11 @@
-/* Each lane has its own parameters, and gives 256 values in a turn. */
+/* Each lane has its own parameters, and gives 256 values in a turn. As in cuRAND, all lanes take
+ * their turns together, in a round, and keep the values until they are asked for. */
 #include "libs/rand/mtgp32.h"
 
 #include "libs/rand/generator.h"
 
 #include <assert.h>
 #include <string.h>
-
-enum { TURN = 256 };
 
 static void seed(struct mtgp_lane *lane, const struct mtgp_parameters *set, uint32_t seed)
 {
@@ -36,6 +35,14 @@ static uint32_t draw(struct mtgp_lane *lane, const struct mtgp_parameters *set)
     return x ^ set->tempering[(helper ^ helper >> 8) % 16];
 }
 
+static void draw_round(struct mtgp_lane *lanes, unsigned count, const struct mtgp_parameters *sets)
+{
+    for (unsigned lane = 0; lane < count; lane++) {
+        for (unsigned i = 0; i < MTGP_TURN; i++)
+            lanes[lane].drawn[i] = draw(&lanes[lane], &sets[lane]);
+    }
+}
+
 bool fill_mtgp32(const struct fill *fill)
 {
     const struct generator *generator = &fill->generator;
@@ -45,11 +52,13 @@ bool fill_mtgp32(const struct fill *fill)
     assert(lane_count > 0 && lane_count <= MTGP_SETS);
     for (unsigned i = 0; !generator->is_seeded && i < lane_count; i++)
         seed(&lanes[i], &sets[i], (uint32_t)(generator->seed ^ generator->seed >> 32) + i + 1);
-    for (size_t index = 0; index < fill->count;) {
-        uint64_t position = generator->position + index;
-        unsigned lane = position / TURN % lane_count;
-        for (size_t end = index + TURN - position % TURN; index < end && index < fill->count;)
-            fill_store_fraction(fill, index++, (uint64_t)draw(&lanes[lane], &sets[lane]) << 32);
+    unsigned round = lane_count * MTGP_TURN, place = generator->position % round;
+    for (size_t index = 0; index < fill->count; index++) {
+        if (place == 0)
+            draw_round(lanes, lane_count, sets);
+        uint64_t bits = lanes[place / MTGP_TURN].drawn[place % MTGP_TURN];
+        fill_store_fraction(fill, index, bits << 32);
+        place = place + 1 < round ? place + 1 : 0;
     }
     return fill->distribution != POISSON || fill_turn_into_poisson(fill);
 }

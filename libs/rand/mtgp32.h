@@ -14,8 +14,11 @@ struct mtgp_parameters {
     uint32_t digest[21];
 };
 
+enum { MTGP_TURN = 256 };
+
 struct mtgp_lane {
     uint32_t words[MTGP_WORDS], oldest;
+    uint32_t drawn[MTGP_TURN]; /* in its last turn; a new seed leaves them */
 };
 
 /* All sets, or NULL after a message. They come from a header of the user's CUDA toolkit. */

@@ -56,14 +56,16 @@ def test_every_export_exists_under_its_version(soname):
     assert real - ours == set()
 
 
-@pytest.mark.parametrize("name", ["cublas_extensions", "cublaslt_matmul", "cufft_layouts"])
+@pytest.mark.parametrize(
+    "name", ["cublas_extensions", "cublas_long_sums", "cublaslt_matmul", "cufft_layouts"]
+)
 def test_values_and_status_codes(name, tmp_path):
     """NAME.expected says where each of its lines comes from."""
     source = PROGRAMS / f"libraries/{name}.cu"
-    [flag] = re.findall(r"^// nvcc: (.*)", source.read_text(), re.M)
+    [flags] = re.findall(r"^// nvcc: (.*)", source.read_text(), re.M)
     nvidias("libcublas.so.13"), nvidias("libcufft.so.12")
     includes = [f"-I{ROOT}/tests/conformance/{folder}" for folder in (".", "libraries")]
-    run("nvcc", source, *includes, flag, "-o", tmp_path / name)
+    run("nvcc", source, *includes, *flags.split(), "-o", tmp_path / name)
     lines = source.with_suffix(".expected").read_text().splitlines()
     expected = [line for line in lines if not line.startswith("#")]
     assert output_under_hostwarp(tmp_path / name).splitlines() == expected
@@ -118,11 +120,19 @@ def test_inspect_lists_the_gaps(user):
     assert "cublasSdot_v2" in file["calls"]
 
 
-def test_memory_that_a_gpu_cannot_reach_is_left_alone(user):
-    done = run(HOSTWARP, "run", user, "bad_memory")
-    assert done.stdout == "13 13 6 201 1 1\n"
-    assert done.stderr.count("is not memory that the device can reach") == 3
-    assert "cublasSscal_v2: x (1073741824 bytes" in done.stderr
+@pytest.mark.parametrize(
+    ("way", "message"),
+    [
+        ("host_vector", r"cublasSscal_v2: x \(0x\w+\) is not memory that the device can reach"),
+        ("long_vector", r"cublasSscal_v2: x \(1073741824 bytes at 0x\w+\) runs past the end of "),
+        ("host_transform", r"cufftExecC2C: the output \(0x\w+\) is not memory that the device "),
+        ("host_values", r"curandGenerate: the output \(0x\w+\) is not memory that the device "),
+    ],
+)
+def test_memory_that_a_gpu_cannot_reach_is_left_alone(user, way, message):
+    done = run(HOSTWARP, "run", user, way)
+    assert done.stdout == "status 0, error 700, 1 1\n"
+    assert re.fullmatch(f"hostwarp: {message}.*\n", done.stderr)
 
 
 def test_the_programs_state_and_symbols_stay_its_own(user):

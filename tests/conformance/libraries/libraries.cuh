@@ -6,10 +6,11 @@
 #include <string>
 #include <unistd.h>
 
-// Prints a call's status. What the library itself prints about a bad argument is dropped.
-#define STATUS(...) print_status(#__VA_ARGS__, [&] { return (int)(__VA_ARGS__); })
+// Prints a call's status.
+#define STATUS(...) printf("%s -> %d\n", #__VA_ARGS__, quietly([&] { return (int)(__VA_ARGS__); }))
 
-template <class Call> void print_status(const char *text, Call call) {
+// Makes a call, and drops what the library itself prints about a bad argument.
+template <class Call> int quietly(Call call) {
     fflush(stdout);
     int saved = dup(1), nothing = open("/dev/null", O_WRONLY);
     dup2(nothing, 1);
@@ -17,7 +18,7 @@ template <class Call> void print_status(const char *text, Call call) {
     fflush(stdout);
     dup2(saved, 1);
     close(saved), close(nothing);
-    printf("%s -> %d\n", text, status);
+    return status;
 }
 
 // Whole numbers from -3 to 3, whose sums of products are exact in any order.

@@ -53,15 +53,32 @@ static void use_gaps(void)
     printf("%d\n", curandCreateGenerator(&generator, MT19937));
 }
 
-static void use_bad_memory(void)
+static float on_host[4] __attribute__((aligned(16))) = {1};
+
+static void print_fault(int status)
 {
-    float on_host[4] __attribute__((aligned(16))) = {1}, two = 2;
-    printf("%d ", cublasSscal_v2(handle, 4, &two, on_host, 1));
-    printf("%d ", cublasSscal_v2(handle, 1 << 28, &two, x, 1));
-    printf("%d ", cufftExecC2C(plan, x, on_host, -1));
-    printf("%d ", curandGenerate(generator, on_host, 4));
-    cudaDeviceSynchronize();
-    printf("%g %g\n", on_host[0], x[0]);
+    int error = cudaDeviceSynchronize();
+    printf("status %d, error %d, %g %g\n", status, error, on_host[0], x[0]);
+}
+
+static void use_host_vector(void)
+{
+    print_fault(cublasSscal_v2(handle, 4, &(float){2}, on_host, 1));
+}
+
+static void use_long_vector(void)
+{
+    print_fault(cublasSscal_v2(handle, 1 << 28, &(float){2}, x, 1));
+}
+
+static void use_host_transform(void)
+{
+    print_fault(cufftExecC2C(plan, x, on_host, -1));
+}
+
+static void use_host_values(void)
+{
+    print_fault(curandGenerate(generator, on_host, 4));
 }
 
 static void use_rounding_mode(void)
@@ -71,6 +88,7 @@ static void use_rounding_mode(void)
     x[0] = x[2] = 1 + 0x1p-23F;
     fesetround(FE_UPWARD);
     cublasSdot_v2(handle, 1, x, 1, x + 2, 1, &dot);
+    cublasSscal_v2(handle, 1, &dot, x + 1, 1); /* the sum needs no OpenBLAS, but this does */
     volatile float one = 1;
     printf("%a, still upward %d, loaded %s, global %d\n", dot, one + 0x1p-30F > 1, when,
            dlsym(RTLD_DEFAULT, "sgemm_") != NULL);
@@ -101,6 +119,7 @@ int main(int count, char **words)
         return 1;
     memcpy(x, (float[]){1, 2, 3, 4}, 16);
 #define WAY(name) (strcmp(words[1], #name) == 0 ? use_##name() : (void)0)
-    WAY(each), WAY(gaps), WAY(bad_memory), WAY(rounding_mode), WAY(two_devices);
+    WAY(each), WAY(gaps), WAY(rounding_mode), WAY(two_devices);
+    WAY(host_vector), WAY(long_vector), WAY(host_transform), WAY(host_values);
     return 0;
 }
