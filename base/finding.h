@@ -2,6 +2,7 @@
  *
  * A process appends each finding to the file that HOSTWARP_CHECK_LOG names, as one line of the
  * fields below with tabs between them. HOSTWARP_CHECK_KINDS has a bit for each kind that is wanted.
+ * HOSTWARP_CHECK_RULES names a file of suppression rules, one to a line.
  */
 #ifndef HOSTWARP_BASE_FINDING_H
 #define HOSTWARP_BASE_FINDING_H
@@ -21,6 +22,8 @@ enum finding_field {
     FIELD_KERNEL,
     FIELD_BLOCK,
     FIELD_THREAD,
+    FIELD_ALIASES,
+    FIELD_VARIABLE,
     FIELD_MESSAGE,
     FIELD_FILE,
     FIELD_LINE,

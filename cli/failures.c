@@ -2,14 +2,12 @@
 
 #include "base/failure.h"
 #include "cli/launch.h"
+#include "cli/scratch.h"
 #include "cli/text.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* The processes have printed the details, but a test runner may have swallowed those. */
 static bool is_empty_or_print(FILE *log)
@@ -33,22 +31,12 @@ static bool is_empty_or_print(FILE *log)
 
 bool failures_watch(char **command_line, int *status)
 {
-    const char *folder = getenv("TMPDIR");
-    char *path =
-        text_format("%s/hostwarp-failures-XXXXXX", folder && *folder == '/' ? folder : "/tmp");
-    int descriptor = mkostemp(path, O_CLOEXEC);
-    bool complete = false;
-    if (descriptor < 0) {
-        hw_message("cannot create %s: %s", path, strerror(errno));
-        *status = EXIT_CANNOT_EXECUTE;
-    } else {
-        FILE *log = must_have(fdopen(descriptor, "r"));
-        text_set_variable(FAILURE_VARIABLE, path);
-        *status = launch_and_wait(command_line);
-        unlink(path);
-        complete = is_empty_or_print(log);
-        (void)fclose(log);
-    }
-    free(path);
+    struct scratch log;
+    *status = EXIT_CANNOT_EXECUTE;
+    if (!scratch_create(&log, FAILURE_VARIABLE))
+        return false;
+    *status = launch_and_wait(command_line);
+    bool complete = is_empty_or_print(log.file);
+    scratch_remove(&log);
     return complete;
 }

@@ -31,6 +31,7 @@ cli_sources = files(
   'launch.c',
   'layout.c',
   'run.c',
+  'scratch.c',
   'text.c',
   'trial.c',
   'variables.c',
@@ -50,6 +51,8 @@ build_hook_lib = shared_module('hostwarp-build',
   dependencies: base_dep,
   install: true, install_dir: stand_in_dir)
 
-# It lies beside the build hook, in a build tree too.
+# These lie beside the build hook, in a build tree too.
+configure_file(input: 'check/default.supp', output: 'default.supp', copy: true,
+  install_dir: stand_in_dir)
 shared_module('hostwarp-nvtx', nvtx_sources, dependencies: [base_dep, threads_dep],
   link_args: '-Wl,-z,nodelete', install: true, install_dir: stand_in_dir)

@@ -4,16 +4,16 @@
 #include "cli/check/findings.h"
 #include "cli/failures.h"
 #include "cli/launch.h"
+#include "cli/layout.h"
+#include "cli/scratch.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { FORMAT_VERSION = 1 };
 
-static const char *json_path, *sarif_path, *only, *suppressions_path;
+static const char *json_path, *sarif_path, *only, *suppressions_path, *no_defaults;
 
 /* Returns 0 if a word names no kind. */
 static uint32_t kinds_in(const char *list)
@@ -43,13 +43,13 @@ static const char *check_kinds(const char *list)
         ;
 }
 
-static bool read_rules(struct words *rules)
+static bool read_rules(const char *path, struct words *rules)
 {
-    FILE *file = fopen(suppressions_path, "re");
+    FILE *file = fopen(path, "re");
     char *line = NULL;
     size_t size = 0;
     if (!file) {
-        hw_message("cannot read %s: %s", suppressions_path, strerror(errno));
+        hw_message("cannot read %s: %s", path, strerror(errno));
         return false;
     }
     bool good = true;
@@ -63,13 +63,25 @@ static bool read_rules(struct words *rules)
         char *kind = text_format("%.*s", (int)strcspn(rule, " \t"), rule);
         good = !*rule || strchr(kind, '*') || kinds_in(kind);
         if (!good)
-            hw_message("%s:%d: '%s' is no kind of finding", suppressions_path, number, kind);
+            hw_message("%s:%d: '%s' is no kind of finding", path, number, kind);
         else if (*rule)
             words_add(rules, rule);
         free(kind);
     }
     free(line);
     (void)fclose(file);
+    return good;
+}
+
+static bool read_default_rules(struct words *rules)
+{
+    const struct layout *layout = layout_find();
+    if (!layout)
+        return false;
+    const char *hook = layout->build_hook;
+    char *path = text_format("%.*sdefault.supp", (int)(basename(hook) - hook), hook);
+    bool good = read_rules(path, rules);
+    free(path);
     return good;
 }
 
@@ -96,27 +108,32 @@ static bool write_report(const char *path, FILE *file, cJSON *tree)
     return written;
 }
 
-static cJSON *run_program(char **command_line, int *status, bool *complete)
+static bool write_rules(const struct words *rules, FILE *file)
 {
-    const char *folder = getenv("TMPDIR");
-    char *path =
-        text_format("%s/hostwarp-check-XXXXXX", folder && *folder == '/' ? folder : "/tmp");
-    int descriptor = mkostemp(path, O_CLOEXEC);
+    for (size_t i = 0; i < rules->count; i++)
+        (void)fprintf(file, "%s\n", rules->items[i]);
+    if (fflush(file) == 0 && !ferror(file))
+        return true;
+    hw_message("cannot write a temporary file: %s", strerror(errno));
+    return false;
+}
+
+static cJSON *run_program(char **command_line, const struct words *rules, int *status,
+                          bool *complete)
+{
+    struct scratch log = {0}, rules_copy = {0};
     cJSON *findings = NULL;
-    if (descriptor < 0) {
-        hw_message("cannot create %s: %s", path, strerror(errno));
-    } else {
+    if (scratch_create(&log, "HOSTWARP_CHECK_LOG") &&
+        scratch_create(&rules_copy, "HOSTWARP_CHECK_RULES") &&
+        write_rules(rules, rules_copy.file)) {
         char *kinds = text_format("%u", only ? kinds_in(only) : UINT32_MAX);
-        FILE *log = must_have(fdopen(descriptor, "r"));
-        text_set_variable("HOSTWARP_CHECK_LOG", path);
         text_set_variable("HOSTWARP_CHECK_KINDS", kinds);
-        *complete = failures_watch(command_line, status);
-        unlink(path);
-        findings = findings_read(log);
-        (void)fclose(log);
         free(kinds);
+        *complete = failures_watch(command_line, status);
+        findings = findings_read(log.file);
     }
-    free(path);
+    scratch_remove(&log);
+    scratch_remove(&rules_copy);
     return findings;
 }
 
@@ -124,12 +141,14 @@ static int check(char **command_line)
 {
     static struct words rules;
     static FILE *json, *sarif;
-    if ((suppressions_path && !read_rules(&rules)) || !open_report(json_path, &json) ||
-        !open_report(sarif_path, &sarif))
+    if ((!no_defaults && !read_default_rules(&rules)) ||
+        (suppressions_path && !read_rules(suppressions_path, &rules)) ||
+        !open_report(json_path, &json) || !open_report(sarif_path, &sarif))
         return EXIT_USAGE;
     int status = EXIT_CANNOT_EXECUTE;
     bool complete = false;
-    cJSON *findings = launch_prepare() ? run_program(command_line, &status, &complete) : NULL;
+    cJSON *findings =
+        launch_prepare() ? run_program(command_line, &rules, &status, &complete) : NULL;
     if (!findings)
         return status;
     int suppressed = findings_suppress(findings, &rules);
@@ -156,6 +175,8 @@ static const struct cli_option check_options[] = {
      .check = check_kinds},
     {"suppressions", "FILE", "leave out the findings that its rules match",
      .result = &suppressions_path},
+    {"no-default-suppressions", NULL, "also list the harmless races in CUDA's own headers",
+     .result = &no_defaults},
     {0},
 };
 

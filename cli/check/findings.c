@@ -1,7 +1,8 @@
 #include "cli/check/findings.h"
 
+#include "base/suppression.h"
+
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -118,6 +119,10 @@ static cJSON *add_finding(cJSON *findings, char **fields, enum finding_kind kind
         cJSON_AddStringToObject(finding, "kernel", fields[FIELD_KERNEL]);
     add_index(finding, "block", fields[FIELD_BLOCK]);
     add_index(finding, "thread", fields[FIELD_THREAD]);
+    if (*fields[FIELD_ALIASES])
+        cJSON_AddStringToObject(finding, "aliases", fields[FIELD_ALIASES]);
+    if (*fields[FIELD_VARIABLE])
+        cJSON_AddStringToObject(finding, "variable", fields[FIELD_VARIABLE]);
     if (*fields[FIELD_OTHER_MESSAGE])
         add_place(cJSON_AddObjectToObject(finding, "other"), fields + FIELD_OTHER_MESSAGE);
     if (*fields[FIELD_ALLOCATION_MESSAGE])
@@ -129,8 +134,8 @@ static cJSON *add_finding(cJSON *findings, char **fields, enum finding_kind kind
 /* Findings with one key are repeats. */
 static char *key_of(const cJSON *finding)
 {
-    static const char *const names[] = {"kind",     "kernel", "file",  "line",
-                                        "ptx_line", "object", "offset"};
+    static const char *const names[] = {"kind",   "kernel", "file",    "line",    "ptx_line",
+                                        "object", "offset", "aliases", "variable"};
     const cJSON *places[] = {finding, json_member(finding, "other")};
     cJSON *parts = json_array();
     for (unsigned i = 0; i < 2 && places[i]; i++)
@@ -168,27 +173,19 @@ cJSON *findings_read(FILE *log)
     return findings;
 }
 
-static bool matches(const char *pattern, const char *text)
-{
-    return text && (fnmatch(pattern, text, 0) == 0 || fnmatch(pattern, basename(text), 0) == 0);
-}
-
 static bool is_suppressed(const cJSON *finding, const char *rule)
 {
-    size_t length = strcspn(rule, " \t");
-    const char *place = rule[length] ? rule + length + strspn(rule + length, " \t") : "*";
-    const char *file = json_text(finding, "file");
-    char *kind = text_format("%.*s", (int)length, rule);
-    char *line = text_format("%s:%.0f", file ? file : "",
-                             cJSON_GetNumberValue(json_member(finding, "line")));
-    bool suppressed = matches(kind, json_text(finding, "kind")) &&
-                      (matches(place, line) || matches(place, file) ||
-                       matches(place, json_text(finding, "kernel")) ||
-                       matches(place, json_text(finding, "function")) ||
-                       matches(place, json_text(finding, "object")));
-    free(kind);
-    free(line);
-    return suppressed;
+    const cJSON *line = json_member(finding, "line");
+    return suppression_matches(rule, &(struct suppressible){
+                                         .kind = json_text(finding, "kind"),
+                                         .kernel = json_text(finding, "kernel"),
+                                         .file = json_text(finding, "file"),
+                                         .function = json_text(finding, "function"),
+                                         .object = json_text(finding, "object"),
+                                         .aliases = json_text(finding, "aliases"),
+                                         .variable = json_text(finding, "variable"),
+                                         .line = line ? (unsigned)line->valueint : 0,
+                                     });
 }
 
 int findings_suppress(cJSON *findings, const struct words *rules)

@@ -14,8 +14,7 @@ extern const struct finding_name {
 
 /* Reads a log, and folds the findings that are alike in kind, kernel and places. */
 cJSON *findings_read(FILE *log);
-/* A rule is a pattern for the kind, a space, and a pattern for the kernel, the file or FILE:LINE.
- * Returns how many findings it has removed. */
+/* The rules are those of base/suppression.h. Returns how many findings it has removed. */
 int findings_suppress(cJSON *findings, const struct words *rules);
 
 /* output.c */

@@ -1,10 +1,14 @@
 /* Checks where a warp's access goes, and whether what it reads has been written. */
 #include "emu/check/defined.h"
 
+#include "emu/lock.h"
+#include "emu/mapping.h"
 #include "emu/module.h"
+#include "emu/pool.h"
 #include "emu/services/service.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/mman.h>
 
 enum { NULL_PAGE = 1 << 16 };
@@ -33,6 +37,25 @@ static void grant_clearance(const struct access *a, uintptr_t base, size_t size,
     watch->clearances[index] = (struct jit_clearance){base, base + size};
 }
 
+__attribute__((noinline)) static void report_undefined(const struct access *a, uint32_t lane,
+                                                       const struct shadow *shadow,
+                                                       const struct record *record)
+{
+    struct finding finding = {FINDING_UNINITIALIZED,
+                              a->warp,
+                              lane,
+                              .at.insn = insn_at(module_of(a->warp), a->site),
+                              .record = record,
+                              .variable = shadow->variable};
+    if (!report_is_new(finding.kind, finding.at.insn,
+                       cluster_of(a->warp)->grid->config.code->kernel))
+        return;
+    (void)snprintf(finding.at.message, sizeof finding.at.message,
+                   "%u-byte %s of %s memory that nothing has written", a->bytes, verbs[a->kind],
+                   record ? "global" : "shared");
+    report_finding(&finding);
+}
+
 static void check_stretch(const struct access *a, uint32_t lanes, struct shadow *shadow,
                           const struct record *record)
 {
@@ -43,10 +66,12 @@ static void check_stretch(const struct access *a, uint32_t lanes, struct shadow 
     /* A copy may be of padding, but not of memory that holds nothing else. */
     if (undefined &&
         (a->flags & (JIT_ACCESS_CONSUMED | (shadow->ever_written ? 0 : JIT_ACCESS_KEPT))))
-        REPORT(a, UNINITIALIZED, __builtin_ctz(undefined), record,
-               "of %s memory that nothing has written", record ? "global" : "shared");
-    if (shadow->history && a->watch->work)
+        report_undefined(a, __builtin_ctz(undefined), shadow, record);
+    if (shadow->history && a->watch->work) {
         race_access(a, lanes, shadow, record);
+        if (!record)
+            async_access(a, lanes, shadow);
+    }
     if (emu_observer->hooks & JIT_HOOK_CLEARANCES)
         grant_clearance(a, shadow->base, tracks ? shadow->written_prefix : shadow->size,
                         tracks && !record);
@@ -59,9 +84,11 @@ struct verdict {
     bool allowed;
 };
 
-static struct verdict refuse_lane(uint32_t lane)
+/* Follows a report. An access that the user will not hear of takes its usual course instead, which
+ * may be a fault. */
+static struct verdict leave_out(const struct access *a, enum finding_kind kind, uint32_t lanes)
 {
-    return (struct verdict){1U << lane, false};
+    return (struct verdict){lanes, !report_is_shown(kind, a->warp, a->site)};
 }
 
 /* The variable that holds an address, or else the nearest in that block. */
@@ -92,7 +119,7 @@ static struct verdict check_shared(const struct access *a, uint32_t lanes, uint3
         rank < cluster_of(a->warp)->block_count ? find_shared(a->watch, rank, address) : NULL;
     if (!variable) {
         REPORT(a, OUT_OF_BOUNDS, lane, NULL, "%s", "outside the block's shared memory");
-        return refuse_lane(lane);
+        return leave_out(a, FINDING_OUT_OF_BOUNDS, 1U << lane);
     }
     struct shadow *shadow = &variable->shadow;
     lanes &= lanes_within(a->addresses, a->bytes, shadow->base, shadow->size);
@@ -101,7 +128,7 @@ static struct verdict check_shared(const struct access *a, uint32_t lanes, uint3
                "at offset %" PRId64 " of %zu bytes of %s shared memory",
                (int64_t)(address - shadow->base), shadow->size,
                !variable->ptx || variable->ptx->size ? "static" : "dynamic");
-        return refuse_lane(lane);
+        return leave_out(a, FINDING_OUT_OF_BOUNDS, 1U << lane);
     }
     check_stretch(a, lanes, shadow, NULL);
     return (struct verdict){lanes, true};
@@ -120,7 +147,7 @@ static struct verdict check_local(const struct access *a, uint32_t lanes)
         REPORT(a, OUT_OF_BOUNDS, lane, NULL,
                "at offset %" PRId64 " of the thread's %u bytes of local memory", (int64_t)offset,
                facts->local_bytes);
-        return refuse_lane(lane);
+        return leave_out(a, FINDING_OUT_OF_BOUNDS, 1U << lane);
     }
     return (struct verdict){lanes, true};
 }
@@ -133,7 +160,7 @@ static void note_touch(const struct access *a, uint32_t lanes, struct record *re
         first = a->addresses[lane] < first ? a->addresses[lane] : first;
         last = a->addresses[lane] > last ? a->addresses[lane] : last;
     }
-    host_note_touch(record, first, last + a->bytes - 1);
+    pages_note_touch(record, first, last + a->bytes - 1);
     if (a->flags & JIT_ACCESS_STRONG)
         sync_note_progress(); /* the host may yet answer */
 }
@@ -154,7 +181,36 @@ static struct verdict check_constant(const struct access *a, uint32_t lanes, uin
         return (struct verdict){lanes, true};
     }
     REPORT(a, OUT_OF_BOUNDS, lane, NULL, "%s", "outside any variable in constant memory");
-    return refuse_lane(lane);
+    return leave_out(a, FINDING_OUT_OF_BOUNDS, 1U << lane);
+}
+
+/* Pools and mappings have their own lists of devices. Those of a graph's memory are not kept, and
+ * another process's memory is enabled when it is opened. */
+static bool is_enabled(const struct emu_context *context, const struct record *record)
+{
+    const struct emu_allocation *allocation = record->allocation;
+    if (!allocation || allocation->graph_memory || allocation->import)
+        return true;
+    if (allocation->pool)
+        return allocation->pool->readers >> context->device->ordinal & 1;
+    if (!allocation->mapped)
+        return context->peers >> record->device->ordinal & 1;
+    enum cudaMemAccessFlags access = cudaMemAccessFlagsProtNone;
+    return emu_mapping_access(allocation->base, context->device, &access) == ST_OK && access;
+}
+
+static bool is_reachable(const struct access *a, const struct emu_context *context,
+                         const struct record *record)
+{
+    if (record->device == context->device || record->kind != EMU_MEMORY_DEVICE ||
+        record == a->watch->reachable)
+        return true;
+    emu_lock();
+    bool enabled = is_enabled(context, record);
+    emu_unlock();
+    if (enabled)
+        a->watch->reachable = record;
+    return enabled;
 }
 
 static struct verdict check_allocated(const struct access *a, uint32_t lanes, uint32_t lane,
@@ -169,16 +225,23 @@ static struct verdict check_allocated(const struct access *a, uint32_t lanes, ui
         REPORT(a, OUT_OF_BOUNDS, lane, record,
                "at offset %" PRId64 " of an allocation of %zu bytes",
                (int64_t)(a->addresses[lane] - shadow->base), shadow->size);
-        return refuse_lane(lane);
+        return leave_out(a, FINDING_OUT_OF_BOUNDS, 1U << lane);
     }
     if (record->freed) {
         REPORT(a, USE_AFTER_FREE, lane, record,
                "at offset %" PRIu64 " of an allocation that has been freed",
                a->addresses[lane] - shadow->base);
-        return (struct verdict){lanes, false};
+        return leave_out(a, FINDING_USE_AFTER_FREE, lanes);
+    }
+    if (CHECKS(PEER_ACCESS) && !is_reachable(a, module->context, record)) {
+        REPORT(a, PEER_ACCESS, lane, record,
+               "in memory of device %d, to which device %d has not been given access",
+               record->device->ordinal, module->context->device->ordinal);
+        if (report_is_shown(FINDING_PEER_ACCESS, a->warp, a->site))
+            return (struct verdict){lanes, false};
     }
     if (record->hidden)
-        host_reveal(record);
+        pages_reveal(record);
     if (record->kind != EMU_MEMORY_DEVICE)
         note_touch(a, lanes, record);
     check_stretch(a, lanes, shadow, record);
@@ -201,19 +264,19 @@ static struct verdict check_unallocated(const struct access *a, uint32_t lanes, 
     if (services && allocate_was_freed(&call, (const void *)address)) {
         REPORT(a, USE_AFTER_FREE, lane, NULL, "at %#" PRIx64 ", in a block that a kernel has freed",
                address);
-        return refuse_lane(lane);
+        return leave_out(a, FINDING_USE_AFTER_FREE, 1U << lane);
     }
     unsigned char resident;
     bool is_mapped = address >= NULL_PAGE && !emu_heap_covers((const void *)address) &&
                      mincore((void *)(address & -(uint64_t)4096), 1, &resident) == 0;
     if (is_mapped &&
-        !(services && services->heap && heap_covers(services->heap, (const void *)address)))
+        !(services && services->heap && heap_covers(services->heap, (const void *)address))) {
         REPORT(a, HOST_POINTER, lane, NULL,
                "at %#" PRIx64 ", in host memory that is not pinned or registered", address);
-    else
-        REPORT(a, OUT_OF_BOUNDS, lane, NULL, "at 0x%" PRIx64 ", where nothing is allocated",
-               address);
-    return refuse_lane(lane);
+        return leave_out(a, FINDING_HOST_POINTER, 1U << lane);
+    }
+    REPORT(a, OUT_OF_BOUNDS, lane, NULL, "at 0x%" PRIx64 ", where nothing is allocated", address);
+    return leave_out(a, FINDING_OUT_OF_BOUNDS, 1U << lane);
 }
 
 static struct verdict check_lanes(const struct access *a, enum ptx_space space, uint32_t lanes)
@@ -253,8 +316,11 @@ static uint32_t aligned_lanes(const struct access *a)
 IN_QUADS static uint32_t check_warp(struct access *a)
 {
     a->layout = layout_of(a->addresses, a->bytes);
+    uint32_t lanes = aligned_lanes(a);
     uint32_t allowed = 0;
-    for (uint32_t lanes = aligned_lanes(a); lanes;) {
+    if (lanes != a->active && !report_is_shown(FINDING_MISALIGNED, a->warp, a->site))
+        allowed = a->active & ~lanes;
+    while (lanes) {
         struct verdict verdict = check_lanes(a, JIT_ACCESS_SPACE_OF(a->flags), lanes);
         allowed |= verdict.allowed ? verdict.handled : 0;
         lanes &= ~verdict.handled;
@@ -284,10 +350,5 @@ uint32_t check_access(struct jit_warp *warp, uint32_t active, jit_site site, uin
         sync_strong_access(&a);
     if (access & JIT_ACCESS_IN_TAIL)
         sync_tail_access(&a);
-    uint32_t allowed = check_warp(&a);
-    /* What is not looked for takes its usual course, which may be a fault. */
-    return CHECKS(OUT_OF_BOUNDS) || CHECKS(MISALIGNED) || CHECKS(USE_AFTER_FREE) ||
-                   CHECKS(HOST_POINTER)
-               ? allowed
-               : active;
+    return check_warp(&a);
 }

@@ -8,7 +8,13 @@
 #include "emu/observer.h"
 #include "emu/task.h"
 
-enum { CHECK_WORD = 4, CHECK_SITES = 2048, CHECK_RIVALS = 64, CHECK_COPIES = 256 };
+enum {
+    CHECK_WORD = 4,
+    CHECK_PAGE = 4096,
+    CHECK_SITES = 2048,
+    CHECK_CONCURRENT = 64,
+    CHECK_COPIES = 256
+};
 
 extern uint32_t check_kinds;
 #define CHECKS(kind) (check_kinds >> FINDING_##kind & 1)
@@ -25,13 +31,15 @@ union cell {
 };
 enum { CHECK_ACTORS = 1 << 27 };
 
-/* A word's history: its last write, its last read, and the last read by another thread. */
-enum { LAST_WRITE, LAST_READ, OTHER_READ, HISTORY_LENGTH };
+/* A word's history: its last write, its last read, and the last read by another thread. Shared
+ * memory has one more part, for the asynchronous copy that is yet to write the word. */
+enum { LAST_WRITE, LAST_READ, OTHER_READ, HISTORY_LENGTH, IN_FLIGHT = HISTORY_LENGTH };
 
 /* What is known of a stretch of memory. Either array may be NULL. */
 struct shadow {
     uintptr_t base;
     size_t size;
+    const char *variable;          /* its symbol, in shared memory */
     uint8_t *written;              /* 1 for each byte that has a value */
     _Atomic size_t written_prefix; /* at least this many of those at the start are 1 */
     _Atomic bool ever_written;
@@ -41,6 +49,11 @@ struct shadow {
 static inline size_t history_cells(size_t bytes)
 {
     return HISTORY_LENGTH * (bytes / CHECK_WORD + 1);
+}
+
+static inline size_t shared_history_cells(size_t bytes)
+{
+    return (IN_FLIGHT + 1) * (bytes / CHECK_WORD + 1);
 }
 
 static inline union cell *history_at(const struct shadow *shadow, unsigned part, size_t offset)
@@ -58,12 +71,14 @@ struct callers {
 struct record {
     struct shadow shadow;
     enum emu_memory_kind kind;
+    const struct emu_device *device;
     struct emu_allocation *allocation; /* until it is released */
     bool settled, internal;            /* the second is known once its maker's call has gone on */
     _Atomic bool all_written;
     _Atomic bool freed, hidden; /* `hidden` from the host, by its pages' protection */
     /* What the device has used since it was last hidden; the last is 0 for nothing. */
     _Atomic uintptr_t first_touched, last_touched;
+    struct guards *guards; /* of pinned or managed memory; see pages.c */
     const struct callers *allocated_by;
     LIST_ENTRY(record) link;
 };
@@ -95,11 +110,11 @@ struct work {
     uint32_t after_count;
     uint64_t queued_at, seen_at; /* in the host's steps; 0 if the host has yet to see it end */
     bool ended;
-    bool is_body; /* of a graph's conditional node; it is nobody's rival */
+    bool is_body; /* of a graph's conditional node; it races with nothing */
     /* Work that nothing orders with it. */
-    struct work *rivals[CHECK_RIVALS];
-    _Atomic uint32_t rival_count;
-    _Atomic uint32_t oldest_actor; /* of this work and its rivals */
+    struct work *concurrent[CHECK_CONCURRENT];
+    _Atomic uint32_t concurrent_count;
+    _Atomic uint32_t oldest_actor; /* of this work and of what is concurrent */
     _Atomic uint32_t release_count;
     _Atomic uint64_t relayed[CHECK_CHANNELS]; /* what the writers of each had heard from */
     struct release *releases;                 /* by actor */
@@ -107,15 +122,29 @@ struct work {
     TAILQ_ENTRY(work) link;
 };
 
+static inline bool work_has_actor(const struct work *work, uint32_t actor)
+{
+    return actor - work->first_actor < work->actor_count;
+}
+
+/* The words of shared memory that asynchronous copies are yet to write. */
+struct async_list {
+    struct async_word *words;
+    uint32_t count, capacity;
+};
+
 struct warp_watch {
     uint32_t actor;
-    uint32_t at_barrier; /* lanes that wait at the block's barrier */
-    uint32_t acquired;   /* the count of releases at its last acquire */
-    uint32_t all_met;    /* when its lanes last met */
+    uint32_t at_barrier;   /* lanes that wait at the block's barrier */
+    uint32_t barrier_name; /* plus one if it is a named barrier, to which not all need come */
+    uint32_t acquired;     /* the count of releases at its last acquire */
+    uint32_t all_met;      /* when its lanes last met */
     bool some_met;
     uint32_t gathered;  /* lanes that have come to a collective which none has left yet */
     uint64_t polled[7]; /* hashes of what its recent polls have read */
     /* The rest is not cleared when a block starts. */
+    struct async_list copies;
+    uint32_t commits[JIT_LANES];        /* of groups of those copies */
     uint32_t undefined[CHECK_COPIES];   /* lanes, by JIT_ACCESS_COPY */
     uint32_t members[JIT_LANES];        /* of each lane's collective */
     uint8_t sources[JIT_LANES];         /* of each lane's shuffle */
@@ -148,6 +177,9 @@ struct cluster_watch {
     struct work *work; /* NULL in a grid that a kernel has launched */
     uint32_t time, first_actor, actor_count, warps_per_block;
     struct record *recent;
+    const struct record *reachable; /* of another device, and last found to be enabled */
+    struct async_list bulk_copies;
+    uint32_t words_in_flight; /* in that list and the warps' */
     uint32_t idle_polls;
     uint64_t channels_read, channels_heard; /* the second includes what those relay */
     bool holds_undefined;                   /* some warp's `undefined` may not be all 0 */
@@ -179,6 +211,11 @@ struct access {
 static inline struct cluster_watch *watch_of(const struct jit_warp *warp)
 {
     return cluster_of(warp)->watch;
+}
+
+static inline uint32_t cell_time(const struct cluster_watch *watch)
+{
+    return watch->time <= UINT16_MAX ? watch->time : 0;
 }
 
 static inline size_t block_rank_of(const struct jit_warp *warp)
@@ -232,9 +269,16 @@ struct finding {
     const char *kernel; /* if there is no warp */
     struct place at, other;
     const struct record *record; /* or NULL */
+    uint64_t aliases;            /* of a race: see report_aliases */
+    const char *variable;        /* the shadow's */
 };
 
-bool report_open(const char *path);
+bool report_open(const char *path, const char *rules_path);
+/* Whether the user will see a finding there: its kind is wanted, and no rule suppresses it. */
+bool report_is_shown(enum finding_kind kind, const struct jit_warp *warp, jit_site site);
+/* A bit for each of the kernel's parameters that points into the allocation, if there are several
+ * and all point to one address, as in an algorithm that works in place. Otherwise 0. */
+uint64_t report_aliases(const struct jit_warp *warp, const struct record *record);
 /* Whether the kind is wanted, and has not been reported for this pair of places. */
 bool report_is_new(enum finding_kind kind, const void *place, const void *other);
 void report_finding(const struct finding *finding);
@@ -278,6 +322,18 @@ void race_transfer(struct work *work, const struct record *record, uintptr_t add
 /* Describes the access that a cell stands for. */
 void race_describe(const struct work *work, union cell cell, bool wrote, struct place *place);
 
+/* ---- async.c ---- */
+
+/* Follows race_access, in shared memory. */
+void async_access(const struct access *access, uint32_t lanes, const struct shadow *shadow);
+/* Precedes an instruction with `.async`. */
+void async_before(const struct jit_warp *warp, uint32_t active, const struct ptx_insn *insn,
+                  const struct jit_lanes *in);
+void async_mbarrier_tested(const struct jit_warp *warp, uint32_t active,
+                           const struct jit_lanes *complete);
+/* Drops the copies that the cluster's last blocks never waited for. */
+void async_forget(struct cluster_watch *watch);
+
 /* ---- sync.c ---- */
 
 void check_event(struct jit_warp *warp, uint32_t active, jit_site site, enum jit_event event,
@@ -304,9 +360,29 @@ void order_ended(struct emu_task *task);
 void order_host_saw(struct emu_context *context, struct emu_point point);
 /* The work that an actor belongs to, if the host has not seen it end. Actor 0 means any. */
 struct work *order_unseen(uint32_t actor);
+/* The same, seen or not, while it is remembered. */
+struct work *order_work_of(uint32_t actor);
 bool order_is_idle(void);
 /* Lets queued work finish if it cannot be waiting for the host. May unlock. */
 void order_drain(void);
+
+/* ---- pages.c ---- */
+
+void pages_protect(uintptr_t first, size_t size, int protection);
+/* The device is about to use, or has used, these bytes. */
+void pages_note_touch(struct record *record, uintptr_t first, uintptr_t last);
+/* Keeps the host from what it must not use. The device is idle. */
+void pages_hide(struct record *record, bool any_unseen);
+/* The first undoes that until the next pages_hide, and the second until the device's next use. */
+void pages_reveal(struct record *record);
+void pages_unguard(struct record *record);
+/* Lets the host at the memory of all work that it has seen end. */
+void pages_lift_seen(void);
+/* Passes on each byte that differs from a snapshot, until `is_last` returns true. */
+void pages_find_writes(struct record *record,
+                       bool (*is_last)(const struct record *record, uintptr_t address));
+/* Some work for whose sake pinned or managed pages are protected, or NULL. */
+const struct work *pages_protector(const struct record *record);
 
 /* ---- host.c ---- */
 
@@ -314,9 +390,6 @@ void host_launch_failed(enum status status);
 void host_call_began(const char *name);
 void host_call_ended(const char *name, enum status status);
 bool host_faulted(void *address, const void *instruction, bool writes, bool in_kernel);
-/* The device is about to use, or has used, these bytes. */
-void host_note_touch(struct record *record, uintptr_t first, uintptr_t last);
-void host_reveal(struct record *record);
 /* If the code is a library stand-in's, lets it at all memory, and returns true. */
 bool host_admit_library(const void *code);
 /* Whether a thread of the program is inside a call, and so may be waiting for the device. */

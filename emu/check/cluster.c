@@ -9,6 +9,9 @@ enum { SHADOW_ALIGNMENT = 64 };
 static void release_watch(struct cluster_watch *watch)
 {
     if (watch) {
+        for (uint32_t i = 0; watch->warps && i < watch->room.warps; i++)
+            free(watch->warps[i].copies.words);
+        free(watch->bulk_copies.words);
         free(watch->blocks);
         free(watch->warps);
         free(watch->variables);
@@ -36,7 +39,8 @@ static struct cluster_watch *make_room(struct cluster_watch *watch, struct room 
     watch->warps = check_allocate(need.warps, sizeof *watch->warps);
     watch->variables = check_allocate(need.variables, sizeof *watch->variables);
     watch->written = check_allocate(need.shared_bytes, 1);
-    watch->history = check_allocate(history_cells(need.shared_bytes), sizeof *watch->history);
+    watch->history =
+        check_allocate(shared_history_cells(need.shared_bytes), sizeof *watch->history);
     if (watch->blocks && watch->warps && watch->variables && watch->written && watch->history)
         return watch;
     release_watch(watch);
@@ -54,6 +58,7 @@ static struct shared_variable shared_variable(const struct emu_grid *grid, uint3
     return (struct shared_variable){
         .shadow.base = place->address + jit_shared_padding(kernel, variable),
         .shadow.size = variable->size ? variable->size : grid->config.launch.dynamic_shared,
+        .shadow.variable = variable->name,
         .ptx = variable};
 }
 
@@ -75,8 +80,8 @@ static void lay_out_shared(const struct cluster *cluster, struct cluster_watch *
         shadow->written = CHECKS(UNINITIALIZED) && variable->ptx ? watch->written + used : NULL;
         used += shadow_room(shadow->size);
         if (CHECKS(RACE_SHARED)) {
-            shadow->history = memset(cells, 0, history_cells(shadow->size) * sizeof *cells);
-            cells += history_cells(shadow->size);
+            shadow->history = memset(cells, 0, shared_history_cells(shadow->size) * sizeof *cells);
+            cells += shared_history_cells(shadow->size);
         }
     }
 }
@@ -98,7 +103,7 @@ static struct cluster_watch *start_launch(struct cluster *cluster)
     watch->work = grid->root == grid ? grid->config.watch : NULL;
     if (watch->work && !watch->work->actor_count)
         watch->work = NULL;
-    watch->recent = NULL;
+    watch->reachable = watch->recent = NULL;
     watch->actor_count = need.warps;
     watch->warps_per_block = warps_per_block;
     watch->variable_count = count;
@@ -133,6 +138,7 @@ static void forget_last_blocks(const struct cluster *cluster, struct cluster_wat
         if (shadow->written)
             memset(shadow->written, 0, shadow->size);
     }
+    async_forget(watch);
     while (watch->block_clearance_count)
         watch->clearances[watch->block_clearances[--watch->block_clearance_count]].end = 0;
     for (uint32_t i = 0; watch->holds_undefined && i < watch->room.warps; i++)
@@ -157,7 +163,7 @@ void check_cluster_started(struct cluster *cluster)
     watch->channels_read = watch->channels_heard = 0;
     watch->first_actor = watch->work ? first_actor(cluster, watch) : 0;
     for (uint32_t i = 0; i < watch->actor_count; i++) {
-        memset(&watch->warps[i], 0, offsetof(struct warp_watch, undefined));
+        memset(&watch->warps[i], 0, offsetof(struct warp_watch, copies));
         watch->warps[i].actor = watch->first_actor + i;
     }
 }

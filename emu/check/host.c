@@ -1,8 +1,8 @@
 /* Checks the host's side: its own accesses, the errors that it ignores and the memory that it
  * keeps.
  *
- * Whenever the program gets control back and the device is idle, page protection hides device
- * memory from it, and the pinned or managed pages of work that it has not waited for. So that the
+ * Whenever the program gets control back and the device is idle, pages.c hides device
+ * memory from it, and the pinned or managed memory of work that it has not waited for. So that the
  * device is idle, a call waits for what it has queued, unless that may be waiting for the host. */
 #include "emu/check/check.h"
 
@@ -10,6 +10,7 @@
 #include "emu/lock.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,58 +18,14 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-enum { PAGE = 4096 };
-
 static _Thread_local bool is_in_call __attribute__((tls_model("initial-exec")));
 static _Thread_local struct failed_launch *own_failure;
 static _Atomic unsigned calls;
 static pid_t checked_process;
+/* Only the program's own code has run since memory was last hidden. */
+static bool snapshots_hold;
 
-/* ---- Hiding memory ---- */
-
-static void protect(uintptr_t first, uintptr_t last, int protection)
-{
-    first -= first % PAGE;
-    mprotect((void *)first, last - first + 1, protection);
-}
-
-void host_reveal(struct record *record)
-{
-    if (!record->hidden)
-        return;
-    protect(record->shadow.base, record->shadow.base + record->shadow.size - 1,
-            PROT_READ | PROT_WRITE);
-    record->hidden = false;
-}
-
-void host_note_touch(struct record *record, uintptr_t first, uintptr_t last)
-{
-    if (!record->last_touched || first < record->first_touched)
-        record->first_touched = first;
-    if (last > record->last_touched)
-        record->last_touched = last;
-}
-
-static void hide(struct record *record, bool is_unseen)
-{
-    const struct shadow *shadow = &record->shadow;
-    if (record->internal || record->freed || !emu_heap_covers((const void *)shadow->base))
-        return;
-    if (record->kind == EMU_MEMORY_DEVICE) {
-        if (!record->hidden && CHECKS(DEVICE_POINTER_ON_HOST)) {
-            record->hidden = true;
-            protect(shadow->base, shadow->base + shadow->size - 1, PROT_NONE);
-        }
-        return;
-    }
-    if (!is_unseen) {
-        host_reveal(record);
-    } else if (record->last_touched && CHECKS(RACE_STREAM) && shadow->history) {
-        record->hidden = true;
-        protect(record->first_touched, record->last_touched, PROT_NONE);
-    }
-    record->last_touched = 0;
-}
+/* ---- The host's accesses ---- */
 
 /* A stand-in's kernels are host code, which may write to any memory unseen. */
 bool host_admit_library(const void *code)
@@ -84,7 +41,7 @@ bool host_admit_library(const void *code)
     for (struct record *record = record_first(); record && is_library;
          record = LIST_NEXT(record, link)) {
         record->all_written = true;
-        host_reveal(record);
+        pages_unguard(record);
     }
     return is_library;
 }
@@ -98,7 +55,7 @@ static bool is_our_thread(void)
 
 /* Returns whether there was a race to report. */
 static bool check_against_streams(const struct record *record, uintptr_t address,
-                                  const struct callers *code, bool writes)
+                                  const struct callers *code, bool writes, const char *deed)
 {
     for (unsigned i = 0; i < (writes ? HISTORY_LENGTH : 1); i++) {
         union cell cell = *history_at(&record->shadow, i, address - record->shadow.base);
@@ -110,8 +67,8 @@ static bool check_against_streams(const struct record *record, uintptr_t address
                                   .kernel = work->kernel ? work->kernel->entry->name : NULL,
                                   .at.host_code = code, .record = record};
         (void)snprintf(finding.at.message, sizeof finding.at.message,
-                       "the host %s this memory without having waited for a stream's %s",
-                       writes ? "writes" : "reads", i ? "read" : "write");
+                       "%s this memory without having waited for a stream's %s", deed,
+                       i ? "read" : "write");
         race_describe(work, cell, i == 0, &finding.other);
         if (report_is_new(finding.kind, code, work->queued_by))
             report_finding(&finding);
@@ -124,21 +81,21 @@ bool host_faulted(void *address, const void *instruction, bool writes, bool in_k
 {
     uintptr_t at = (uintptr_t)address;
     struct record *record = emu_heap_covers(address) ? record_near(at) : NULL;
-    if (!record || !record->allocation || at / PAGE < record->shadow.base / PAGE ||
-        at / PAGE > (record->shadow.base + record->shadow.size - 1) / PAGE)
+    if (!record || !record->allocation || at / CHECK_PAGE < record->shadow.base / CHECK_PAGE ||
+        at / CHECK_PAGE > (record->shadow.base + record->shadow.size - 1) / CHECK_PAGE)
         return false;
     if (in_kernel || is_in_call || is_our_thread()) {
         /* No hook has seen this access, so nothing is known of what it leaves behind. */
         record->all_written |= writes;
         record->hidden = true;
-        host_reveal(record);
+        pages_reveal(record);
         return true;
     }
     emu_lock();
     const struct callers *code = report_instruction(instruction);
     if (code && host_admit_library(code->code[0])) {
         record->hidden = true;
-        host_reveal(record);
+        pages_reveal(record);
     } else if (record->kind == EMU_MEMORY_DEVICE) {
         struct finding finding = {FINDING_DEVICE_POINTER_ON_HOST, .at.host_code = code,
                                   .record = record};
@@ -147,15 +104,48 @@ bool host_faulted(void *address, const void *instruction, bool writes, bool in_k
         if (report_is_new(finding.kind, code, NULL))
             report_finding(&finding);
         record->all_written = true;
-        host_reveal(record);
+        pages_reveal(record);
     } else if (at - record->shadow.base < record->shadow.size &&
-               check_against_streams(record, at, code, writes)) {
-        host_reveal(record);
+               check_against_streams(record, at, code, writes,
+                                     writes ? "the host writes" : "the host reads")) {
+        pages_unguard(record);
     } else {
-        protect(at, at, writes ? PROT_READ | PROT_WRITE : PROT_READ);
+        pages_protect(at, 1, writes ? PROT_READ | PROT_WRITE : PROT_READ);
     }
     emu_unlock();
     return true;
+}
+
+static bool check_earlier_write(const struct record *record, uintptr_t address)
+{
+    return check_against_streams(record, address, report_caller(), true,
+                                 "before this call, the host has written");
+}
+
+/* A system call that races gets EFAULT from a protected page, and leaves no other trace. */
+static bool check_system_call(const struct record *record)
+{
+    const struct work *work = pages_protector(record);
+    if (!work)
+        return false;
+    struct finding finding = {
+        FINDING_RACE_STREAM, .record = record,
+        .at = {"before this call, a system call has failed with EFAULT, probably on pinned or "
+               "managed memory that a stream was still using",
+               .host_code = report_caller()},
+        .other = {"the host had not waited for this work", .host_code = work->queued_by}};
+    if (report_is_new(finding.kind, finding.at.host_code, work->queued_by))
+        report_finding(&finding);
+    return true;
+}
+
+static void check_since_last_call(void)
+{
+    bool has_bad_address = errno == EFAULT;
+    for (struct record *record = record_first(); record; record = LIST_NEXT(record, link)) {
+        has_bad_address = has_bad_address && !check_system_call(record);
+        pages_find_writes(record, check_earlier_write);
+    }
 }
 
 /* ---- Calls ---- */
@@ -187,6 +177,9 @@ void host_call_began(const char *name)
     checked_process = checked_process ? checked_process : getpid();
     calls += !is_in_call;
     is_in_call = true;
+    if (snapshots_hold)
+        check_since_last_call();
+    snapshots_hold = false;
 }
 
 void host_call_ended(const char *name, enum status status)
@@ -207,7 +200,9 @@ void host_call_ended(const char *name, enum status status)
         bool is_unseen = order_unseen(0);
         for (struct record *record = record_first(); record; record = LIST_NEXT(record, link))
             if (is_idle || (!is_unseen && record->kind != EMU_MEMORY_DEVICE))
-                hide(record, is_unseen);
+                pages_hide(record, is_unseen);
+        snapshots_hold = is_idle && is_unseen;
+        errno = errno == EFAULT ? 0 : errno;
     }
     calls -= is_in_call;
     is_in_call = false;
@@ -224,6 +219,8 @@ __attribute__((destructor)) static void report_at_exit(void)
     if (checked_process != getpid() || emu_lock_is_held)
         return;
     emu_lock();
+    if (snapshots_hold)
+        check_since_last_call();
     for (const struct failed_launch *failure = failures; failure; failure = failure->next) {
         struct finding finding = {FINDING_UNCHECKED_ERROR, .at.host_code = failure->code};
         (void)snprintf(

@@ -17,7 +17,8 @@ struct clock_entry {
 
 /* What the next operation of a stream comes after. It outlives the stream. */
 struct stream_clock {
-    uint64_t seen; /* by the host */
+    uint64_t seen;   /* by the host */
+    uint64_t marked; /* see mark_entries */
     struct clock_entry *after;
     uint32_t after_count;
 };
@@ -38,29 +39,55 @@ static struct stream_clock *clock_of(struct emu_stream *stream)
     return stream->watch ? stream->watch : &shared;
 }
 
-/* Also drops the entries that the host has seen, since all later work comes after those anyway. */
-static void put_after(struct stream_clock *clock, struct clock_entry entry)
+/* Lets each stream's entry be found without a search. The caller clears the marks. */
+static void mark_entries(const struct clock_entry *entries, uint32_t count)
 {
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < clock->after_count; i++) {
-        struct clock_entry old = clock->after[i];
-        if (old.clock == entry.clock && old.count > entry.count)
-            entry = old;
-        if (old.clock != entry.clock && old.count > old.clock->seen)
-            clock->after[kept++] = old;
-    }
-    clock->after_count = kept;
-    struct clock_entry *more = realloc(clock->after, (kept + 1) * sizeof *more);
-    if (more) {
-        clock->after = more;
-        more[clock->after_count++] = entry;
+    for (const struct clock_entry *entry = entries; entry < entries + count; entry++)
+        if (entry->count > entry->clock->marked)
+            entry->clock->marked = entry->count;
+}
+
+/* Adds the entries to a vector clock, in time linear in both. Also drops those that the host has
+ * seen, since all later work comes after them anyway. */
+static void merge(struct stream_clock *clock, const struct clock_entry *entries, uint32_t count)
+{
+    uint32_t total = clock->after_count + count;
+    struct clock_entry *all = count ? reallocarray(clock->after, total, sizeof *all) : NULL;
+    if (!all)
+        return;
+    memcpy(all + clock->after_count, entries, count * sizeof *all);
+    mark_entries(all, total);
+    clock->after = all;
+    clock->after_count = 0;
+    for (uint32_t i = 0; i < total; i++) {
+        struct stream_clock *other = all[i].clock;
+        if (other->marked > other->seen)
+            all[clock->after_count++] = (struct clock_entry){other, other->marked};
+        other->marked = 0;
     }
 }
 
 static void put_after_all(struct stream_clock *clock, const struct stream_clock *other)
 {
-    for (uint32_t i = 0; i < other->after_count && other != clock; i++)
-        put_after(clock, other->after[i]);
+    if (other != clock)
+        merge(clock, other->after, other->after_count);
+}
+
+/* The point may lie before the end of its stream. */
+static void put_after_point(struct stream_clock *clock, struct emu_point point)
+{
+    struct stream_clock *other = clock_of(point.stream);
+    for (uint32_t i = 0; i < other->after_count && other != clock; i++) {
+        struct clock_entry *own = &other->after[i];
+        if (own->clock != other)
+            continue;
+        uint64_t end = own->count;
+        own->count = point.count;
+        put_after_all(clock, other);
+        own->count = end;
+        return;
+    }
+    put_after_all(clock, other);
 }
 
 static void follow_legacy_rules(struct emu_stream *stream)
@@ -113,14 +140,9 @@ void order_queued(struct emu_task *task)
     const struct emu_op *op = &task->op;
     record_settle();
     follow_legacy_rules(stream);
-    if (op->kind == EMU_OP_WAIT_POINT && op->point.stream) {
-        struct stream_clock *other = clock_of(op->point.stream);
-        for (uint32_t i = 0; i < other->after_count && other != clock; i++)
-            put_after(clock, other->after[i].clock == other
-                                 ? (struct clock_entry){other, op->point.count}
-                                 : other->after[i]);
-    }
-    put_after(clock, (struct clock_entry){clock, stream->queued});
+    if (op->kind == EMU_OP_WAIT_POINT && op->point.stream)
+        put_after_point(clock, op->point);
+    merge(clock, &(struct clock_entry){clock, stream->queued}, 1);
     if (stream->blocking || stream == stream->context->legacy_stream)
         put_after_all(
             stream == stream->context->legacy_stream ? &legacy_streams : &blocking_streams, clock);
@@ -146,25 +168,36 @@ static void release_work(struct work *work)
     free(work);
 }
 
+/* Needs the work's entries marked. */
 static bool comes_after(const struct work *work, const struct work *earlier)
 {
-    if (earlier->seen_at && earlier->seen_at < work->queued_at)
-        return true;
-    for (uint32_t i = 0; i < work->after_count; i++)
-        if (work->after[i].clock == earlier->clock && work->after[i].count >= earlier->count)
-            return true;
-    return false;
+    return (earlier->seen_at && earlier->seen_at < work->queued_at) ||
+           earlier->clock->marked >= earlier->count;
 }
 
-static void add_rival(struct work *work, struct work *rival)
+static void add_concurrent(struct work *work, struct work *other)
 {
-    if (work->ended || work->rival_count == CHECK_RIVALS)
+    if (work->ended || work->concurrent_count == CHECK_CONCURRENT)
         return;
-    rival->references++;
-    if (rival->actor_count && rival->first_actor < work->oldest_actor)
-        work->oldest_actor = rival->first_actor;
-    work->rivals[work->rival_count] = rival;
-    work->rival_count++;
+    other->references++;
+    if (other->actor_count && other->first_actor < work->oldest_actor)
+        work->oldest_actor = other->first_actor;
+    work->concurrent[work->concurrent_count] = other;
+    work->concurrent_count++;
+}
+
+static void find_concurrent(struct work *work)
+{
+    struct work *other = NULL;
+    mark_entries(work->after, work->after_count);
+    TAILQ_FOREACH_REVERSE (other, &started, work_list, link) {
+        if (!comes_after(work, other) && !work->is_body && !other->is_body) {
+            add_concurrent(work, other);
+            add_concurrent(other, work);
+        }
+    }
+    for (uint32_t i = 0; i < work->after_count; i++)
+        work->after[i].clock->marked = 0;
 }
 
 static void forget_old_work(void)
@@ -179,8 +212,8 @@ static void forget_old_work(void)
     }
 }
 
-/* When the numbers run out, all history goes. Work that would need more than there are gets none.
- */
+/* When the numbers run out, all history goes. Work that would need more than there are gets
+ * none, and fails the run. */
 static void number_actors(struct work *work, uint64_t count)
 {
     if (count > CHECK_ACTORS - next_actor && count < CHECK_ACTORS && !running) {
@@ -190,8 +223,13 @@ static void number_actors(struct work *work, uint64_t count)
                 memset(record->shadow.history, 0,
                        history_cells(record->shadow.size) * sizeof(union cell));
     }
-    if (count > CHECK_ACTORS - next_actor)
+    if (count > CHECK_ACTORS - next_actor) {
+        if (CHECKS_RACES())
+            failure_report("cannot check %s for races: at most %d warps can be followed at once; "
+                           "launch fewer blocks, or name other kinds with --only",
+                           work->kernel ? work->kernel->entry->name : "a copy", CHECK_ACTORS - 1);
         return;
+    }
     work->oldest_actor = work->first_actor = next_actor;
     work->actor_count = (uint32_t)count;
     next_actor += work->actor_count;
@@ -215,7 +253,7 @@ static void start_free(struct work *work, const struct emu_allocation *allocatio
     struct record *record = allocation->watch;
     if (!record || allocation->graph_memory)
         return;
-    if (record->shadow.history && work->rival_count)
+    if (record->shadow.history && work->concurrent_count)
         race_transfer(work, record, record->shadow.base, record->shadow.size, true);
     record->freed = true;
 }
@@ -239,13 +277,7 @@ void order_started(struct emu_task *task)
         start_kernel(work, &task->op.launch);
     else
         number_actors(work, 1);
-    struct work *other = NULL;
-    TAILQ_FOREACH_REVERSE (other, &started, work_list, link) {
-        if (!comes_after(work, other) && !work->is_body && !other->is_body) {
-            add_rival(work, other);
-            add_rival(other, work);
-        }
-    }
+    find_concurrent(work);
     TAILQ_INSERT_TAIL(&started, work, link);
     started_count++;
     unstarted--;
@@ -266,8 +298,8 @@ void order_ended(struct emu_task *task)
     work->ended = true;
     work->seen_at = work->is_body ? ++step : work->seen_at;
     running--;
-    while (work->rival_count)
-        release_work(work->rivals[--work->rival_count]);
+    while (work->concurrent_count)
+        release_work(work->concurrent[--work->concurrent_count]);
     forget_old_work();
 }
 
@@ -294,15 +326,28 @@ void order_host_saw(struct emu_context *context, struct emu_point point)
             work->seen_at = ++step;
     }
     forget_old_work();
+    pages_lift_seen();
 }
 
 struct work *order_unseen(uint32_t actor)
 {
     struct work *work = NULL;
     TAILQ_FOREACH(work, &started, link)
-    if (!work->seen_at && (!actor || actor - work->first_actor < work->actor_count))
+    if (!work->seen_at && (!actor || work_has_actor(work, actor)))
         return work;
     return NULL;
+}
+
+struct work *order_work_of(uint32_t actor)
+{
+    struct work *work = TAILQ_LAST(&started, work_list);
+    /* Most are too old. Numbers rise along the list, unless they have run out and restarted. */
+    if (work && actor < TAILQ_FIRST(&started)->first_actor &&
+        TAILQ_FIRST(&started)->first_actor <= work->first_actor)
+        return NULL;
+    while (work && !work_has_actor(work, actor))
+        work = TAILQ_PREV(work, work_list, link);
+    return work;
 }
 
 bool order_is_idle(void)

@@ -1,9 +1,26 @@
-/* Finds accesses to one word that nothing orders, whichever happened to run first.
+/* The race detector. It finds two accesses to one word, at least one of them a write, that nothing
+ * orders, whichever happened to run first.
  *
- * Two accesses are ordered by being one thread's, by a barrier or a meeting of their lanes, or by a
- * fence after the first and an acquiring read before the second. Between clusters, a chain of flags
- * must lead from the one to the other. That rule does not ask whether a read saw this very write,
- * and tells flags apart by a hash: it errs towards silence, at a constant cost per access. */
+ * It is a happens-before detector with epochs, in the manner of FastTrack. Each word has shadow
+ * cells for its last write and its last two readers. A cell names a thread (its warp, the "actor",
+ * and its lane) and a time. A cluster has one clock, which advances at each barrier, collective and
+ * fence. An old access is ordered before a new one if
+ *
+ *   - both are one thread's, or
+ *   - their block has since passed a barrier, or their lanes have since met in a collective, or
+ *   - the old thread has since released with a fence, and the new one has acquired by reading a
+ *     flag. Between clusters, a chain of flags must lead from the one to the other. Or
+ *   - they belong to different kernels or copies, and order.c does not list those as concurrent.
+ *
+ * For example, thread 0 writes tile[0] at time 1, which the word's cell records. Thread 40 reads
+ * it. If a __syncthreads lies between, the block's barrier time is 2, which is later than the
+ * cell's, and all is well. Without one it is still 0, and the read is reported with the write. Had
+ * thread 40 run first, the write would have found its read in the same way.
+ *
+ * Full vector clocks would need an entry for each of millions of threads. To keep the cost of an
+ * access constant, it gives up three things, each of which can hide a race. It forgets all readers
+ * but two. It does not ask whether an acquiring read saw this very release, and tells flags apart
+ * by a hash. And a cell's time has 16 bits, past which a cluster's accesses count as the oldest. */
 #include "emu/check/check.h"
 
 #include <stdio.h>
@@ -49,16 +66,11 @@ void race_describe(const struct work *work, union cell cell, bool wrote, struct 
                    warp / work->warps_per_block);
 }
 
-static bool is_of(const struct work *work, union cell cell)
+static struct work *concurrent_work_of(const struct work *work, union cell cell)
 {
-    return (uint32_t)(cell.actor - work->first_actor) < work->actor_count;
-}
-
-static struct work *rival_of(const struct work *work, union cell cell)
-{
-    for (uint32_t i = work->rival_count; i-- > 0;)
-        if (is_of(work->rivals[i], cell))
-            return work->rivals[i];
+    for (uint32_t i = work->concurrent_count; i-- > 0;)
+        if (work_has_actor(work->concurrent[i], cell.actor))
+            return work->concurrent[i];
     return NULL;
 }
 
@@ -117,7 +129,7 @@ static bool is_intended(const struct judge *j, union cell old, bool old_wrote)
 {
     const struct access *a = j->a;
     if (old_wrote && old.site == j->model.site && (a->flags & JIT_ACCESS_SAME_VALUE) &&
-        is_of(j->work, old))
+        work_has_actor(j->work, old.actor))
         return true;
     if (!old.strong || !j->model.strong || (j->is_for_block && !is_in_block(j, old)))
         return false;
@@ -137,11 +149,18 @@ static void report_race(const struct judge *j, enum finding_kind kind, const str
     const struct access *a = j->a;
     old_wrote |= insn_of(other, old) && insn_of(other, old)->op == OP_ST;
     const struct ptx_insn *insn = insn_at(module_of(a->warp), a->site);
-    if (!report_is_new(kind, insn,
-                       other->sites ? (const void *)insn_of(other, old) : other->queued_by))
+    uintptr_t place = other->sites ? (uintptr_t)insn_of(other, old) : (uintptr_t)other->queued_by;
+    /* A rule may suppress the race for some arguments only, so it is new again with others. */
+    uint64_t aliases = kind == FINDING_RACE_GLOBAL ? report_aliases(a->warp, j->record) : 0;
+    if (!report_is_new(kind, insn, (const void *)(place ^ aliases)))
         return;
-    struct finding finding = {
-        .kind = kind, .warp = a->warp, .lane = lane, .at.insn = insn, .record = j->record};
+    struct finding finding = {.kind = kind,
+                              .warp = a->warp,
+                              .lane = lane,
+                              .at.insn = insn,
+                              .record = j->record,
+                              .aliases = aliases,
+                              .variable = j->shadow->variable};
     (void)snprintf(finding.at.message, sizeof finding.at.message,
                    "nothing orders this %s of %s memory with %s's %s", verbs[a->kind],
                    j->record ? "global" : "shared",
@@ -155,7 +174,7 @@ __attribute__((noinline)) static void judge(const struct judge *j, union cell ol
                                             uint32_t lane)
 {
     const struct cluster_watch *watch = j->a->watch;
-    bool is_near = j->record ? is_of(j->work, old)
+    bool is_near = j->record ? work_has_actor(j->work, old.actor)
                              : (uint32_t)(old.actor - watch->first_actor) < watch->actor_count;
     if (is_near) {
         if (!is_ordered(j, old, lane) && !is_intended(j, old, old_wrote))
@@ -163,9 +182,9 @@ __attribute__((noinline)) static void judge(const struct judge *j, union cell ol
                         old_wrote, lane);
         return;
     }
-    const struct work *rival = j->record ? rival_of(j->work, old) : NULL;
-    if (rival && !(old.strong && j->model.strong) && !(j->acquired && rival->release_count))
-        report_race(j, FINDING_RACE_STREAM, rival, old, old_wrote, lane);
+    const struct work *other = j->record ? concurrent_work_of(j->work, old) : NULL;
+    if (other && !(old.strong && j->model.strong) && !(j->acquired && other->release_count))
+        report_race(j, FINDING_RACE_STREAM, other, old, old_wrote, lane);
 }
 
 static union cell load_cell(const union cell *cell)
@@ -336,6 +355,15 @@ IN_QUADS static void touch_lanes(const struct judge *j, uint32_t lanes)
     }
 }
 
+static void warn_of_long_block(const struct work *work)
+{
+    if (report_is_new(CHECKS(RACE_SHARED) ? FINDING_RACE_SHARED : FINDING_RACE_GLOBAL, work->kernel,
+                      NULL))
+        hw_message("a block of %s has passed %d barriers, fences and collectives; races between "
+                   "its own threads are not looked for after that",
+                   work->kernel->entry->name, UINT16_MAX);
+}
+
 void race_access(const struct access *a, uint32_t lanes, const struct shadow *shadow,
                  const struct record *record)
 {
@@ -351,7 +379,9 @@ void race_access(const struct access *a, uint32_t lanes, const struct shadow *sh
     j.model = (union cell){.actor = a->own->actor,
                            .strong = (a->flags & JIT_ACCESS_STRONG) != 0,
                            .site = site_number(j.work, a->site),
-                           .time = a->watch->time <= UINT16_MAX ? a->watch->time : 0};
+                           .time = cell_time(a->watch)};
+    if (!j.model.time)
+        warn_of_long_block(j.work);
     touch_lanes(&j, lanes & ~redundant_lanes(a, lanes));
 }
 
@@ -360,15 +390,15 @@ void race_access(const struct access *a, uint32_t lanes, const struct shadow *sh
 static void judge_transfer(const struct work *work, const struct record *record, union cell old,
                            bool old_wrote, bool writes)
 {
-    const struct work *rival = rival_of(work, old);
+    const struct work *other = concurrent_work_of(work, old);
     bool frees = work->kind == EMU_OP_FREE;
     enum finding_kind kind = frees ? FINDING_USE_AFTER_FREE : FINDING_RACE_STREAM;
-    if (!rival || old.strong ||
+    if (!other || old.strong ||
         !report_is_new(kind, work->queued_by,
-                       rival->sites ? (const void *)insn_of(rival, old) : rival->queued_by))
+                       other->sites ? (const void *)insn_of(other, old) : other->queued_by))
         return;
     struct finding finding = {.kind = kind,
-                              .kernel = rival->kernel ? rival->kernel->entry->name : NULL,
+                              .kernel = other->kernel ? other->kernel->entry->name : NULL,
                               .at.host_code = work->queued_by,
                               .record = record};
     (void)snprintf(finding.at.message, sizeof finding.at.message,
@@ -378,7 +408,7 @@ static void judge_transfer(const struct work *work, const struct record *record,
                    : work->kind == EMU_OP_COPY ? "copy's write"
                                                : "fill",
                    old_wrote ? "write" : "read");
-    race_describe(rival, old, old_wrote, &finding.other);
+    race_describe(other, old, old_wrote, &finding.other);
     report_finding(&finding);
 }
 
@@ -386,7 +416,7 @@ void race_transfer(struct work *work, const struct record *record, uintptr_t add
                    bool writes)
 {
     size_t end = address - record->shadow.base + size;
-    unsigned judged = !work->rival_count ? 0 : writes ? HISTORY_LENGTH : 1;
+    unsigned judged = !work->concurrent_count ? 0 : writes ? HISTORY_LENGTH : 1;
     union cell *cells = history_at(&record->shadow, writes ? LAST_WRITE : LAST_READ, 0);
     for (size_t at = address - record->shadow.base; at < end;
          at = (at / CHECK_WORD + 1) * CHECK_WORD) {

@@ -4,6 +4,8 @@
  * for a long time. So one entry for each unit is enough, and a kernel reads it without a lock. */
 #include "emu/check/defined.h"
 
+#include "emu/pool.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -99,12 +101,14 @@ void record_add(struct emu_allocation *allocation)
     struct record *record = allocation->watch = check_allocate(1, sizeof *record);
     if (!record)
         return;
-    *record =
-        (struct record){.shadow = {.base = (uintptr_t)allocation->base, .size = allocation->size},
-                        .kind = allocation->kind,
-                        .internal = true,
-                        .allocated_by = report_caller(),
-                        .allocation = allocation};
+    *record = (struct record){
+        .shadow = {.base = (uintptr_t)allocation->base, .size = allocation->size},
+        .kind = allocation->kind,
+        .device = allocation->pool ? allocation->pool->device : allocation->context->device,
+        .first_touched = UINTPTR_MAX,
+        .internal = true,
+        .allocated_by = report_caller(),
+        .allocation = allocation};
     /* The host writes to every other kind without our knowledge. */
     bool is_in_heap = emu_heap_covers(allocation->base);
     if (CHECKS(UNINITIALIZED) && allocation->kind == EMU_MEMORY_DEVICE && is_in_heap)
@@ -135,6 +139,7 @@ void record_release(struct emu_allocation *allocation)
         return;
     record->freed = true;
     record->hidden = false;
+    pages_unguard(record);
     record->allocation = NULL;
     leave_foreign(record);
     LIST_REMOVE(record, link);
@@ -163,8 +168,9 @@ static struct record *take_row(struct work *work, uintptr_t address, size_t size
     if (!record || record->freed || address - record->shadow.base > record->shadow.size ||
         size > record->shadow.size - (address - record->shadow.base))
         return NULL;
-    host_note_touch(record, address, address + size - 1);
-    host_reveal(record);
+    if (record->kind != EMU_MEMORY_DEVICE)
+        pages_note_touch(record, address, address + size - 1);
+    pages_reveal(record);
     if (record->shadow.history && CHECKS(RACE_STREAM))
         race_transfer(work, record, address, size, writes);
     return record;

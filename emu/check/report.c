@@ -1,13 +1,13 @@
 /* Writes findings to the log; see base/finding.h. */
 #include "emu/check/check.h"
 
-#include "base/debug.h"
 #include "base/demangle.h"
+#include "base/failure.h"
+#include "base/suppression.h"
 #include "emu/exec/fault.h"
 #include "ptx/source.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -20,26 +20,104 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_FINDINGS = 1 << 14, LONGEST_LINE = 16 << 10, LONGEST_FIELD = 1200, DEEPEST_CALL = 24 };
+enum {
+    MOST_FINDINGS = 1 << 14,
+    LONGEST_FIELD = 1200,
+    LONGEST_LINE = FIELD_COUNT * LONGEST_FIELD,
+    DEEPEST_CALL = 24
+};
 
 static char log_path[PATH_MAX];
+static char *rules; /* each ends with a zero */
+static size_t rules_size;
 
-bool report_open(const char *path)
+static bool read_rules(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    size_t size = 0;
+    ssize_t length = file ? getdelim(&rules, &size, '\0', file) : -1;
+    rules_size = length > 0 ? (size_t)length : 0;
+    for (size_t i = 0; i < rules_size; i++)
+        if (rules[i] == '\n')
+            rules[i] = '\0';
+    return file && fclose(file) == 0;
+}
+
+bool report_open(const char *path, const char *rules_path)
 {
     (void)snprintf(log_path, sizeof log_path, "%s", path);
-    if (access(path, W_OK) == 0)
+    if (access(path, W_OK) == 0 && read_rules(rules_path))
         return true;
-    hw_message("this process is not checked, since it cannot write to %s: %s", path,
-               strerror(errno));
+    failure_report("this process is not checked, since it cannot open %s: %m", path);
     return false;
+}
+
+static uint64_t key_of(enum finding_kind kind, const void *place, const void *other)
+{
+    return ((uintptr_t)place * 0x9e3779b97f4a7c15U ^ (uintptr_t)other) * 0xff51afd7ed558ccdU +
+           kind + 1;
+}
+
+static bool is_suppressed(enum finding_kind kind, const struct ptx_kernel *kernel,
+                          const struct ptx_insn *insn)
+{
+    static const char *const names[] = {
+#define KIND(id, name, summary) name,
+#include "base/finding.def"
+#undef KIND
+    };
+    char name[LONGEST_FIELD]; /* cut as it is in the log */
+    char *readable = demangle(kernel->entry->name);
+    (void)snprintf(name, sizeof name, "%s", readable ? readable : kernel->entry->name);
+    free(readable);
+    const struct ptx_loc *loc = insn ? ptx_users_line(insn) : NULL;
+    struct suppressible finding = {names[kind], name, .file = loc ? loc->file : NULL,
+                                   .line = loc ? loc->line : 0};
+    for (const char *rule = rules; rule < rules + rules_size; rule += strlen(rule) + 1)
+        if (suppression_matches(rule, &finding))
+            return true;
+    return false;
+}
+
+bool report_is_shown(enum finding_kind kind, const struct jit_warp *warp, jit_site site)
+{
+    static _Atomic uint64_t answers[1 << 10]; /* each is a key, and the answer in the low bit */
+    if (!(check_kinds >> kind & 1))
+        return false;
+    const struct ptx_kernel *kernel = cluster_of(warp)->grid->config.code->kernel;
+    const struct ptx_insn *insn = insn_at(module_of(warp), site);
+    uint64_t key = key_of(kind, insn, kernel) << 1;
+    _Atomic uint64_t *slot = &answers[(key >> 40) % COUNT_OF(answers)];
+    uint64_t answer = *slot;
+    if ((answer ^ key) > 1)
+        *slot = answer = key | !is_suppressed(kind, kernel, insn);
+    return answer & 1;
+}
+
+uint64_t report_aliases(const struct jit_warp *warp, const struct record *record)
+{
+    const struct ptx_function *entry = cluster_of(warp)->grid->config.code->kernel->entry;
+    uint64_t aliases = 0;
+    uint64_t common = 0;
+    for (uint32_t i = 0; i < entry->param_count; i++) {
+        const struct ptx_variable *param = entry->variables[i];
+        for (uint64_t at = 0, pointer; at + sizeof pointer <= param->size; at += sizeof pointer) {
+            memcpy(&pointer, warp->grid->params + param->offset + at, sizeof pointer);
+            if (pointer - record->shadow.base >= record->shadow.size)
+                continue;
+            if (i >= 64 || (aliases && pointer != common) || (aliases >> i & 1))
+                return 0;
+            common = pointer;
+            aliases |= UINT64_C(1) << i;
+        }
+    }
+    return aliases & (aliases - 1) ? aliases : 0;
 }
 
 bool report_is_new(enum finding_kind kind, const void *place, const void *other)
 {
     static _Atomic uint64_t seen[MOST_FINDINGS];
-    uint64_t key =
-        ((uintptr_t)place * 0x9e3779b97f4a7c15U ^ (uintptr_t)other) * 0xff51afd7ed558ccdU + kind +
-        1;
+    uint64_t key = key_of(kind, place, other);
     if (!(check_kinds >> kind & 1))
         return false;
     for (uint32_t probe = 0; probe < MOST_FINDINGS; probe++) {
@@ -50,6 +128,7 @@ bool report_is_new(enum finding_kind kind, const void *place, const void *other)
         if (found == key)
             return false;
     }
+    failure_log("it has more than %d findings, and the rest are lost", MOST_FINDINGS);
     return false;
 }
 
@@ -175,6 +254,14 @@ static void add_thread(struct line *line, const struct finding *finding)
     add_field(line, "%u,%u,%u", thread[0], thread[1], thread[2]);
 }
 
+static void add_aliases(struct line *line, uint64_t aliases)
+{
+    char list[64 * sizeof "63,"] = "";
+    for (int length = 0; aliases; aliases &= aliases - 1)
+        length += sprintf(list + length, length ? ",%d" : "%d", __builtin_ctzll(aliases));
+    add_field(line, "%s", list);
+}
+
 void report_finding(const struct finding *finding)
 {
     static const char *const kinds[] = {[EMU_MEMORY_DEVICE] = "device",
@@ -193,6 +280,8 @@ void report_finding(const struct finding *finding)
     }
     add_field(&line, "%d", finding->kind);
     add_thread(&line, finding);
+    add_aliases(&line, finding->aliases);
+    add_field(&line, "%s", finding->variable ? finding->variable : "");
     add_place(&line, &finding->at);
     add_place(&line, &finding->other);
     add_place(&line, &allocation);
@@ -200,7 +289,7 @@ void report_finding(const struct finding *finding)
     /* Opened each time, since the program may close descriptors that it does not know. */
     int log = open(log_path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (log < 0 || write(log, line.text, line.length) != (ssize_t)line.length)
-        hw_message("cannot log a finding (%s): %s", strerror(errno), finding->at.message);
+        failure_report("cannot log a finding (%m): %s", finding->at.message);
     if (log >= 0)
         close(log);
 }

@@ -1,6 +1,6 @@
 #include "emu/check/check.h"
 
-#include "base/debug.h"
+#include "base/failure.h"
 #include "emu/exec/fault.h"
 
 #include <stdlib.h>
@@ -12,7 +12,7 @@ void *check_allocate(size_t count, size_t size)
     static atomic_bool said;
     void *memory = calloc(count ? count : 1, size);
     if (!memory && !atomic_exchange(&said, true))
-        hw_message("out of memory for the checks, some of which are left out from here on");
+        failure_report("out of memory for the checks, some of which are left out from here on");
     return memory;
 }
 
@@ -36,7 +36,8 @@ void check_start(void)
     };
     const char *log = getenv("HOSTWARP_CHECK_LOG");
     const char *kinds = getenv("HOSTWARP_CHECK_KINDS");
-    if (!log || !kinds || !report_open(log))
+    const char *rules = getenv("HOSTWARP_CHECK_RULES");
+    if (!log || !kinds || !rules || !report_open(log, rules))
         return;
     check_kinds = (uint32_t)strtoul(kinds, NULL, 10);
     checker.hooks = JIT_HOOK_ACCESS | JIT_HOOK_USES;

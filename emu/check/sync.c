@@ -76,15 +76,19 @@ void sync_strong_access(const struct access *a)
 
 /* ---- Barriers ---- */
 
-static bool is_whole_block(const struct jit_warp *warp, const struct ptx_insn *insn, uint32_t count,
-                           uint32_t lane, const struct jit_lanes *in)
+static bool is_counted(const struct ptx_insn *insn, uint32_t count)
 {
-    bool is_counted = count - ptx_has(insn, MOD_RED) > 1;
-    return !ptx_has(insn, MOD_CLUSTER) && !ptx_has(insn, MOD_ARRIVE) &&
-           (!is_counted || in[1].lane[lane] >= cluster_of(warp)->grid->block_threads);
+    return count - ptx_has(insn, MOD_RED) > 1;
 }
 
-/* `bar` promises that all threads come to the same instruction. `barrier` need not. */
+static bool may_be_whole_block(const struct jit_warp *warp, const struct ptx_insn *insn,
+                               uint32_t count, uint32_t lane, const struct jit_lanes *in)
+{
+    return !ptx_has(insn, MOD_CLUSTER) && !ptx_has(insn, MOD_ARRIVE) &&
+           (!is_counted(insn, count) || in[1].lane[lane] >= cluster_of(warp)->grid->block_threads);
+}
+
+/* __syncthreads promises that all threads come to the same instruction. `barrier` need not. */
 static void check_convergence(const struct jit_warp *warp, uint32_t lane, jit_site site,
                               const struct ptx_insn *insn)
 {
@@ -136,6 +140,30 @@ static void pass_barrier(const struct jit_warp *warp)
         each->at_barrier = 0;
         block->acquired = each->acquired > block->acquired ? each->acquired : block->acquired;
     }
+}
+
+/* Some warps may only have arrived at a named barrier, and gone on. It then orders no more than a
+ * release by each warp that has come and an acquire by those that have waited. */
+static void leave_barrier(const struct jit_warp *warp)
+{
+    struct cluster_watch *watch = watch_of(warp);
+    struct warp_watch *first = warp_watch_of(warp) - warp->index;
+    uint32_t name = warp_watch_of(warp)->barrier_name;
+    uint32_t waiting = 0;
+    for (uint32_t i = 0; name && i < watch->warps_per_block; i++)
+        waiting |= (uint32_t)(first[i].at_barrier && first[i].barrier_name == name) << i;
+    if (!name || (uint32_t)__builtin_popcount(waiting) == watch->warps_per_block) {
+        pass_barrier(warp);
+        return;
+    }
+    struct work *work = watch->work;
+    release(warp, false);
+    FOREACH_BIT (i, waiting) {
+        first[i].at_barrier = 0;
+        if (work && work->releases)
+            work->releases[first[i].actor - work->first_actor].near = watch->time;
+    }
+    acquire(warp);
 }
 
 /* ---- Deadlocks ---- */
@@ -203,13 +231,20 @@ static void before(const struct jit_warp *warp, uint32_t active, jit_site site,
     if (is_meeting(insn)) {
         meeting_before(warp, active, site, insn, count, in);
     } else if (is_called(insn, "bar") || is_called(insn, "barrier")) {
-        if (is_whole_block(warp, insn, count, lane, in)) {
-            warp_watch_of(warp)->at_barrier |= active;
-            check_convergence(warp, lane, site, insn);
+        if (may_be_whole_block(warp, insn, count, lane, in)) {
+            struct warp_watch *own = warp_watch_of(warp);
+            uint32_t name = (uint32_t)in[0].lane[lane];
+            own->at_barrier |= active;
+            own->barrier_name = name || is_counted(insn, count) ? name + 1 : 0;
+            if (!own->barrier_name)
+                check_convergence(warp, lane, site, insn);
         } else {
             release(warp, false);
         }
-    } else if (is_called(insn, "mbarrier") || ptx_has(insn, MOD_ASYNC)) {
+    } else if (ptx_has(insn, MOD_ASYNC)) {
+        async_before(warp, active, insn, in);
+        release(warp, false);
+    } else if (is_called(insn, "mbarrier")) {
         release(warp, false);
     } else if (is_called(insn, "fence") || is_called(insn, "membar") ||
                ptx_has(insn, MOD_RELEASE) || ptx_has(insn, MOD_ACQ_REL)) {
@@ -225,12 +260,15 @@ static void after(struct jit_warp *warp, uint32_t active, jit_site site,
         warp_watch_of(warp)->all_met = ++watch_of(warp)->time;
     } else if (traits & BLOCKS) {
         if (warp_watch_of(warp)->at_barrier & active)
-            pass_barrier(warp);
-        else if (count > 1 || ptx_has(insn, MOD_CLUSTER) || insn->operand_count > 1)
+            leave_barrier(warp);
+        else if (count > 1 || ptx_has(insn, MOD_CLUSTER) || insn->operand_count > 1 ||
+                 warp_watch_of(warp)->barrier_name)
             acquire(warp);
     } else if (ptx_has(insn, MOD_ASYNC)) {
         release(warp, false);
     } else if (count > 0) {
+        if (insn->op == OP_MBARRIER_WAIT || insn->op == OP_MBARRIER_WAIT_PARITY)
+            async_mbarrier_tested(warp, active, in);
         acquire(warp);
         if (CHECKS(DEADLOCK))
             note_poll(warp, active, site, count, in);

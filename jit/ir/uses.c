@@ -64,6 +64,33 @@ static void find_bit_fields(const struct ir_func *func, uint8_t *demands)
 
 /* ---- Demands ---- */
 
+static bool is_loaded(const struct ir_value *value, unsigned depth)
+{
+    const struct ir_insn *insn = value->def;
+    bool passes_on = insn && depth > 0 && (insn->kind == IR_PHI || only_moves(insn));
+    for (uint32_t i = 0; passes_on && i < insn->src_count && i < 2; i++)
+        if (is_loaded(insn->src[i].value, depth - 1))
+            return true;
+    return ir_is_op(insn, OP_LD);
+}
+
+/* A comparison of indices, as opposed to one of values that have just been loaded. */
+static bool is_bounds_test(const struct ir_value *predicate)
+{
+    enum { DEEPEST_MOVE = 4 };
+    const struct ir_insn *insn = predicate->def;
+    return ir_is_op(insn, OP_SETP) && !ptx_type_is_float(insn->ptx->types[0]) &&
+           !is_loaded(insn->src[0].value, DEEPEST_MOVE) &&
+           !is_loaded(insn->src[1].value, DEEPEST_MOVE);
+}
+
+/* nvcc computes both sides of `i < n && x < y`, where the source would not have looked at x. */
+static bool is_short_circuited(const struct ir_insn *insn, uint32_t index)
+{
+    return (ir_is_op(insn, OP_AND) || ir_is_op(insn, OP_OR)) && insn->dst[0]->type == PTX_PRED &&
+           is_bounds_test(insn->src[!index].value) && !is_bounds_test(insn->src[index].value);
+}
+
 /* The demand on a value that only some lanes go on to use. nvcc does not compute before the branch
  * what only one arm needs, so the computing still counts. */
 static unsigned if_chosen(unsigned demand)
@@ -88,7 +115,7 @@ static unsigned demand_in(const struct ir_insn *insn, uint32_t index, const uint
     /* A choice may be there to drop what is undefined. */
     if (insn->kind == IR_PHI)
         return insn->bb->preds[index]->succ_count == 1 ? later : if_chosen(later);
-    if (ir_is_op(insn, OP_SELP) && index < 2)
+    if ((ir_is_op(insn, OP_SELP) && index < 2) || is_short_circuited(insn, index))
         return later & (DECIDES | GUESSES);
     if (ir_is_pure(insn))
         return later | (later & COMPUTED_ON ? CONSUMED : 0);

@@ -15,9 +15,17 @@ static char our_preloads[2 * PATH_MAX];
 /* The path of libhostwarp.so. */
 static const char *our_path = "";
 
-/* Under `hostwarp build`, the entries that its hook and ccache need. Otherwise they are NULL. */
-static const char *const build_names[] = {"HOSTWARP_BUILD_TARGET=", "CCACHE_NAMESPACE="};
-static char *build_entries[COUNT_OF(build_names)];
+/* What a child needs in order to stay under the command that started this process. Without a tool's
+ * variables it would run unwatched, and the tool would report success. */
+static const char *const kept_names[] = {
+    "HOSTWARP_BUILD_TARGET=", "CCACHE_NAMESPACE=",      "HOSTWARP_FAILURE_LOG=",
+    "HOSTWARP_CHECK_LOG=",    "HOSTWARP_CHECK_KINDS=",  "HOSTWARP_CHECK_RULES=",
+    "HOSTWARP_RECORDS=",      "HOSTWARP_COVERAGE_DIR=", "HOSTWARP_PROFILE=",
+    "HOSTWARP_TRACE_WARP=",
+};
+enum { BUILD_TARGET, CCACHE_NAMESPACE };
+/* Their entries at the start, or NULL. */
+static char *kept_entries[COUNT_OF(kept_names)];
 
 /* AddressSanitizer refuses to start behind any preload, in case that replaces malloc. A program's
  * own function of this name hides ours, which is why ASAN_OPTIONS carries the option too. */
@@ -54,11 +62,12 @@ static char **find_entry(char **environment, const char *name)
     return found;
 }
 
-__attribute__((constructor)) static void remember_build(void)
+__attribute__((constructor)) static void remember_variables(void)
 {
-    for (size_t i = 0; i < COUNT_OF(build_names) && environ && (i == 0 || build_entries[0]); i++) {
-        char **entry = find_entry(environ, build_names[i]);
-        build_entries[i] = entry ? strdup(*entry) : NULL;
+    for (size_t i = 0; i < COUNT_OF(kept_names) && environ; i++) {
+        char **entry = find_entry(environ, kept_names[i]);
+        bool is_ours = i != CCACHE_NAMESPACE || kept_entries[BUILD_TARGET];
+        kept_entries[i] = entry && is_ours ? strdup(*entry) : NULL;
     }
 }
 
@@ -85,13 +94,13 @@ static int amend_and_start(inherit_start *start, const void *request, char **ent
 {
     char **preload = find_entry(entries, "LD_PRELOAD=");
     const char *preloads = value_of(preload);
-    if (!*our_preloads || (!*preloads && !build_entries[0] &&
+    if (!*our_preloads || (!*preloads && !kept_entries[BUILD_TARGET] &&
                            !lists_our_driver(value_of(find_entry(entries, "LD_LIBRARY_PATH=")))))
         return start(request, entries);
 
-    for (size_t i = 0; i < COUNT_OF(build_names); i++)
-        if (build_entries[i] && !find_entry(entries, build_names[i]))
-            *end++ = build_entries[i];
+    for (size_t i = 0; i < COUNT_OF(kept_names); i++)
+        if (kept_entries[i] && !find_entry(entries, kept_names[i]))
+            *end++ = kept_entries[i];
     char new_preload[sizeof "LD_PRELOAD=" + strlen(preloads) + strlen(our_preloads)];
     if (!strstr(preloads, "libhostwarp.so")) {
         stpcpy(stpcpy(stpcpy(new_preload, "LD_PRELOAD="), preloads), our_preloads + !*preloads);
@@ -109,7 +118,7 @@ static int amend_and_start(inherit_start *start, const void *request, char **ent
 
 int inherit_and_start(inherit_start *start, const void *request, char *const *environment)
 {
-    enum { MOST_ADDED = 2 + COUNT_OF(build_names) };
+    enum { MOST_ADDED = 2 + COUNT_OF(kept_names) };
     size_t count = 0;
     while (environment && environment[count])
         count++;

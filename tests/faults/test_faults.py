@@ -12,6 +12,7 @@ CASES = {path.stem: path for path in sorted(HERE.glob("*/*.cu"))}
 # These are found at a place that depends on the schedule.
 ANY_LINE = {"race-stream", "deadlock"}
 MEMORY_KINDS = "out-of-bounds,misaligned,use-after-free,uninitialized,host-pointer"
+NVCC_FLAGS = ["-g", "-lineinfo", "-arch=compute_90", f"-I{HERE}"]
 
 
 def marks(name):
@@ -31,7 +32,7 @@ def programs(tmp_path_factory):
     text += "".join(f'if (!strcmp(argv[1], "{name}")) return {name}::main();\n' for name in CASES)
     (folder / "all.cu").write_text(text + "return 99;\n}\n")
     for build, flags in {"buggy": [], "fixed": ["-DFIXED"]}.items():
-        run("nvcc", "-g", "-lineinfo", f"-I{HERE}", *flags, "all.cu", "-o", build, cwd=folder)
+        run("nvcc", *NVCC_FLAGS, *flags, "all.cu", "-o", build, cwd=folder)
     return folder
 
 
@@ -42,6 +43,8 @@ def check(folder, *words, status=None):
 
 def assert_found(programs, name, *options):
     kind, lines = marks(name)
+    if kind == "peer-access":
+        options += ("--devices", "2")
     done, findings = check(programs, *options, "./buggy", name)
     places = {
         (Path(place.get("file", "")).stem, place.get("line"))
@@ -107,6 +110,13 @@ def test_suppressions(programs, rule, left):
     (programs / "my rules").write_text(rule)
     findings = check(programs, "--suppressions", "my rules", "./buggy", "oob_constant", status=left)
     assert len(findings[1]) == left
+
+
+@pytest.mark.parametrize("option", [("--only", "misaligned"), ("--suppressions", "rules")])
+def test_an_access_that_is_not_reported_is_not_left_out(programs, option):
+    (programs / "rules").write_text("host-pointer host_pointer_argument.cu")
+    done, findings = check(programs, *option, "./buggy", "host_pointer_argument", status=0)
+    assert (done.stdout, findings) == ("right\n", [])
 
 
 def test_a_mistyped_suppression_is_refused(tmp_path):

@@ -1,0 +1,47 @@
+// Launches a kernel that does not run to its end, in the way that the argument names. It prints the
+// launch's error and that of the next wait, and exits with 0 all the same.
+#include <cassert>
+#include <cstdio>
+#include <string>
+
+__global__ void fine() {}
+__global__ void traps() { __trap(); }
+__global__ void asserts(int zero) { assert(zero); }
+__global__ void many_barriers() {
+  __shared__ volatile int turn;
+  for (int i = 0; i < 70000; i++) {
+    if (threadIdx.x == 0) turn = i;
+    __syncthreads();
+  }
+}
+// A card runs this, and hostwarp does not.
+__global__ void lacks(int *out) {
+  asm volatile("multimem.st.global.u32 [%0], %1;" ::"l"(out), "r"(1));
+}
+
+cudaError_t launch_in_graph() {
+  cudaGraph_t graph;
+  cudaGraphExec_t exec;
+  cudaGraphNode_t node;
+  int *out = nullptr;
+  void *arguments[] = {&out};
+  cudaKernelNodeParams kernel = {(void *)lacks, 1, 1, 0, arguments};
+  cudaGraphCreate(&graph, 0);
+  cudaGraphAddKernelNode(&node, graph, nullptr, 0, &kernel);
+  cudaGraphInstantiate(&exec, graph);
+  return cudaGraphLaunch(exec, nullptr);
+}
+
+int main(int, char **argv) {
+  std::string way = argv[1];
+  if (way == "fine") fine<<<1, 1>>>();
+  if (way == "too-wide") fine<<<1, 2048>>>();
+  if (way == "trap") traps<<<1, 1>>>();
+  if (way == "assert") asserts<<<1, 1>>>(0);
+  if (way == "unsupported") lacks<<<1, 1>>>(nullptr);
+  if (way == "huge") traps<<<1 << 23, 1024>>>();
+  if (way == "long") many_barriers<<<1, 64>>>();
+  if (way == "graph") launch_in_graph();
+  cudaError_t launch = cudaGetLastError();
+  std::printf("%s %s\n", cudaGetErrorName(launch), cudaGetErrorName(cudaDeviceSynchronize()));
+}
