@@ -39,8 +39,8 @@ endif
 
 if builds_curand
   stand_ins += {'curand': [files('rand/fill.c', 'rand/generator.c', 'rand/missing.c',
-    'rand/mrg32k3a.c', 'rand/mtgp32.c', 'rand/mtgp32_table.c', 'rand/philox.c', 'rand/sobol.c',
-    'rand/sobol_table.cpp', 'rand/xorwow.c'),
+    'rand/mrg32k3a.c', 'rand/mtgp32.c', 'rand/mtgp32_table.c', 'rand/philox.c', 'rand/poisson.c',
+    'rand/sobol.c', 'rand/sobol_table.cpp', 'rand/xorwow.c'),
     {'10': ['10,4,0', 13000]}]}
 endif
 

@@ -2,17 +2,18 @@
 #include "libs/rand/generator.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static bool is_normal(const struct fill *fill)
 {
-    return fill->distribution == NORMAL || fill->distribution == LOG_NORMAL;
+    return fill->distribution == NORMAL || fill->distribution == LOG_NORMAL ||
+           fill->distribution == ROUNDED_NORMAL;
 }
 
 unsigned fill_group(const struct fill *fill)
 {
     const struct engine *engine = fill->generator.engine;
-    return engine->group ?: 1U + (is_normal(fill) && !engine->is_twister);
+    bool in_pairs = is_normal(fill) && fill->distribution != ROUNDED_NORMAL && !engine->is_twister;
+    return engine->group ?: 1U + in_pairs;
 }
 
 void fill_store(const struct fill *fill, size_t index, double value)
@@ -21,7 +22,9 @@ void fill_store(const struct fill *fill, size_t index, double value)
         value = value * fill->deviation + fill->mean;
     if (fill->distribution == LOG_NORMAL)
         value = exp(value);
-    if (fill->is_wide)
+    if (fill->distribution == ROUNDED_NORMAL)
+        ((uint32_t *)fill->output)[index] = (uint32_t)(value + 0.5);
+    else if (fill->is_wide)
         ((double *)fill->output)[index] = value;
     else
         ((float *)fill->output)[index] = (float)value;
@@ -111,12 +114,31 @@ static void take_turn(const struct fill *fill, struct lane *lane, unsigned first
         fill_store(fill, index++, values[i]);
 }
 
+/* The lane gives one value of a normal pair, and keeps the other for its next such turn. */
+static void take_half_turn(const struct fill *fill, unsigned lane, size_t index)
+{
+    const struct generator *generator = &fill->generator;
+    float *spare = &generator->lanes->spares[lane];
+    double pair[2] = {*spare, NAN};
+    if (isnan(*spare)) {
+        uint32_t draws[2];
+        generator->engine->draw(&generator->lanes->items[lane], draws, 2);
+        pair[0] = uniform(fill, draws, 0);
+        pair[1] = uniform(fill, draws, 1);
+        make_normal(fill, pair);
+    }
+    *spare = (float)pair[1];
+    fill_store(fill, index, pair[0]);
+}
+
 static void seed_lanes(const struct generator *generator)
 {
     const struct engine *engine = generator->engine;
     unsigned group = engine->group ?: 1;
     uint64_t turns = generator->position / group;
     engine->seed(generator->lanes->items, generator->seed, turns / engine->lane_count);
+    for (unsigned i = 0; i < engine->lane_count; i++)
+        generator->lanes->spares[i] = NAN;
     uint32_t skipped[MOST_DRAWS];
     for (unsigned i = 0; i < turns % engine->lane_count; i++)
         engine->draw(&generator->lanes->items[i], skipped, group);
@@ -138,36 +160,11 @@ bool fill_pseudorandom(const struct fill *fill)
             take_turn(fill, &copy, first, first + fill->count - index, index);
             break;
         }
-        take_turn(fill, state, first, group, index);
+        if (fill->distribution == ROUNDED_NORMAL && group == 1)
+            take_half_turn(fill, lane, index);
+        else
+            take_turn(fill, state, first, group, index);
         lane = lane + 1 < engine->lane_count ? lane + 1 : 0;
     }
-    return fill->distribution != POISSON || fill_turn_into_poisson(fill);
-}
-
-bool fill_turn_into_poisson(const struct fill *fill)
-{
-    /* Less than 2^-32 of the probability lies outside this range. */
-    double mean = fill->mean, reach = 7 * sqrt(mean) + 12;
-    unsigned least = (unsigned)fmax(mean - reach, 0), count = (unsigned)(mean + reach) - least + 1;
-    double *below = calloc(count, sizeof(double)), sum = 0;
-    if (!below)
-        return false;
-    for (unsigned i = 0; i < count; i++) {
-        double k = least + i;
-        below[i] = sum += exp(k * log(mean) - mean - lgamma_r(k + 1, &(int){0}));
-    }
-    for (uint32_t *value = fill->output, *end = value + fill->count; value < end; value++) {
-        double place = (*value + 0.5) * 0x1p-32 * sum;
-        unsigned low = 0, high = count - 1;
-        while (low < high) {
-            unsigned middle = (low + high) / 2;
-            if (below[middle] < place)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        *value = least + low;
-    }
-    free(below);
-    return true;
+    return poisson_from_bits(fill);
 }

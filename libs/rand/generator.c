@@ -4,6 +4,7 @@
 #include "libs/rand/mtgp32.h"
 #include "libs/rand/sobol.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static const struct kind {
@@ -54,12 +55,13 @@ static int create(const char *name, struct generator **result, int type, bool on
         return RAND_INITIALIZATION_FAILED;
     size_t lane_count = kind->engine ? kind->engine->lane_count : 0;
     size_t lane_size = is_twister(kind->engine) ? sizeof(struct mtgp_lane) : sizeof(struct lane);
-    struct lanes *lanes = malloc(sizeof(*lanes) + lane_count * lane_size);
+    struct lanes *lanes = malloc(sizeof(*lanes) + lane_count * (lane_size + sizeof(float)));
     if (!lanes || !(*result = malloc(sizeof(**result)))) {
         free(lanes);
         return RAND_ALLOCATION_FAILED;
     }
     lanes->references = 1;
+    lanes->spares = (float *)((char *)lanes->items + lane_count * lane_size);
     **result = (struct generator){kind->engine,           lanes,          on_host, kind->is_64_bit,
                                   .order = ORDER_DEFAULT, .dimensions = 1};
     (*result)->context = on_host ? NULL : hostwarp_private_context();
@@ -271,11 +273,10 @@ SCALED(curandGenerateLogNormalDouble, LOG_NORMAL, double)
 EXPORTED int curandGeneratePoisson(struct generator *generator, void *output, size_t count,
                                    double mean)
 {
-    static atomic_bool told;
     if (generator && !(mean > 0 && mean <= 400000))
         return stand_in_refuse(RAND_OUT_OF_RANGE, __func__, "lambda is not in (0, 400000]");
-    if (!atomic_exchange(&told, true))
-        hw_message("%s gives the right distribution, but not a GPU's values", __func__);
+    if (generator && poisson_method_for(generator, mean) == POISSON_NORMAL)
+        return GENERATE(ROUNDED_NORMAL, false, .mean = mean, .deviation = sqrt(mean));
     return GENERATE(POISSON, false, .mean = mean);
 }
 

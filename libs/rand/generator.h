@@ -23,6 +23,7 @@ enum rand_status {
 /* They change in stream order, as a GPU's do. Queued work holds a reference. */
 struct lanes {
     _Atomic unsigned references;
+    float *spares;       /* each lane's unused normal value, or NaN; they lie behind the items */
     struct lane items[]; /* or those of libs/rand/mtgp32.h */
 };
 
@@ -41,7 +42,8 @@ struct generator {
     struct emu_context *context; /* in which it was made; NULL on the host */
 };
 
-enum distribution { BITS, UNIFORM, NORMAL, LOG_NORMAL, POISSON };
+/* ROUNDED_NORMAL gives integers, and stands in for POISSON when the mean is large. */
+enum distribution { BITS, UNIFORM, NORMAL, LOG_NORMAL, POISSON, ROUNDED_NORMAL };
 
 struct fill {
     struct job job;
@@ -63,8 +65,11 @@ bool fill_quasirandom(const struct fill *fill);
 void fill_store(const struct fill *fill, size_t index, double value);
 /* Makes one value of any distribution from `point`, a fraction of 64 bits. */
 void fill_store_fraction(const struct fill *fill, size_t index, uint64_t point);
-/* Replaces each value's 32 random bits by the Poisson quantile at that place. */
-bool fill_turn_into_poisson(const struct fill *fill);
+
+enum poisson_method { POISSON_HISTOGRAM, POISSON_INVERSION, POISSON_NORMAL };
+enum poisson_method poisson_method_for(const struct generator *generator, double mean);
+/* For POISSON, replaces the 32 random bits in each place by a value. False if memory ran out. */
+bool poisson_from_bits(const struct fill *fill);
 
 /* A float in (0, 1], rounded as a GPU rounds it. */
 static inline float unit_float(uint32_t bits)

@@ -60,7 +60,7 @@ bool fill_mtgp32(const struct fill *fill)
         fill_store_fraction(fill, index, bits << 32);
         place = place + 1 < round ? place + 1 : 0;
     }
-    return fill->distribution != POISSON || fill_turn_into_poisson(fill);
+    return poisson_from_bits(fill);
 }
 
 const struct engine engine_mtgp32 = {.lane_count = 192, .is_twister = true};

@@ -40,7 +40,7 @@ bool fill_quasirandom(const struct fill *fill)
             fill_store_fraction(fill, dimension * points + i, point);
         }
     }
-    return fill->distribution != POISSON || fill_turn_into_poisson(fill);
+    return poisson_from_bits(fill);
 }
 
 /* The dimensions that we lack lie in pages that fault, so that none is mistaken for data. */
