@@ -163,7 +163,10 @@ void emu_context_fail(struct emu_context *context, enum status fault)
     if (context->fault != ST_OK)
         return;
     context->fault = fault;
-    failure_log("work on device %d has failed with CUDA error %d", context->device->ordinal, fault);
+    /* Work that is dropped because the process exits has not failed. */
+    if (fault != ST_UNLOADING)
+        failure_log("work on device %d has failed with CUDA error %d", context->device->ordinal,
+                    fault);
     for (struct emu_stream *stream = LIST_FIRST(&context->busy_streams); stream;
          stream = LIST_NEXT(stream, busy_link)) {
         const struct emu_task *task = STAILQ_FIRST(&stream->tasks);

@@ -9,11 +9,13 @@ enum { VECTOR_LENGTH = 16 }; /* OpenBLAS is fastest on multiples of this */
 
 /* Adding a piece is a pass over the result, so a larger result gets longer pieces. One that fills a
  * GPU is not split there, and is not split here. */
-static int64_t piece_length(const struct matrix *result)
+static int64_t piece_length(const struct long_sum *sum, const struct matrix *result)
 {
-    enum { SHORTEST = 128, LONGEST = 4096, FILLS_A_GPU = 1 << 20 };
+    enum { SHORTEST = 128, LONGEST = 4096, LANES = 8, FILLS_A_GPU = 1 << 20 };
     int64_t elements = result->rows * result->columns;
-    return elements >= FILLS_A_GPU ? INT64_MAX : MIN(MAX(elements / 4, SHORTEST), LONGEST);
+    if (elements >= FILLS_A_GPU)
+        return INT64_MAX;
+    return MIN(MAX(elements / 4, SHORTEST), LONGEST) * (sum->sums_in_lanes ? LANES : 1);
 }
 
 static void add_elements(enum number_type type, void *to, const void *from, int64_t count)
@@ -40,7 +42,7 @@ static void add_matrix(const struct matrix *to, const struct matrix *from, enum 
 static bool sum_range(const struct long_sum *sum, int64_t first, int64_t count,
                       const struct matrix *into)
 {
-    int64_t length = piece_length(into);
+    int64_t length = piece_length(sum, into);
     if (count <= length) {
         sum->sum_piece(sum->data, first, count, into);
         return true;
@@ -84,5 +86,6 @@ static void multiply_piece(const void *data, int64_t first, int64_t count,
 bool long_sum_multiply(const struct plain_product *product, int64_t terms,
                        const struct matrix *result)
 {
-    return sum_range(&(struct long_sum){multiply_piece, product, WHOLE_MATRIX}, 0, terms, result);
+    struct long_sum sum = {.sum_piece = multiply_piece, .data = product};
+    return long_sum_compute(&sum, terms, result);
 }

@@ -12,6 +12,7 @@ struct long_sum {
     void (*sum_piece)(const void *data, int64_t first, int64_t count, const struct matrix *into);
     const void *data;
     enum matrix_part part; /* of the result */
+    bool sums_in_lanes;    /* OpenBLAS spreads each sum of a piece over the lanes of a vector */
 };
 
 /* `result` has a working type. False if memory ran out. */

@@ -74,6 +74,7 @@ bool blas_run_product(const struct blas_call *given)
     if (!(call.routine->traits & (SUMS_OVER_K | SUMS_OVER_X)) ||
         blas_scalar(&call, SCALAR_ALPHA) == 0)
         return blas_run_fortran(&call);
-    struct long_sum sum = {sum_piece, &call, blas_result_part(&call)};
+    struct long_sum sum = {sum_piece, &call, blas_result_part(&call),
+                           .sums_in_lanes = summed_size(&call) == SIZE_M};
     return long_sum_compute(&sum, call.sizes[summed_size(&call)], result);
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-enum { BLOCK = 256, LANES = 8 };
+enum { BLOCK = 512, LANES = 8 };
 
 /* The real or the imaginary parts of a vector. */
 struct reals {
@@ -49,12 +49,11 @@ static inline double term_at(const struct series *series, int64_t index)
     return series->term == MAGNITUDE ? fabs(x) : x * real_at(series->y, index);
 }
 
-/* Each caller passes constants, and so gets a vectorized loop of its own. */
-__attribute__((always_inline)) static inline double
-sum_block_as(struct series series, enum term term, bool is_double, int64_t first, int64_t count)
+/* Each caller passes constants, and so gets a loop of its own with no tests inside. */
+#define SPECIALIZED __attribute__((always_inline)) static inline
+
+SPECIALIZED double sum_in_lanes(struct series series, int64_t first, int64_t count)
 {
-    series.term = term;
-    series.x.is_double = series.y.is_double = is_double;
     double lanes[LANES] = {0}, sum = 0;
     int64_t index = first, end = first + count;
     for (; index + LANES <= end; index += LANES) {
@@ -67,6 +66,17 @@ sum_block_as(struct series series, enum term term, bool is_double, int64_t first
     for (int lane = 0; lane < LANES; lane++)
         sum += lanes[lane];
     return sum;
+}
+
+SPECIALIZED double sum_block_as(struct series series, enum term term, bool is_double, int64_t first,
+                                int64_t count)
+{
+    series.term = term;
+    series.x.is_double = series.y.is_double = is_double;
+    if (series.x.step != 1 || (term == PRODUCT_OF_BOTH && series.y.step != 1))
+        return sum_in_lanes(series, first, count);
+    series.x.step = series.y.step = 1;
+    return sum_in_lanes(series, first, count);
 }
 
 static double sum_block(const struct series *series, int64_t first, int64_t count)
@@ -167,22 +177,34 @@ bool blas_run_nrm2(const struct blas_call *call)
     return store_result(call, sqrt(sum_parts(call, SCALED_SQUARE, scale)) / scale);
 }
 
-/* Finds the first element for which `sign` times |re| + |im| is largest. A NaN is found only if
- * there is nothing else. */
-static bool run_search(const struct blas_call *call, double sign)
+/* The first element for which `sign` times |re| + |im| is largest, counted from 1. A NaN is found
+ * only if there is nothing else. */
+SPECIALIZED int64_t search_as(const struct blas_call *call, bool is_double, bool is_complex,
+                              double sign)
 {
     struct reals real = reals_of(call, X, REAL), imaginary = reals_of(call, X, IMAGINARY);
-    bool is_complex = number_is_complex(call->type);
-    int64_t position = call->sizes[SIZE_N] > 0;
+    real.is_double = imaginary.is_double = is_double;
+    int64_t count = call->sizes[SIZE_N], position = count > 0;
     double best = NAN;
-    for (int64_t i = 0; i < call->sizes[SIZE_N]; i++) {
-        double size = fabs(real_at(real, i)) + (is_complex ? fabs(real_at(imaginary, i)) : 0);
-        size = sign * (real.is_double ? size : (float)size);
-        if (!(size <= best) && !isnan(size)) {
-            best = size;
+    for (int64_t i = 0; i < count; i++) {
+        double size = fabs(real_at(real, i));
+        if (is_complex) {
+            size += fabs(real_at(imaginary, i));
+            size = is_double ? size : (float)size;
+        }
+        if (__builtin_expect(!(sign * size <= best), false) && !isnan(size)) {
+            best = sign * size;
             position = i + 1;
         }
     }
+    return position;
+}
+
+static bool run_search(const struct blas_call *call, double sign)
+{
+    int64_t position = call->type == R_32F   ? search_as(call, false, false, sign)
+                       : call->type == R_64F ? search_as(call, true, false, sign)
+                                             : search_as(call, call->type == C_64F, true, sign);
     if (call->interface == SIZES_64)
         *(int64_t *)call->pointers[POINTER_RESULT] = position;
     else

@@ -130,17 +130,39 @@ void number_store_narrow(enum number_type type, void *array, int64_t index, doub
     }
 }
 
-void matrix_scale(const struct matrix *given, enum matrix_part part, double complex factor)
+/* A caller that passes a constant type gets a loop of its own. */
+__attribute__((always_inline)) static inline void
+scale_as(enum number_type type, void *elements, int64_t count, int64_t step, double complex factor)
 {
-    const struct matrix matrix = *given; /* which no store can then change */
-    for (int64_t column = 0; column < matrix.columns; column++) {
-        struct row_range rows = matrix_part_rows(&matrix, part, column);
-        for (int64_t row = rows.first; row < rows.end; row++) {
-            double complex value = matrix_get(&matrix, row, column);
-            double real = creal(factor) * creal(value) - cimag(factor) * cimag(value);
-            double imaginary = creal(factor) * cimag(value) + cimag(factor) * creal(value);
-            matrix_set(&matrix, row, column, __builtin_complex(real, imaginary));
-        }
+    for (int64_t i = 0; i < count; i++) {
+        double complex value = number_load(type, elements, i * step);
+        double real = creal(factor) * creal(value) - cimag(factor) * cimag(value);
+        double imaginary = creal(factor) * cimag(value) + cimag(factor) * creal(value);
+        number_store(type, elements, i * step, __builtin_complex(real, imaginary));
+    }
+}
+
+static void scale(enum number_type type, void *elements, int64_t count, int64_t step,
+                  double complex factor)
+{
+    if (type == C_32F)
+        scale_as(C_32F, elements, count, step, factor);
+    else if (type == C_64F)
+        scale_as(C_64F, elements, count, step, factor);
+    else
+        scale_as(type, elements, count, step, factor);
+}
+
+void matrix_scale(const struct matrix *matrix, enum matrix_part part, double complex factor)
+{
+    if (matrix->rows == 1) { /* a vector */
+        scale(matrix->type, matrix->data, matrix->columns, matrix->step, factor);
+        return;
+    }
+    for (int64_t column = 0; column < matrix->columns; column++) {
+        struct row_range rows = matrix_part_rows(matrix, part, column);
+        scale(matrix->type, matrix_address(matrix, rows.first, column), rows.end - rows.first, 1,
+              factor);
     }
 }
 
