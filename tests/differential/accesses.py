@@ -122,6 +122,20 @@ class Accesses:
         self.point_at_own_record(size)
         self.use_fields(place, "out", size)
 
+    def update_fields(self, place: Place) -> None:
+        """Loads and stores of one record's fields, mixed so that their order matters."""
+        size = self.rng.choice([8, 12, 16, 32])
+        item = self.rng.choice([WORD, Item("u64") if size >= 16 else WORD])
+        self.point_at_own_record(size)
+        for _ in range(self.rng.randint(4, 7)):
+            offset = self.rng.randrange(0, size, item.size)
+            values = self.rng.sample(VALUES, item.values)
+            if self.rng.random() < 0.4:
+                self.w.store(".global", item, offset, values)
+            else:
+                for value in self.w.load(".global", item, offset):
+                    self.w.accumulate(value)
+
     def use_shared_cell(self, place: Place) -> None:
         self.point("cells", "tid", self.cell_size)
         self.use_fields(place, "cells", self.cell_size)

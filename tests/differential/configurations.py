@@ -21,7 +21,7 @@ class Configuration:
 
 CONFIGURATIONS = [
     Configuration("plain", 1),
-    Configuration("nvcc", 1, source="nvcc"),
+    Configuration("nvcc", 3, source="nvcc"),
     Configuration("unoptimized", 7, debug=UNOPTIMIZED),
     Configuration("no-inline", 7, debug="no-inline"),
     Configuration("avx2", 3, settings={"HOSTWARP_CPU": "avx2"}),

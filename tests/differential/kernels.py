@@ -25,6 +25,7 @@ ACCESSING = "load load_across_a_wrap count read_records use_own_record "
 LOOPING = "loop tangle leap leave "
 MEETING = "exchange shuffle shuffle_across_branches vote reduce use_shared_cell "
 CALLING = "call call_through_pointer "
+RECORDS = "read_records use_own_record update_fields"
 LOCAL = "use_frame walk_frame "
 ALL = COMPUTING + ACCESSING + LOOPING + MEETING + CALLING + LOCAL + "stride_over_grid pad"
 # Most tunings need a kernel that lacks something, so each seed has one style. Of a style's
@@ -34,8 +35,8 @@ STYLES = [
     Style(ALL),
     Style(ALL),
     Style(COMPUTING + LOOPING + MEETING, favoured="reduce"),
-    Style(COMPUTING + "leave", favoured="read_records use_own_record", regular=True),
-    Style(COMPUTING + ACCESSING + LOOPING, favoured="read_records use_own_record"),
+    Style(COMPUTING + "leave", favoured=RECORDS, regular=True),
+    Style(COMPUTING + ACCESSING + LOOPING, favoured=RECORDS),
     Style(COMPUTING + ACCESSING + "leave pad", favoured="stride_over_grid"),
     Style(COMPUTING + "load leap", favoured="gather_unevenly"),
     Style(COMPUTING + LOOPING + "exchange", favoured=LOCAL),
@@ -254,6 +255,7 @@ class Generator(Chooser):
             accesses.count: 1,
             accesses.read_records: 2,
             accesses.use_own_record: 2,
+            accesses.update_fields: 1,
             accesses.use_shared_cell: 1,
             accesses.use_given_record: 1,
             accesses.use_frame: 1.5,
