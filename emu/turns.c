@@ -17,6 +17,7 @@ static uint32_t offer_count;
 static uint64_t turn_count;
 static bool in_turn, has_stand_in;
 static unsigned delays[EMU_DELAY_COUNT];
+static uint64_t delays_ended[EMU_DELAY_COUNT];
 static uint64_t host_seen_at, call_began_at, patience = LONGEST_PATIENCE;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER, offered = PTHREAD_COND_INITIALIZER;
 
@@ -109,19 +110,25 @@ void emu_turns_await(struct emu_signal *signal)
 
 void emu_turns_delay(enum emu_delay delay)
 {
-    if (!emu_aids.shuffles)
-        return;
     delays[delay]++;
-    if (delay == EMU_DELAY_HOST_CALL)
+    if (emu_aids.shuffles && delay == EMU_DELAY_HOST_CALL)
         call_began_at = emu_now();
 }
 
 void emu_turns_resume(enum emu_delay delay)
 {
+    delays[delay]--;
+    delays_ended[delay]++;
     if (!emu_aids.shuffles)
         return;
-    delays[delay]--;
     if (delay == EMU_DELAY_COMPILER && !in_turn)
         host_seen_at = emu_now();
     pthread_cond_broadcast(&changed);
+}
+
+bool emu_turns_delayed_since(enum emu_delay delay, uint64_t *mark)
+{
+    bool delayed = delays[delay] || delays_ended[delay] != *mark;
+    *mark = delays_ended[delay];
+    return delayed;
 }

@@ -1,10 +1,18 @@
-/* printf and assert. Output waits until the host synchronizes, as on a GPU, but a full buffer is
- * written out early where a GPU would lose the oldest lines. */
+/* printf and assert. Output waits until the host synchronizes or leaves the device alone for a
+ * while, as on a GPU, but a full buffer is written out early where a GPU would lose the oldest
+ * lines.
+ */
+#include "emu/aids.h"
+#include "emu/machine.h"
 #include "emu/services/format.h"
 #include "emu/services/service.h"
+#include "emu/turns.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* In nanoseconds. An H100's output appears by itself after more than 1 ms and less than this. */
+enum { OUTPUT_DELAY = 100000000 };
 
 static void write_out(struct emu_services *services)
 {
@@ -18,6 +26,44 @@ void print_flush(struct emu_context *context)
     pthread_mutex_lock(&context->services->lock);
     write_out(context->services);
     pthread_mutex_unlock(&context->services->lock);
+}
+
+/* Returns when the output is next due, or 0 if there is none left. Each launch puts it off, so that
+ * a slow compilation cannot move it ahead of what the host prints next. */
+static uint64_t write_out_if_due(struct emu_services *services, uint64_t *launches)
+{
+    pthread_mutex_lock(&services->lock);
+    uint64_t now = emu_now();
+    bool has_launched = emu_turns_delayed_since(EMU_DELAY_COMPILER, launches);
+    uint64_t due = (has_launched ? now : services->output_began) + OUTPUT_DELAY;
+    if (due <= now)
+        write_out(services);
+    services->has_writer = services->output_size > 0;
+    due = services->has_writer ? due : 0;
+    pthread_mutex_unlock(&services->lock);
+    return due;
+}
+
+static void *write_out_later(void *argument)
+{
+    static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+    struct emu_context *context = argument;
+    uint64_t launches = 0;
+    emu_lock();
+    for (uint64_t due; context->services && (due = write_out_if_due(context->services, &launches));)
+        while (emu_now() < due)
+            emu_lock_wait_until(&never, due);
+    emu_unlock();
+    return NULL;
+}
+
+/* Under a schedule seed the order of output must repeat, so it never depends on the clock. */
+static void begin_output(struct emu_services *services)
+{
+    services->output_began = emu_now();
+    if (!services->has_writer && !emu_aids.shuffles)
+        services->has_writer =
+            emu_machine_start_thread(write_out_later, services->context, "hostwarp-printf");
 }
 
 static void append(struct emu_services *services, const char *text, size_t size)
@@ -37,6 +83,8 @@ static void append(struct emu_services *services, const char *text, size_t size)
         write_out(services);
         fwrite(text, 1, size, stdout);
     } else if (size) {
+        if (!services->output_size)
+            begin_output(services);
         memcpy(services->output + services->output_size, text, size);
         services->output_size = needed;
     }

@@ -17,7 +17,8 @@ struct emu_services {
     pthread_mutex_t lock; /* over what follows; taken after the device's */
     char *output;         /* printed since the last flush */
     size_t output_size, output_capacity;
-    bool has_printed;
+    uint64_t output_began; /* by emu_now() */
+    bool has_printed, has_writer;
     struct heap *heap;
 };
 

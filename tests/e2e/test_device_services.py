@@ -60,7 +60,10 @@ def build(name, folder, *flags):
 
 
 def test_printf(tmp_path):
-    assert output_under_hostwarp(build("printf_edges", tmp_path)).splitlines() == PRINTED
+    program = build("printf_edges", tmp_path)
+    assert output_under_hostwarp(program).splitlines() == PRINTED
+    # As on an H100, %lc takes 8 bytes, and output appears in the end without a wait.
+    assert output_under_hostwarp(program, "unawaited") == "[A] [B] [9]\nhost\n"
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,9 @@
 // Device printf where a GPU differs from the C library, or may.
 #include "common.cuh"
 
+#include <stdio_ext.h>
+#include <unistd.h>
+
 // Keeps the format from the compiler's checks.
 template <class... A> __device__ void show(const char *format, A... arguments) {
     int result = printf(format, arguments...);
@@ -37,7 +40,17 @@ __global__ void lanes() {
     if (threadIdx.x == 0) printf("\n");
 }
 
-int main() {
+__global__ void wide_character() { printf("[%lc] [%c] [%d]\n", 65, 0, 66, 9); }
+
+// The host never waits for the device, but only watches its own buffer.
+int unawaited() {
+    wide_character<<<1, 1>>>();
+    while (!__fpending(stdout)) usleep(10000);
+    return puts("host") < 0;
+}
+
+int main(int argc, char **) {
+    if (argc > 1) return unawaited();
     edges<<<1, 1>>>(nullptr, device_zeros<char>(2));
     lanes<<<1, 32>>>();
     CHECK(cudaDeviceSynchronize());
