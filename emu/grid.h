@@ -49,6 +49,10 @@ enum emu_grid_progress {
     EMU_GRID_FINISHED,
 };
 
+/* What jit_spec.held_outputs has to be for a launch, given the facts of its ordinary code. */
+uint64_t emu_grid_outputs_to_hold(const struct jit_facts *facts, const void *params,
+                                  const uint32_t grid_dim[3]);
+
 struct emu_grid *emu_grid_create(const struct emu_grid_config *config);
 /* Only once no thread is inside emu_grid_work. */
 void emu_grid_release(struct emu_grid *grid);

@@ -168,6 +168,22 @@ enum status emu_launch_abandon(struct emu_context *context, enum status status)
     return status;
 }
 
+/* Only the kernel's ordinary code can tell whether this launch needs the code that runs in waves.
+ */
+static const struct jit_code *code_for(struct emu_launch *launch, struct ptx_error *error)
+{
+    struct jit_module *jit = launch->kernel->module->library->jit;
+    const struct ptx_kernel *kernel = launch->kernel->ptx;
+    const struct jit_code *code = jit_code_get(jit, kernel, &launch->spec, launch->params, error);
+    if (!code || !launch->params)
+        return code;
+    launch->spec.held_outputs =
+        emu_grid_outputs_to_hold(&code->facts, launch->params, launch->grid_dim);
+    return launch->spec.held_outputs
+               ? jit_code_get(jit, kernel, &launch->spec, launch->params, error)
+               : code;
+}
+
 enum status emu_launch_prepare(struct emu_launch *launch)
 {
     TRY(emu_launch_check(launch));
@@ -188,8 +204,7 @@ enum status emu_launch_prepare(struct emu_launch *launch)
     emu_module_retain(module);
     emu_turns_delay(EMU_DELAY_COMPILER);
     emu_unlock();
-    launch->code =
-        jit_code_get(module->library->jit, kernel->ptx, &launch->spec, launch->params, &error);
+    launch->code = code_for(launch, &error);
     emu_lock();
     emu_turns_resume(EMU_DELAY_COMPILER);
     enum status status = ST_OK;

@@ -26,7 +26,8 @@ static struct jit_facts facts_of(const struct ir_program *program, uint64_t fram
                               .local_bytes = program->alloca_room ? program->local_stride
                                                                   : program->frame_room,
                               .native_stack = (uint32_t)stack,
-                              .polls = program->polls};
+                              .polls = program->polls,
+                              .overlaps = program->overlaps};
 }
 
 static bool build(struct ir_program *program, const struct jit_target *target, LLVMModuleRef module,

@@ -8,6 +8,9 @@
 /* All that code is specialized on, besides its PTX and the CPU. It has no padding. */
 struct jit_spec {
     uint64_t aligned_params; /* bit n: the 8-byte word n of the parameters is a multiple of 16 */
+    /* Bit n % 64: a store through word n waits for the rest of its wave; see emu/exec/wave.h. Such
+     * code is never straight. */
+    uint64_t held_outputs;
     uint32_t block_dim[3];
     uint32_t stack_bytes; /* cudaLimitStackSize */
     uint32_t clustered;   /* whether a cluster has more than one block */
@@ -28,6 +31,19 @@ enum jit_aid {
     JIT_AID_LINES = 1 << 1, /* DWARF, and a place to stop for each line */
 };
 
+/* Two pointers, as 8-byte words of the parameters. If they are equal, a block's output lies on what
+ * other blocks read, provided that the grid extends along one of `axes`. */
+struct jit_overlap {
+    uint32_t input : 14, output : 14;
+    uint32_t axes : 4; /* bit 0 is x */
+};
+
+enum { JIT_MOST_OVERLAPS = 31 };
+struct jit_overlaps {
+    uint32_t count;
+    struct jit_overlap pairs[JIT_MOST_OVERLAPS];
+};
+
 /* What the device needs to know to run the code. */
 struct jit_facts {
     uint32_t straight;     /* see jit_entry */
@@ -35,6 +51,7 @@ struct jit_facts {
     uint32_t local_bytes;  /* how many of those a thread may use */
     uint32_t native_stack; /* bytes of stack for compiled code, not counting routines it calls */
     uint32_t polls;        /* whether it may wait for another block, stream or the host */
+    struct jit_overlaps overlaps;
 };
 
 /* Under JIT_HOOK_USES, how far a shared variable is moved up, so that a gap lies on both its sides.

@@ -2,8 +2,8 @@
  * otherwise. One thread at a time runs a cluster, so nothing here locks.
  *
  * A block is in one of two states. In the ring, its warps jump straight to each other at
- * `bar.sync 0`: those before the running one have arrived and those after it have not. Any other
- * wait dissolves the ring into strands, which the scheduler runs and counts one by one. */
+ * `bar.sync 0`: those from the first to the running one have arrived and the rest have not. Any
+ * other wait dissolves the ring into strands, which the scheduler runs and counts one by one. */
 #ifndef HOSTWARP_EMU_EXEC_CLUSTER_H
 #define HOSTWARP_EMU_EXEC_CLUSTER_H
 
@@ -19,6 +19,9 @@ enum {
 enum wait_kind {
     WAIT_NOTHING,
     WAIT_YIELD,
+    WAIT_OTHERS,      /* it has given way to the other warps of its block */
+    WAIT_CONVERGENCE, /* at `activemask`, for the other strands of its warp */
+    WAIT_WAVE,
     WAIT_MEETING,
     WAIT_INLINE,  /* what compiled code means when it switches by itself: `bar.sync 0` */
     WAIT_WARP,    /* at a barrier, for the rest of its own warp */
@@ -35,6 +38,7 @@ struct wait {
     uint32_t result; /* the lanes that met, a barrier's votes, or the lanes that were stopped */
     union {
         uint32_t polls; /* WAIT_YIELD: how much spinning it stands for */
+        uint32_t place; /* WAIT_CONVERGENCE */
         struct {
             uint32_t id, threads; /* 0 threads: the whole block */
             uint32_t votes;
@@ -68,6 +72,8 @@ struct warp {
     uint32_t bit;         /* its place in the block's masks of warps */
     uint32_t first_lanes; /* those that it starts with */
     uint32_t cluster_arrivals;
+    uint32_t giving_way;  /* in the ring: the place at which it stands back, or 0 */
+    uint32_t idle_yields; /* by its strands, while others wait to converge */
     bool has_split;
     struct strand *strands, *resident; /* NULL in the ring; `resident` is the one on the stack */
     struct wait wait;                  /* passes between the running strand and the scheduler */
@@ -82,6 +88,7 @@ struct block {
     struct jit_block jit;
     struct cluster *cluster;
     struct warp *warps;
+    struct warp *first; /* in the ring */
     jit_entry *entry;
     uint32_t run_length; /* the `count` of jit_entry */
     uint32_t live;       /* a mask of the warps that have not exited */
@@ -103,6 +110,9 @@ struct cluster {
     uint32_t block_count, warps_per_block;
     uint32_t polls;                   /* spent on yields since a strand last split or ended */
     bool barrier_pending;             /* some lane has arrived at the cluster's barrier */
+    uint64_t number;                  /* in the order in which its grid starts them */
+    bool awaits_wave;                 /* some strand does */
+    bool is_stalled;                  /* and nothing else can run */
     bool aborted;                     /* a fault has left its warps in no state to go on */
     struct replay *replay;            /* set while it runs only to find the thread behind a fault */
     uint64_t lots;                    /* under a schedule seed: the state of its draws */
@@ -158,6 +168,20 @@ static inline uint32_t warp_live_lanes(const struct warp *warp)
     return warp->jit.lanes | warp->jit.others;
 }
 
+static inline struct warp *ring_next(const struct warp *warp)
+{
+    return (struct warp *)warp->jit.next;
+}
+
+/* The warp itself keeps its links. */
+static inline void ring_remove(struct block *block, const struct warp *warp)
+{
+    warp->previous->jit.next = warp->jit.next;
+    ring_next(warp)->previous = warp->previous;
+    if (block->first == warp)
+        block->first = ring_next(warp);
+}
+
 /* ---- pool.c ---- */
 
 /* A cluster laid out for the grid's code, or NULL if memory is short. */
@@ -177,7 +201,8 @@ void windows_release(uint8_t *windows, uint32_t count);
 
 /* `position` counts in clusters. Straight code runs `run_length` blocks from there. */
 void cluster_start(struct cluster *cluster, const uint32_t position[3], uint32_t run_length);
-/* Returns true when it has ended, also by a fault, and false once it has spent `patience` polls. */
+/* Returns true when it has ended, also by a fault, and false once it has spent `patience` polls
+ * or is stalled. */
 bool cluster_run(struct cluster *cluster, uint32_t patience);
 /* Links the block's live warps, each one strand that is ready to run, in a ring. */
 void block_form_ring(struct block *block);
@@ -198,11 +223,12 @@ void strand_remove(struct warp *warp, struct strand *strand);
 /* Where an object on the strand's stack is now. */
 void *strand_locate(const struct warp *warp, const struct strand *strand, const void *object);
 
-/* ---- yield.c, meeting.c and barrier.c: each settles one kind of wait ---- */
+/* ---- yield.c, meeting.c, converge.c and barrier.c: each settles one kind of wait ---- */
 
 /* Accounts for the resident strand's yield, and returns the idle lanes to split off, if any. */
 uint32_t yield_lanes_to_split(struct warp *warp);
 void meeting_settle(struct warp *warp);
+void convergence_settle(struct warp *warp);
 /* Counts the warp in if all of its strands are at one barrier, or out if it has exited. */
 void barrier_settle(struct warp *warp);
 void barrier_count_in(struct warp *warp);

@@ -24,6 +24,8 @@ enum {
     PATIENCE_ALONE = 1 << 15,
     PATIENCE_IN_TURN = 1 << 8,
     PATIENCE_TO_ADMIT = 1 << 12,
+    /* How long they spin before they are taken to wait for a store that their wave holds back. */
+    PATIENCE_IN_WAVE = 1 << 21,
     /* Clusters that a thread starts or resumes before it turns to others, or to other streams. */
     TURNS = 64,
     MXCSR_DEFAULT = 0x1f80,
@@ -88,10 +90,12 @@ struct emu_grid *grid_create(const struct emu_grid_config *config)
         grid->block_threads *= launch->block_dim[axis];
     }
     /* A block that others wait for must not lie unstarted in some thread's batch. */
-    grid->largest_batch = config->code->facts.polls
+    grid->largest_batch = config->code->facts.polls || config->spec.held_outputs
                               ? 1
                               : BATCH_THREADS / (grid->block_threads * grid->cluster_blocks) + 1;
     atomic_init(&grid->unfinished, grid->cluster_count);
+    if (config->spec.held_outputs)
+        wave_init(grid);
     if (config->cooperative)
         grid->admissions = (uint32_t)grid->cluster_count;
     EMU_OBSERVE(grid_created, grid);
@@ -102,6 +106,8 @@ void grid_release(struct emu_grid *grid)
 {
     if (!grid)
         return;
+    if (grid->wave.size)
+        wave_give_up(grid);
     for (struct cluster *cluster; (cluster = grid->first_parked);) {
         grid->first_parked = cluster->next;
         cluster_release(cluster);
@@ -153,9 +159,15 @@ enum emu_grid_error emu_grid_result(const struct emu_grid *grid)
 
 /* ---- Parked clusters ---- */
 
+/* How many clusters may have started by now. */
+static uint64_t claim_limit(const struct emu_grid *grid)
+{
+    return grid->wave.size ? grid->wave.end : grid->cluster_count;
+}
+
 static bool has_unclaimed(const struct emu_grid *grid)
 {
-    return atomic_load_explicit(&grid->next_cluster, memory_order_relaxed) < grid->cluster_count;
+    return atomic_load_explicit(&grid->next_cluster, memory_order_relaxed) < claim_limit(grid);
 }
 
 static bool has_parked(const struct emu_grid *grid)
@@ -165,19 +177,29 @@ static bool has_parked(const struct emu_grid *grid)
 
 bool grid_has_work(const struct emu_grid *grid)
 {
-    return has_parked(grid) || has_unclaimed(grid);
+    bool wave_is_due = grid->wave.size && grid->wave.begin < grid->cluster_count;
+    return wave_is_due || has_parked(grid) || has_unclaimed(grid);
+}
+
+void grid_add_parked(struct emu_grid *grid, struct cluster *first, struct cluster *last,
+                     uint32_t count)
+{
+    *(grid->first_parked ? &grid->last_parked->next : &grid->first_parked) = first;
+    grid->last_parked = last;
+    grid->parked_count += count;
 }
 
 static void park(struct emu_grid *grid, struct cluster *cluster, bool is_new)
 {
     pthread_mutex_lock(&grid->lock);
     cluster->next = NULL;
-    *(grid->first_parked ? &grid->last_parked->next : &grid->first_parked) = cluster;
-    grid->last_parked = cluster;
-    grid->parked_count++;
+    if (!cluster->is_stalled || !wave_keep(grid, cluster))
+        grid_add_parked(grid, cluster, cluster, 1);
     grid->held += is_new;
     grid->admissions -= is_new && grid->admissions;
     grid->polls += cluster->polls;
+    if (grid->wave.waiting_count && grid->polls >= PATIENCE_IN_WAVE)
+        wave_give_up(grid);
     uint32_t room = grid->config.resident_blocks / grid->cluster_blocks;
     if (!grid->admissions && grid->held < room &&
         grid->polls >= PATIENCE_ALONE + (uint64_t)PATIENCE_TO_ADMIT * grid->held) {
@@ -214,27 +236,40 @@ static void retire_held(struct emu_grid *grid, struct cluster *cluster)
 
 /* ---- Working ---- */
 
+/* After an error the wave must not hold back the clusters that have yet to be dropped. */
+static void update_wave(struct emu_grid *grid, const struct cluster *ended)
+{
+    pthread_mutex_lock(&grid->lock);
+    if (grid_has_failed(grid))
+        wave_give_up(grid);
+    else if (ended)
+        wave_count_ended(grid, ended);
+    pthread_mutex_unlock(&grid->lock);
+}
+
 /* Returns whether the cluster has ended. */
 static bool run(struct cluster *cluster)
 {
-    const struct emu_grid *grid = cluster->grid;
+    struct emu_grid *grid = cluster->grid;
     uint32_t patience =
         grid->config.cooperative || has_parked(grid) ? PATIENCE_IN_TURN : PATIENCE_ALONE;
     bool ended = false;
     signals_watch(cluster);
     do
         ended = cluster_run(cluster, patience);
-    while (!ended && !grid->config.code->facts.polls);
+    while (!ended && !grid->config.code->facts.polls && !cluster->is_stalled);
     signals_watch(NULL);
     if (cluster->signal.raised)
         fault_explain_signal(cluster);
+    if (ended && grid->wave.size)
+        update_wave(grid, cluster);
     return ended;
 }
 
 /* Returns how many clusters from `first` on are now the caller's: after an error, all the rest. */
 static uint64_t claim(struct emu_grid *grid, uint64_t *first)
 {
-    if (grid->largest_batch == 1 && !grid_has_failed(grid)) {
+    if (grid->largest_batch == 1 && !grid->wave.size && !grid_has_failed(grid)) {
         /* Unlike the loop below, this never has to try again when many threads come at once. */
         *first = atomic_fetch_add(&grid->next_cluster, 1);
         return *first < grid->cluster_count;
@@ -243,7 +278,8 @@ static uint64_t claim(struct emu_grid *grid, uint64_t *first)
     uint64_t count = 0;
     *first = atomic_load_explicit(&grid->next_cluster, memory_order_relaxed);
     do {
-        count = grid->cluster_count - smaller(*first, grid->cluster_count);
+        uint64_t limit = claim_limit(grid);
+        count = limit - smaller(*first, limit);
         if (count > 1 && !grid_has_failed(grid))
             count = smaller(count / batches + 1, grid->largest_batch);
     } while (count && !atomic_compare_exchange_weak(&grid->next_cluster, first, *first + count));
@@ -286,6 +322,7 @@ static bool run_in_order(struct cluster *cluster, uint64_t first, uint64_t count
 
 static bool run_batch(struct cluster *cluster, uint64_t first, uint64_t count)
 {
+    cluster->number = first;
     if (!emu_aids.shuffles)
         return run_in_order(cluster, first, count);
     for (uint64_t turn = first; turn < first + count && !grid_has_failed(cluster->grid); turn++)
@@ -327,6 +364,8 @@ static uint64_t take_turns(struct emu_grid *grid)
 {
     uint64_t ended = 0;
     bool may_admit = true;
+    if (grid->wave.size && grid_has_failed(grid))
+        update_wave(grid, NULL);
     for (uint32_t turn = 0; turn < TURNS && !(ended && must_make_way(grid)); turn++) {
         struct cluster *cluster = unpark(grid, may_admit);
         may_admit = true;

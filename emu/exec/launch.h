@@ -2,7 +2,7 @@
 #ifndef HOSTWARP_EMU_EXEC_LAUNCH_H
 #define HOSTWARP_EMU_EXEC_LAUNCH_H
 
-#include "emu/exec/cluster.h"
+#include "emu/exec/wave.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -30,6 +30,7 @@ struct emu_grid {
     uint32_t held;       /* clusters that have been parked and have not ended */
     uint32_t admissions; /* how many more to start before going back to those */
     uint64_t polls;      /* spent by them since one ended or more were admitted */
+    struct wave wave;
 
     _Alignas(64) uint32_t workspace[16];
     _Alignas(64) uint8_t params[];
@@ -52,6 +53,10 @@ void grid_release(struct emu_grid *grid);
 enum emu_grid_progress grid_work(struct emu_grid *grid);
 /* Whether some cluster is waiting for a thread to run it. */
 bool grid_has_work(const struct emu_grid *grid);
+
+/* Adds a chain of `count` clusters. Needs the lock. */
+void grid_add_parked(struct emu_grid *grid, struct cluster *first, struct cluster *last,
+                     uint32_t count);
 
 /* Ends the launch. Returns whether this is its first error, which is the one to report. */
 bool grid_fail(struct emu_grid *grid, enum emu_grid_error error);

@@ -1,8 +1,10 @@
 emu_sources += files(
   'barrier.c',
   'clock.c',
+  'converge.c',
   'family.c',
   'fault.c',
+  'give_way.c',
   'grid.c',
   'hooks.c',
   'job.c',
@@ -15,6 +17,7 @@ emu_sources += files(
   'signals.c',
   'strand.c',
   'timeout.c',
+  'wave.c',
   'windows.c',
   'yield.c',
 )

@@ -4,6 +4,7 @@
 #include "emu/exec/launch.h"
 #include "emu/exec/shuffle.h"
 #include "emu/observer.h"
+#include "jit/routines/line.h"
 
 #include <string.h>
 
@@ -25,8 +26,7 @@ static _Noreturn void warp_main(struct warp *warp)
         warp->wait.kind = WAIT_EXIT;
     } else if ((block->live &= ~warp->bit)) {
         next = warp->jit.next;
-        warp->previous->jit.next = next;
-        ((struct warp *)next)->previous = warp->previous;
+        ring_remove(block, warp);
     }
     context_leave(&warp->jit.context, next);
 }
@@ -59,7 +59,7 @@ static void start_block(struct block *block, uint32_t warp_count)
         warp->jit.lanes = warp->first_lanes;
         warp->jit.others = warp->jit.swappers = 0;
         warp->jit.polls = FIRST_POLLS;
-        warp->cluster_arrivals = 0;
+        warp->cluster_arrivals = warp->giving_way = warp->idle_yields = 0;
         warp->has_split = false;
         warp->previous = previous;
         previous->jit.next = &warp->jit.context;
@@ -70,6 +70,7 @@ static void start_block(struct block *block, uint32_t warp_count)
     block->barriers_used = false;
     block->jit.votes = 0;
     block->live = (uint32_t)((UINT64_C(1) << warp_count) - 1);
+    block->first = block->warps;
     block->in_ring = true;
 }
 
@@ -93,7 +94,7 @@ void cluster_start(struct cluster *cluster, const uint32_t position[3], uint32_t
             }
         }
     }
-    cluster->barrier_pending = false;
+    cluster->barrier_pending = cluster->awaits_wave = false;
     if (emu_aids.shuffles)
         shuffle_start(cluster);
     if (!cluster->replay)
@@ -115,6 +116,9 @@ static struct wait inline_barrier(const struct warp *warp)
 
 static bool dissolve_ring(struct block *block, const struct warp *running)
 {
+    uint32_t arrived = 0;
+    for (const struct warp *warp = block->first; warp != running; warp = ring_next(warp))
+        arrived |= warp->bit;
     block->in_ring = false;
     block->barriers_used = true;
     FOREACH_BIT (i, block->live) {
@@ -123,7 +127,7 @@ static bool dissolve_ring(struct block *block, const struct warp *running)
         if (!strand)
             return false;
         warp->jit.next = &block->cluster->scheduler;
-        if (warp < running) {
+        if (arrived & warp->bit) {
             strand->wait = inline_barrier(warp);
             barrier_count_in(warp);
         } else {
@@ -145,6 +149,7 @@ void block_form_ring(struct block *block)
         previous->jit.next = &warp->jit.context;
         previous = warp;
     }
+    block->first = &block->warps[__builtin_ctz(block->live)];
     block->in_ring = true;
 }
 
@@ -173,13 +178,14 @@ static void file_wait(struct warp *warp)
     }
     if (warp->strands && (warp->strands->next || warp->strands->wait.kind == WAIT_MEETING))
         meeting_settle(warp);
+    convergence_settle(warp);
     barrier_settle(warp);
 }
 
 static void run_ring(struct block *block)
 {
     struct cluster *cluster = block->cluster;
-    struct warp *first = &block->warps[__builtin_ctz(block->live)];
+    struct warp *first = block->first;
     struct warp *warp = (struct warp *)context_switch(&cluster->scheduler, &first->jit.context);
     if (!block->live || cluster->aborted)
         return;
@@ -216,7 +222,7 @@ static struct strand *ready_strand(const struct warp *warp)
 static void end_yields(const struct warp *warp)
 {
     for (struct strand *strand = warp->strands; strand; strand = strand->next)
-        if (strand->wait.kind == WAIT_YIELD)
+        if (strand->wait.kind == WAIT_YIELD || strand->wait.kind == WAIT_OTHERS)
             strand->wait.kind = WAIT_NOTHING;
 }
 
@@ -260,9 +266,22 @@ static bool must_stop(struct cluster *cluster)
     return cluster->replay ? replay_expired(cluster->replay) : grid_drops_blocks(cluster->grid);
 }
 
+/* Each strand that waits for the wave then looks for itself whether it may go on. */
+static void end_waits_for_wave(struct cluster *cluster)
+{
+    for (uint32_t i = 0; i < cluster->block_count * cluster->warps_per_block; i++)
+        for (struct strand *strand = cluster->warps[i].strands; strand; strand = strand->next)
+            if (strand->wait.kind == WAIT_WAVE)
+                strand->wait.kind = WAIT_NOTHING;
+    cluster->awaits_wave = false;
+}
+
 bool cluster_run(struct cluster *cluster, uint32_t patience)
 {
     cluster->polls = 0;
+    cluster->is_stalled = false;
+    if (cluster->awaits_wave)
+        end_waits_for_wave(cluster);
     while (cluster->polls < patience) {
         bool ran = false;
         bool live = false;
@@ -272,8 +291,10 @@ bool cluster_run(struct cluster *cluster, uint32_t patience)
             struct block *block = &cluster->blocks[i < count ? i : i - count];
             if (block->live)
                 ran |= emu_aids.shuffles ? run_block_shuffled(block) : run_block(block);
-            if (cluster->aborted)
+            if (cluster->aborted) {
+                lines_unlock();
                 return true;
+            }
             live |= block->live != 0;
         }
         if (!live || must_stop(cluster))
@@ -282,6 +303,9 @@ bool cluster_run(struct cluster *cluster, uint32_t patience)
             ran |= cluster_barrier_settle(cluster);
         if (ran)
             continue;
+        cluster->is_stalled = cluster->awaits_wave;
+        if (cluster->is_stalled)
+            return false;
         if (cluster->grid->root->error == EMU_GRID_TIMEOUT)
             timeout_report(cluster);
         else

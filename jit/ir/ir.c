@@ -266,3 +266,25 @@ bool ir_is_pure(const struct ir_insn *insn)
 {
     return ir_traits(insn) & PURE;
 }
+
+bool ir_reads_param(const struct ir_insn *insn, uint64_t *offset)
+{
+    *offset = insn->kind == IR_PARAM ? insn->imm : 0;
+    if (!ir_is_op(insn, OP_LD))
+        return insn->kind == IR_PARAM;
+    const struct ir_insn *address = insn->src[0].value->def;
+    for (; ir_is_op(address, OP_ADD) && !address->src[1].value->def;
+         address = address->src[0].value->def)
+        *offset += address->src[1].value->bits;
+    return address && address->kind == IR_PARAMS;
+}
+
+const struct ir_insn *ir_results_of(const struct ir_func *func)
+{
+    for (uint32_t id = func->bb_count; id-- > 0;)
+        for (const struct ir_insn *insn = func->bbs[id]->last;
+             insn && func->bbs[id]->end == IR_RETURN; insn = insn->prev)
+            if (insn->kind == IR_RESULTS)
+                return insn;
+    return NULL;
+}

@@ -158,6 +158,7 @@ struct ir_program {
     bool may_split;   /* in any function */
     bool serial;      /* lanes run one after another, so every value is uniform */
     bool straight;    /* nothing ever waits */
+    struct jit_overlaps overlaps;
 };
 
 #define ir_foreach_bb(bb, func)                       \
@@ -225,6 +226,10 @@ void ir_apply_replacements(struct ir_func *func);
 bool ir_is_pure(const struct ir_insn *insn);
 /* enum ptx_trait, for any kind of instruction. */
 unsigned ir_traits(const struct ir_insn *insn);
+/* Whether its results are what the kernel's parameters hold, and if so from which offset on. */
+bool ir_reads_param(const struct ir_insn *insn, uint64_t *offset);
+/* A device function's IR_RESULTS, or NULL if it never returns. */
+const struct ir_insn *ir_results_of(const struct ir_func *func);
 
 static inline unsigned ir_bits(const struct ir_value *value)
 {
@@ -309,6 +314,8 @@ void ir_analyze_lanes(struct ir_program *program);
 /* serial.c and rows.c, which need its results */
 bool ir_is_better_serial(const struct ir_program *program);
 void ir_join_rows(struct ir_func *func);
+/* convergence.c */
+void ir_name_convergence(struct ir_program *program);
 /* uses.c: sets the `imm` of each PTX instruction to the flags of its accesses. */
 void ir_describe_uses(struct ir_func *func);
 /* Whether a load or store is volatile or has a memory order. */

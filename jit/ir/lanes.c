@@ -203,8 +203,8 @@ static void find_waits(struct ir_program *program)
             }
         }
     }
-    program->straight =
-        !blocks && !program->polls && !program->may_split && !program->spec->shuffle;
+    program->straight = !blocks && !program->polls && !program->may_split &&
+                        !program->spec->shuffle && !program->spec->held_outputs;
 }
 
 /* ---- Masks ---- */

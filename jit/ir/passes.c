@@ -1,5 +1,5 @@
 /* The passes, in order. */
-#include "jit/ir/ir.h"
+#include "jit/ir/races.h"
 
 static void validate_all(const struct ir_program *program, const char *pass)
 {
@@ -31,6 +31,18 @@ static void run_passes(struct ir_func *func)
     }
 }
 
+static void settle_races(struct ir_program *program)
+{
+    struct ir_origins origins = ir_find_origins(program);
+    ir_find_overlaps(program, &origins);
+    ir_hold_outputs(program, &origins);
+    validate_all(program, "holding outputs");
+    ir_order_neighbours(program);
+    validate_all(program, "ordering neighbours");
+    ir_keep_lines_whole(program, &origins);
+    validate_all(program, "keeping lines whole");
+}
+
 void ir_build(struct ir_program *program)
 {
     ir_translate(program);
@@ -39,6 +51,10 @@ void ir_build(struct ir_program *program)
     ir_add_polls(program);
     validate_all(program, "adding polls");
     ir_analyze_lanes(program);
+    if (!program->spec->shuffle)
+        settle_races(program);
+    ir_name_convergence(program);
+    validate_all(program, "naming convergence");
     program->serial = ir_is_better_serial(program);
     if (program->serial)
         ir_analyze_lanes(program);

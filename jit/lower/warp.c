@@ -17,9 +17,18 @@ void lower_bar_warp(struct builder *b, const struct operands *o)
     bld_meet(b, bld_as(b, PTX_U32, o->src[0]), NULL, 0);
 }
 
+/* It has a source only if the warp may have split; see jit/ir/convergence.c. */
 void lower_activemask(struct builder *b, const struct operands *o)
 {
-    o->dst[0] = b->active;
+    struct val own = o->dst[0] = b->active;
+    if (o->src_count == 0)
+        return;
+    struct val lanes = {.type = PTX_U32};
+    struct bld_branch split =
+        bld_if(b, bld_cmp_imm(b, MOD_NE, BLD_WARP(b, others, PTX_U32), 0), true);
+    bld_call_warp(b, "hw_converge", 0, o->src, 1, &lanes, 1);
+    o->dst[0] = bld_extract(b, lanes, bld_imm(b, PTX_U32, 0));
+    bld_end_if(b, split, o->dst, &own, 1);
 }
 
 /* ---- Shuffles ---- */

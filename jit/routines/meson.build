@@ -7,6 +7,7 @@ routine_sources = files(
   'conditional.c',
   'float.c',
   'integer.c',
+  'line.c',
   'matrix.c',
   'mbarrier.c',
 )

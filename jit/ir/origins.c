@@ -1,0 +1,103 @@
+/* Follows the kernel's pointers from its parameters, through sums, choices and calls, but not
+ * through memory. A 64-bit offset that is added unscaled counts as an origin too. */
+#include "jit/ir/races.h"
+
+struct tracer {
+    uint64_t param_words;
+    struct ir_origins origins;
+    bool changed;
+};
+
+static uint64_t origin_of_word(struct ir_origins *origins, uint64_t word)
+{
+    uint32_t index = 0;
+    while (index < origins->count && origins->words[index] != word)
+        index++;
+    if (index == origins->count && index < IR_MOST_ORIGINS)
+        origins->words[origins->count++] = (uint32_t)word;
+    return UINT64_C(1) << index;
+}
+
+static uint64_t set_of(const uint64_t *sets, const struct ir_use *use)
+{
+    return use->value->def ? sets[use->value->id] : 0;
+}
+
+static void add(struct tracer *t, uint64_t *set, uint64_t more)
+{
+    t->changed |= (more & ~*set) != 0;
+    *set |= more;
+}
+
+/* A mask of the sources through which a pointer, or the low half of one, may come. */
+static unsigned carriers(const struct ir_insn *insn)
+{
+    if (insn->kind != IR_PTX)
+        return insn->kind == IR_PACK || (insn->kind == IR_PART && insn->imm == 0);
+    if (ir_bits(insn->dst[0]) != 64)
+        return 0;
+    switch (insn->ptx->op) {
+    case OP_ADD:
+    case OP_SELP:
+        return 1 << 0 | 1 << 1;
+    case OP_SUB:
+    case OP_AND:
+    case OP_OR:
+        return 1 << 0;
+    case OP_MAD_LO:
+    case OP_MAD_WIDE:
+        return 1 << 2;
+    default:
+        return 0;
+    }
+}
+
+static void trace_call(struct tracer *t, uint64_t *sets, const struct ir_insn *call)
+{
+    uint64_t *theirs = t->origins.sets[call->callee->index];
+    ir_foreach_insn (insn, call->callee->bbs[0])
+        if (insn->kind == IR_ARGUMENT)
+            add(t, &theirs[insn->dst[0]->id], set_of(sets, &call->src[insn->imm]));
+    const struct ir_insn *results = ir_results_of(call->callee);
+    for (uint32_t i = 0; results && i < call->dst_count; i++)
+        add(t, &sets[call->dst[i]->id], set_of(theirs, &results->src[i]));
+}
+
+static void trace_insn(struct tracer *t, uint64_t *sets, const struct ir_insn *insn)
+{
+    uint64_t offset = 0;
+    if (insn->kind == IR_CALL) {
+        trace_call(t, sets, insn);
+    } else if (ir_reads_param(insn, &offset)) {
+        for (uint32_t i = 0; i < insn->dst_count; i++)
+            if (ir_bits(insn->dst[i]) == 64 && offset / 8 + i < t->param_words)
+                add(t, &sets[insn->dst[i]->id], origin_of_word(&t->origins, offset / 8 + i));
+    } else if (insn->dst_count == 1) {
+        for (uint32_t i = 0; i < insn->src_count; i++)
+            if (insn->kind == IR_PHI || (i < 3 && (carriers(insn) >> i & 1)))
+                add(t, &sets[insn->dst[0]->id], set_of(sets, &insn->src[i]));
+    }
+}
+
+struct ir_origins ir_find_origins(const struct ir_program *program)
+{
+    struct tracer t = {.param_words = program->kernel->entry->param_bytes / 8, .changed = true};
+    t.origins.sets = ARENA_NEW(program->arena, uint64_t *, program->func_count);
+    for (uint32_t i = 0; i < program->func_count; i++)
+        t.origins.sets[i] = ARENA_NEW(program->arena, uint64_t, program->funcs[i]->value_count);
+    while (t.changed) {
+        t.changed = false;
+        for (uint32_t i = 0; i < program->func_count; i++)
+            ir_foreach_bb (bb, program->funcs[i])
+                ir_foreach_insn (insn, bb)
+                    trace_insn(&t, t.origins.sets[i], insn);
+    }
+    return t.origins;
+}
+
+uint64_t ir_origins_of(const struct ir_origins *origins, const struct ir_func *func,
+                       const struct ir_insn *access)
+{
+    uint64_t set = set_of(origins->sets[func->index], &access->src[0]);
+    return set ? set : IR_OTHER_ORIGIN;
+}

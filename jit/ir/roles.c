@@ -1,0 +1,79 @@
+/* Marks the values that a rehearsal has to work out, backward from the addresses that it watches
+ * and from the conditions of branches, and across calls. */
+#include "jit/ir/rehearsal.h"
+
+struct marker {
+    struct ir_rehearsal *r;
+    uint8_t *roles; /* of the function in hand */
+    bool changed;
+};
+
+static void raise_role(struct marker *m, uint8_t *roles, const struct ir_value *value,
+                       enum ir_role role)
+{
+    if (!value->def || roles[value->id] >= role)
+        return;
+    roles[value->id] = (uint8_t)role;
+    m->changed = true;
+}
+
+/* As `i < n` does, whereas `mode == 2` and `splits > 1` choose between versions of the work. */
+static bool tests_a_bound(const struct ir_insn *insn)
+{
+    return ir_is_op(insn, OP_SETP) && !ptx_has(insn->ptx, MOD_EQ) && !ptx_has(insn->ptx, MOD_NE) &&
+           insn->src[0].value->def && insn->src[1].value->def;
+}
+
+static void mark_call(struct marker *m, const struct ir_insn *call)
+{
+    uint8_t *theirs = m->r->roles[call->callee->index];
+    ir_foreach_insn (insn, call->callee->bbs[0])
+        if (insn->kind == IR_ARGUMENT)
+            raise_role(m, m->roles, call->src[insn->imm].value, theirs[insn->dst[0]->id]);
+    const struct ir_insn *results = ir_results_of(call->callee);
+    for (uint32_t i = 0; results && i < call->dst_count; i++)
+        raise_role(m, theirs, results->src[i].value, m->roles[call->dst[i]->id]);
+}
+
+static void mark_sources(struct marker *m, const struct ir_func *func, const struct ir_insn *insn)
+{
+    if (insn->kind == IR_CALL) {
+        mark_call(m, insn);
+        return;
+    }
+    if (m->r->watches(m->r, func, insn))
+        raise_role(m, m->roles, insn->src[0].value, IR_ROLE_ADDRESS);
+    enum ir_role role = insn->dst_count ? m->roles[insn->dst[0]->id] : IR_ROLE_NONE;
+    if (!role || (insn->kind != IR_PHI && !ir_can_evaluate(insn) && !ir_is_broadcast(insn)))
+        return;
+    if (role == IR_ROLE_GUARD && tests_a_bound(insn))
+        role = IR_ROLE_BOUND;
+    for (uint32_t i = 0; i < insn->src_count; i++)
+        raise_role(m, m->roles, insn->src[i].value, role);
+}
+
+static void mark_function(struct marker *m, const struct ir_func *func)
+{
+    for (uint32_t id = func->bb_count; id-- > 0;) {
+        const struct ir_bb *bb = func->bbs[id];
+        if (bb->cond)
+            raise_role(m, m->roles, bb->cond, IR_ROLE_GUARD);
+        for (const struct ir_insn *insn = bb->last; insn; insn = insn->prev)
+            mark_sources(m, func, insn);
+    }
+}
+
+void ir_find_roles(struct ir_rehearsal *r)
+{
+    const struct ir_program *program = r->program;
+    r->roles = ARENA_NEW(program->arena, uint8_t *, program->func_count);
+    for (uint32_t i = 0; i < program->func_count; i++)
+        r->roles[i] = ARENA_NEW(program->arena, uint8_t, program->funcs[i]->value_count);
+    for (struct marker m = {.r = r, .changed = true}; m.changed;) {
+        m.changed = false;
+        for (uint32_t i = 0; i < program->func_count; i++) {
+            m.roles = r->roles[i];
+            mark_function(&m, program->funcs[i]);
+        }
+    }
+}
