@@ -35,15 +35,17 @@ struct emu_library *emu_library_create(const void *image, size_t size)
 static enum status explain_target(const struct emu_card *card, const char *wanted,
                                   const struct ptx_fatbin_choice *choice)
 {
+    /* A text goes straight to the driver's compiler, which refuses it. */
+    enum status status = choice->is_text ? ST_INVALID_PTX : ST_NO_KERNEL_IMAGE;
     struct emu_card other;
     for (unsigned i = 0; emu_card_at(i, &other); i++)
         if (ptx_card_takes(other.capability, choice->target, choice->suffix[0]))
-            return report(ST_NO_KERNEL_IMAGE,
+            return report(status,
                           "cannot load %s: its PTX is for sm_%u%s, which the %s (sm_%u) does not "
                           "run; use --device %s (HOSTWARP_DEVICE=%s)",
                           wanted, choice->target, choice->suffix, card->id, card->capability,
                           other.id, other.id);
-    return report(ST_NO_KERNEL_IMAGE,
+    return report(status,
                   "cannot load %s: its PTX is for sm_%u%s, which none of our cards runs; rebuild "
                   "it with -arch=sm_%u",
                   wanted, choice->target, choice->suffix, card->capability);
@@ -56,6 +58,20 @@ static bool card_refuses(const struct emu_card *card, const struct ptx_fatbin_ch
         return !ptx_card_takes(card->capability, choice->target, choice->suffix[0]) ||
                card->capability / 10 != choice->target / 10;
     return choice->outcome == PTX_FATBIN_NEWER_TARGET;
+}
+
+static enum status status_of(enum ptx_status status)
+{
+    switch (status) {
+    case PTX_NO_MEMORY:
+        return ST_NO_MEMORY;
+    case PTX_NOT_PTX:
+        return ST_INVALID_IMAGE;
+    case PTX_UNKNOWN_VERSION:
+        return ST_UNSUPPORTED_PTX_VERSION;
+    default:
+        return ST_INVALID_PTX;
+    }
 }
 
 static enum status explain(const struct emu_card *card, const char *wanted,
@@ -72,8 +88,7 @@ static enum status explain(const struct emu_card *card, const char *wanted,
             "or add -gencode arch=compute_%u%s,code=compute_%u%s",
             wanted, target, choice->suffix, target, choice->suffix);
     default:
-        return report(error->status == PTX_NO_MEMORY ? ST_NO_MEMORY : ST_INVALID_PTX,
-                      "cannot load %s: %s", wanted, error->text);
+        return report(status_of(error->status), "cannot load %s: %s", wanted, error->text);
     }
 }
 

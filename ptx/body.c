@@ -1,8 +1,6 @@
 /* The statements of a function's body. */
 #include "ptx/body.h"
 
-#include <stdio.h>
-
 static void bind_variable(struct body *body, struct token at, const struct ptx_variable *variable)
 {
     at.span = span_of(variable->name);
@@ -46,16 +44,30 @@ static void parse_register(struct body *body, const struct specifier *specifier)
     }
 }
 
-static void parse_private_variable(struct body *body, const struct specifier *specifier)
+static void parse_private_variable(struct body *body, struct token name,
+                                   const struct specifier *specifier)
 {
     struct parser *p = body->p;
-    struct token name = p->token;
     struct extent extent;
     struct ptx_variable *variable = ARENA_NEW(p->arena, struct ptx_variable, 1);
-    *variable = ptx_parse_declarator(p, specifier, &extent);
+    *variable = ptx_parse_declarator(p, name, specifier, &extent);
+    if (variable->size == 0 && variable->space == PTX_LOCAL)
+        ptx_object(p, name, "'%.*s' needs a size", SPAN_ARGS(name.span));
     variable->index = body->variable_count;
     ARENA_PUSH(&p->scratch, body->variables, body->variable_count, variable);
     bind_variable(body, name, variable);
+}
+
+static void parse_private_variables(struct body *body, const struct specifier *specifier)
+{
+    struct parser *p = body->p;
+    struct token name = lex_expect(p, TOKEN_NAME);
+    if (p->token.kind != '<') {
+        parse_private_variable(body, name, specifier);
+        return;
+    }
+    for (uint32_t i = 0, count = ptx_parse_numbering(p, name); i < count; i++)
+        parse_private_variable(body, ptx_numbered_name(p, name, i), specifier);
 }
 
 static void parse_declaration(struct body *body)
@@ -65,7 +77,7 @@ static void parse_declaration(struct body *body)
         if (specifier.space == PTX_GENERIC)
             parse_register(body, &specifier);
         else
-            parse_private_variable(body, &specifier);
+            parse_private_variables(body, &specifier);
     } while (lex_accept(body->p, ','));
     lex_expect(body->p, ';');
 }
@@ -125,33 +137,21 @@ static void parse_loc(struct body *body)
     body->loc = loc;
 }
 
-static struct token numbered(struct parser *p, struct token name, uint32_t number)
-{
-    size_t size = name.span.length + sizeof "4294967295";
-    char *text = arena_alloc(&p->scratch, size, 1);
-    (void)snprintf(text, size, "%.*s%u", (int)name.span.length, name.span.text, number);
-    name.span = span_of(text);
-    return name;
-}
-
-/* `name<3>` stands for name0, name1, name2. */
 static void parse_branch_targets(struct body *body, struct binding *list)
 {
     struct parser *p = body->p;
     struct token *names = NULL;
     do {
         struct token name = lex_expect(p, TOKEN_NAME);
-        if (!lex_accept(p, '<')) {
+        if (p->token.kind != '<') {
             ARENA_PUSH(&p->scratch, names, list->count, name);
             continue;
         }
-        uint32_t count = ptx_parse_count(p);
-        lex_expect(p, '>');
-        body->expanded_bytes += (uint64_t)count * name.span.length;
-        if (count == 0 || body->expanded_bytes > body->function->text_length)
+        uint32_t count = ptx_parse_numbering(p, name);
+        if (count == 0)
             MALFORMED(p, name, "the function does not have these labels");
         for (uint32_t i = 0; i < count; i++)
-            ARENA_PUSH(&p->scratch, names, list->count, numbered(p, name, i));
+            ARENA_PUSH(&p->scratch, names, list->count, ptx_numbered_name(p, name, i));
     } while (lex_accept(p, ','));
     struct ptx_operand *targets = ARENA_NEW(p->arena, struct ptx_operand, list->count);
     for (uint32_t i = 0; i < list->count; i++)
@@ -221,7 +221,11 @@ static void parse_instruction(struct body *body)
     bool negated = guarded && lex_accept(p, '!');
     int32_t guard = guarded ? parse_guard(body) : -1;
     body->start = p->token;
-    const struct form *form = ptx_parse_form(p);
+    struct form *form = ptx_parse_form(p);
+    if (p->module->state->vets && form->vetted_for != &p->module->units[p->unit]) {
+        form->vetted_for = &p->module->units[p->unit];
+        ptx_vet_form(body, form);
+    }
     struct ptx_insn insn = form->insn;
     insn.guard = guard;
     insn.guard_negated = negated;
@@ -267,7 +271,9 @@ static void parse_statement(struct body *body)
         parse_directive(body);
     else if (p->token.kind == TOKEN_NAME && lex_peek(p).kind == ':')
         parse_labeled(body);
-    else if (!lex_accept(p, ';'))
+    else if (p->token.kind == ';')
+        ptx_object(p, lex_take(p), "this ';' ends no statement");
+    else
         parse_instruction(body);
 }
 

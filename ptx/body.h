@@ -23,7 +23,7 @@ struct binding {
     struct binding *older;    /* the binding made before this one */
     enum ptx_type type;       /* of registers */
     uint32_t vector;          /* of registers */
-    uint32_t count;           /* of a range or branch targets */
+    uint32_t count;           /* of a range or branch targets; of a range's member, its number */
     union {
         uint32_t registers[MAX_VECTOR]; /* one more than each member's index; 0 until it is used */
         struct ptx_names members;       /* those of a range that are in use */
@@ -57,10 +57,10 @@ struct body {
     struct label_use *label_uses;
 
     uint32_t hoisted_seen;
-    uint64_t expanded_bytes; /* of the labels that `name<n>` has stood for */
     const struct ptx_loc *loc;
     struct ptx_names locs;
-    struct token start; /* of the instruction being read */
+    struct token start;               /* of the instruction being read */
+    const struct ptx_variable *array; /* that the operand being read indexes with a register */
 };
 
 /* ---- scope.c ---- */
@@ -95,6 +95,8 @@ struct written {
     struct ptx_operand operands[MAX_OPERANDS];
     enum syntax syntax[MAX_OPERANDS];
     struct token tokens[MAX_OPERANDS]; /* the first of each */
+    /* For `a[i]` the operand is a register with the element's address, and this is `a`. */
+    const struct ptx_variable *arrays[MAX_OPERANDS];
     unsigned count;
 };
 
@@ -111,5 +113,21 @@ void ptx_check_operands(struct body *body, const struct form *form, struct writt
 void ptx_give_type(struct body *body, struct ptx_operand *operand, enum ptx_type type);
 /* Rearranges a call's operands into results, callee and arguments. */
 void ptx_check_call(struct body *body, struct written *written);
+
+/* ---- helper.c. Each appends instructions, and returns the register that has their result. ---- */
+
+struct ptx_operand helper_sum(struct body *body, struct ptx_operand reg, int64_t offset);
+struct ptx_operand helper_address(struct body *body, struct ptx_operand variable);
+/* The address of `array[index]`. */
+struct ptx_operand helper_element(struct body *body, struct ptx_operand array,
+                                  struct ptx_operand index);
+
+/* ---- rules.c and vet.c. Each raises ptxas's objections, to operands as they were written. ---- */
+
+void ptx_vet_form(struct body *body, const struct form *form);
+void ptx_vet_operand(struct body *body, const struct form *form, const struct row *row,
+                     const struct slot *slot, const struct written *written, unsigned index);
+void ptx_vet_value(struct body *body, const struct form *form, const struct written *written,
+                   unsigned index, enum ptx_type type);
 
 #endif

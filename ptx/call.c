@@ -26,6 +26,23 @@ static const struct ptx_function *find_prototype(struct body *body, const struct
     return table->variable->relocs[0].function;
 }
 
+/* The callee gets the address of the array that it has no size for, or 0 if that is left out. */
+static struct ptx_operand *with_address_last(struct body *body, const struct ptx_operand *list,
+                                             uint32_t count)
+{
+    struct ptx_operand *items = ARENA_NEW(body->p->arena, struct ptx_operand, count);
+    struct ptx_operand *last = &items[count - 1];
+    *last = (struct ptx_operand){.kind = PTX_OPERAND_IMM, .type = PTX_U64};
+    for (uint32_t i = 0; i < list->count; i++)
+        items[i] = list->items[i];
+    if (list->count < count)
+        return items;
+    if (last->kind != PTX_OPERAND_VARIABLE || last->variable->space != PTX_PARAM)
+        MALFORMED(body->p, body->start, "argument %u must be a .param array", count);
+    *last = helper_address(body, *last);
+    return items;
+}
+
 static void check_list(struct body *body, struct ptx_operand *list,
                        const struct ptx_function *callee, bool results)
 {
@@ -33,15 +50,20 @@ static void check_list(struct body *body, struct ptx_operand *list,
     uint32_t count = results ? callee->result_count : callee->param_count;
     const char *noun = results ? "result" : "argument";
     /* A last parameter of no fixed size may be left out. */
-    bool open = count > 0 && callee->variables[first + count - 1]->size == 0;
+    bool open = count > 0 && callee->variables[first + count - 1]->unsized;
     if (list->count != count && !(open && list->count == count - 1))
         MALFORMED(body->p, body->start, "the call has %u %ss, and its callee has %u", list->count,
                   noun, count);
     struct ptx_operand *items = (struct ptx_operand *)list->items;
+    if (open)
+        list->items = items = with_address_last(body, list, count);
+    list->count = count;
     for (uint32_t i = 0; i < list->count; i++) {
         struct ptx_operand *item = &items[i];
         const struct ptx_variable *param = callee->variables[first + i];
         if (item->kind == PTX_OPERAND_VARIABLE && item->variable->space == PTX_PARAM) {
+            if (item->variable->size != param->size)
+                ptx_object(body->p, body->start, "%s %u has the wrong size", noun, i + 1);
             item->type = param->type;
             continue;
         }
@@ -51,6 +73,8 @@ static void check_list(struct body *body, struct ptx_operand *list,
             (results && !is_register) ||
             (is_register && (item->type == PTX_PRED) != (param->type == PTX_PRED)))
             MALFORMED(body->p, body->start, "%s %u does not suit the callee", noun, i + 1);
+        if (is_register && ptx_type_bits(item->type) != ptx_type_bits(param->type))
+            ptx_object(body->p, body->start, "%s %u has the wrong size", noun, i + 1);
         ptx_give_type(body, item, param->type);
     }
 }

@@ -98,7 +98,8 @@ static const char *misfit(const struct form *form, const struct row *row, const 
         return "is not declared";
     switch (slot->kind) {
     case SLOT_ADDRESS:
-        return syntax == SYNTAX_ADDRESS || operand->kind == PTX_OPERAND_VARIABLE
+        return syntax == SYNTAX_ADDRESS || operand->kind == PTX_OPERAND_VARIABLE ||
+                       (syntax == SYNTAX_PLAIN && written->arrays[i])
                    ? NULL
                    : "must be an address in brackets";
     case SLOT_COORDS:
@@ -159,18 +160,6 @@ static const struct row *choose_row(struct body *body, const struct form *form,
     return NULL;
 }
 
-/* Keeps the function's first fault that does not stop it from running. */
-static void object(struct body *body, const char *spelling, const char *why, unsigned number)
-{
-    struct parser *p = body->p;
-    if (body->function->state->objection)
-        return;
-    struct ptx_error *error = ARENA_NEW(p->arena, struct ptx_error, 1);
-    ptx_error_at(error, PTX_MALFORMED, &p->module->units[p->unit], body->start, "%s %s%u", spelling,
-                 why, number);
-    body->function->state->objection = error;
-}
-
 static void resolve_label(struct body *body, const struct row *row, struct token name,
                           struct ptx_operand *operand)
 {
@@ -197,8 +186,8 @@ static void wrap_in_address(struct body *body, struct ptx_operand *operand)
     operand->items = base;
 }
 
-static void apply_slot(struct body *body, const struct form *form, const struct slot *slot,
-                       enum syntax syntax, struct ptx_operand *operand)
+static void apply_slot(struct body *body, const struct slot *slot, enum syntax syntax,
+                       struct ptx_operand *operand)
 {
     if (slot->kind == SLOT_ADDRESS) {
         if (syntax != SYNTAX_ADDRESS)
@@ -209,10 +198,6 @@ static void apply_slot(struct body *body, const struct form *form, const struct 
         operand->kind = PTX_OPERAND_LIST;
     uint32_t count;
     struct ptx_operand *items = items_of(operand, &count);
-    if (slot->suffix >= 0 && items->kind == PTX_OPERAND_REG &&
-        ptx_type_bits(items->type) < ptx_type_bits(slot->type))
-        object(body, form->spelling, "has a register with fewer bits than ",
-               ptx_type_bits(slot->type));
     ptx_give_type(body, operand, slot->kind == SLOT_IMM ? PTX_U64 : slot->type);
     if (syntax == SYNTAX_PAIR)
         items[count - 1].type = PTX_PRED;
@@ -237,6 +222,10 @@ static void check_mov_operand(struct body *body, const struct form *form, struct
         why = item_misfit(form, &items[n], type, i == 0);
     if (why)
         MALFORMED(body->p, written->tokens[i], "operand %u of %s %s", i + 1, form->spelling, why);
+    if (body->p->module->state->vets)
+        ptx_vet_value(body, form, written, i, type);
+    if (packs && ptx_types[type].kind != PTX_KIND_BITS)
+        ptx_object(body->p, body->start, "only a mov of untyped bits can pack or unpack");
     if (packs)
         type = PTX_B8 + (ptx_int_type(ptx_type_bits(type) / count, false) - PTX_U8);
     if (count == 1)
@@ -260,6 +249,24 @@ static void add_operand_gap(struct body *body, const struct form *form, unsigned
     ptx_add_gap(body->p, body->function, body->start, what);
 }
 
+/* An address that we have put in a register no longer tells its variable's state space. */
+static void settle_space(const struct body *body, const struct written *written, unsigned i,
+                         struct ptx_insn *insn)
+{
+    const struct ptx_function *function = body->function;
+    const struct ptx_operand *address = &written->operands[i];
+    if (written->arrays[i] && written->arrays[i]->space == PTX_SHARED && !insn->space)
+        insn->space = PTX_SHARED;
+    if (insn->space != PTX_PARAM || function->param_count == 0 ||
+        written->syntax[i] != SYNTAX_ADDRESS)
+        return;
+    const struct ptx_variable *last =
+        function->variables[function->result_count + function->param_count - 1];
+    if (last->unsized && address->items->kind == PTX_OPERAND_REG &&
+        address->items->reg == (uint32_t)last->reg)
+        insn->space = PTX_LOCAL;
+}
+
 void ptx_check_operands(struct body *body, const struct form *form, struct written *written,
                         struct ptx_insn *insn)
 {
@@ -277,15 +284,20 @@ void ptx_check_operands(struct body *body, const struct form *form, struct writt
         return;
     }
     if (p->module->units[p->unit].target < ptx_ops[row->op].first_sm)
-        object(body, form->spelling, "needs at least .target sm_", ptx_ops[row->op].first_sm);
+        ptx_object(p, body->start, "%s needs at least .target sm_%u", form->spelling,
+                   ptx_ops[row->op].first_sm);
 
     struct ptx_operand *operands = ARENA_NEW(p->arena, struct ptx_operand, written->count);
     for (unsigned i = 0; i < written->count; i++) {
         operands[i] = written->operands[i];
+        if (slots[i] && p->module->state->vets)
+            ptx_vet_operand(body, form, row, slots[i], written, i);
+        if (slots[i] && slots[i]->kind == SLOT_ADDRESS)
+            settle_space(body, written, i, insn);
         if (slots[i] && slots[i]->kind == SLOT_LABEL)
             resolve_label(body, row, written->tokens[i], &operands[i]);
         else if (slots[i])
-            apply_slot(body, form, slots[i], written->syntax[i], &operands[i]);
+            apply_slot(body, slots[i], written->syntax[i], &operands[i]);
     }
     insn->op = row->op;
     insn->operands = operands;

@@ -303,6 +303,8 @@ static struct constant parse_binary(struct parser *p, unsigned above)
         struct constant y = parse_binary(p, precedence(op.kind));
         bool takes_floats =
             is_comparison(op.kind) || (precedence(op.kind) >= precedence('+') && op.kind != '%');
+        if (is_float(x) != is_float(y) || x.type == PTX_F32 || y.type == PTX_F32)
+            ptx_object(p, op, "a constant expression must be all integers or all doubles");
         if (takes_floats && (is_float(x) || is_float(y)))
             x = apply_float(op.kind, x, y);
         else
@@ -345,5 +347,7 @@ uint32_t ptx_parse_count(struct parser *p)
 
 int64_t ptx_parse_offset(struct parser *p)
 {
+    if (p->token.kind == '-')
+        ptx_object(p, p->token, "a negative offset is written '+-'");
     return p->token.kind == '+' || p->token.kind == '-' ? (int64_t)ptx_parse_integer(p) : 0;
 }

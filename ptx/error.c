@@ -1,5 +1,5 @@
 /* The text of errors, and the jump that carries one out of the parser. */
-#include "ptx/lexer.h"
+#include "ptx/parser.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -60,6 +60,20 @@ void ptx_error_at(struct ptx_error *error, enum ptx_status status, const struct 
     ptx_error_set(error, status, "%s, at PTX line %u%s%s", what, at.line, *quote ? ": " : "",
                   quote);
     error->line = at.line;
+}
+
+void ptx_object(struct parser *p, struct token at, const char *format, ...)
+{
+    if (p->module->state->objection)
+        return;
+    struct ptx_error *error = ARENA_NEW(p->arena, struct ptx_error, 1);
+    char what[sizeof error->text];
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(what, sizeof what, format, args);
+    va_end(args);
+    ptx_error_at(error, PTX_MALFORMED, &p->module->units[p->unit], lex_place(p, at), "%s", what);
+    p->module->state->objection = error;
 }
 
 void ptx_parser_escape(struct parser *p)

@@ -6,31 +6,21 @@
 
 enum { MAX_SPELLING = 256, MAX_GROUPS = 32 };
 
-/* Takes the text up to the next separator, which may be empty. */
-static struct span split(struct span *rest, char separator)
-{
-    const char *end = memchr(rest->text, separator, rest->length);
-    struct span first = {rest->text, end ? (size_t)(end - rest->text) : rest->length};
-    size_t taken = first.length + (end != NULL);
-    *rest = (struct span){rest->text + taken, rest->length - taken};
-    return first;
-}
-
 /* Empty at the end. */
 static struct span next_word(struct span *rest)
 {
-    struct span word = split(rest, ' ');
+    struct span word = span_split(rest, ' ');
     while (word.length == 0 && rest->length > 0)
-        word = split(rest, ' ');
+        word = span_split(rest, ' ');
     return word;
 }
 
 static bool offers(struct span choices, const char *spelling)
 {
     if (choices.text[0] == '!')
-        split(&choices, '!');
+        span_split(&choices, '!');
     while (choices.length > 0)
-        if (span_is(split(&choices, '|'), spelling))
+        if (span_is(span_split(&choices, '|'), spelling))
             return true;
     return false;
 }
@@ -146,7 +136,7 @@ static bool read_suffixes(struct span suffixes, struct ptx_insn *insn)
     unsigned types = 0;
     unsigned mods = 0;
     while (suffixes.length > 0) {
-        struct span word = split(&suffixes, '.');
+        struct span word = span_split(&suffixes, '.');
         enum ptx_type type = ptx_type_named(word);
         enum ptx_mod mod = type ? MOD_NONE : mod_named(word);
         if (type && types < PTX_MAX_TYPES)
@@ -166,7 +156,7 @@ static struct form *make_form(struct parser *p, struct span spelling)
     struct form *form = ARENA_NEW(p->arena, struct form, 1);
     struct ptx_insn *insn = &form->insn;
     form->spelling = arena_strndup(p->arena, spelling.text, spelling.length);
-    struct span name = split(&spelling, '.');
+    struct span name = span_split(&spelling, '.');
     if (!read_suffixes(spelling, insn))
         return form;
     form->vector =
@@ -179,7 +169,7 @@ static struct form *make_form(struct parser *p, struct span spelling)
     return form;
 }
 
-const struct form *ptx_parse_form(struct parser *p)
+struct form *ptx_parse_form(struct parser *p)
 {
     char text[MAX_SPELLING];
     struct span spelling = {text, 0};

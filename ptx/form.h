@@ -31,9 +31,11 @@ struct form {
     unsigned vector;      /* 1 without .v2, .v4 or .v8 */
     struct row *rows;     /* those that accept the suffixes; none for a gap */
     unsigned row_count;
+    const struct ptx_unit
+        *vetted_for; /* the latest unit whose .version and .target it was held to */
 };
 
 /* Takes an instruction's name and suffixes. */
-const struct form *ptx_parse_form(struct parser *p);
+struct form *ptx_parse_form(struct parser *p);
 
 #endif

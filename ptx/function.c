@@ -3,7 +3,7 @@
 #include "ptx/parser.h"
 
 /* Of a kernel, as on every card since Volta. */
-enum { MAX_PARAM_BYTES = 32764 };
+enum { MAX_PARAM_BYTES = 32764, MAX_PARAM_BYTES_BEFORE_8_1 = 4352 };
 
 void ptx_add_gap(struct parser *p, struct ptx_function *function, struct token at, const char *what)
 {
@@ -18,8 +18,20 @@ static void place_kernel_param(struct parser *p, struct token at, struct ptx_fun
     uint64_t offset = (kernel->param_bytes + param->align - 1ULL) & -(uint64_t)param->align;
     if (offset + param->size > MAX_PARAM_BYTES)
         MALFORMED(p, at, "a kernel's parameters cannot take more than %d bytes", MAX_PARAM_BYTES);
+    const struct ptx_unit *unit = &p->module->units[p->unit];
+    if (offset + param->size > MAX_PARAM_BYTES_BEFORE_8_1 &&
+        (unit->version < 81 || unit->target < 70))
+        ptx_object(p, at, "more than %d bytes of parameters need .version 8.1 and .target sm_70",
+                   MAX_PARAM_BYTES_BEFORE_8_1);
     param->offset = (uint32_t)offset;
     kernel->param_bytes = (uint32_t)(offset + param->size);
+}
+
+static void pass_by_address(struct ptx_variable *param)
+{
+    param->unsized = true;
+    param->type = PTX_U64;
+    param->size = param->align = sizeof(uint64_t);
 }
 
 /* `.reg` parameters are the function's first registers, and `registers` counts them. */
@@ -30,13 +42,18 @@ static void parse_param(struct parser *p, struct ptx_function *function, int32_t
     bool is_register = specifier.space == PTX_GENERIC && !function->is_kernel;
     if (specifier.space != PTX_PARAM && !is_register)
         MALFORMED(p, at, "a parameter cannot be %.*s", SPAN_ARGS(at.span));
+    bool is_result = !function->name; /* results come before the name */
     struct extent extent;
     struct ptx_variable *param = ARENA_NEW(p->arena, struct ptx_variable, 1);
-    *param = ptx_parse_declarator(p, &specifier, &extent);
+    *param = ptx_parse_declarator(p, lex_expect(p, TOKEN_NAME), &specifier, &extent);
+    if (param->size == 0 && (function->is_kernel || is_result || p->token.kind != ')'))
+        ptx_object(p, at, "only a device function's last parameter can lack a size");
+    else if (param->size == 0 && !is_register)
+        pass_by_address(param);
     param->index = function->variable_count;
     if (is_register && extent.count > 0)
         ptx_add_gap(p, function, at, "a vector .reg parameter");
-    if (is_register)
+    if (is_register || param->unsized)
         param->reg = (*registers)++;
     if (function->is_kernel)
         place_kernel_param(p, at, function, param);
@@ -85,6 +102,8 @@ static void parse_directive(struct parser *p, struct ptx_function *function)
     for (size_t i = 0; i < COUNT_OF(tunings); i++) {
         if (span_is(word.span, tunings[i].word)) {
             parse_numbers(p, tunings[i].numbers, tunings[i].count);
+            if (tunings[i].numbers != &for_ptxas && (!function->is_kernel || !*tunings[i].numbers))
+                ptx_object(p, word, "%s needs a kernel and a positive number", tunings[i].word);
             return;
         }
     }
@@ -93,6 +112,8 @@ static void parse_directive(struct parser *p, struct ptx_function *function)
     } else if (span_is(word.span, ".pragma")) {
         ptx_parse_pragma(p);
     } else if (!span_is(word.span, ".noreturn")) {
+        if (!span_is(word.span, ".blocksareclusters"))
+            ptx_object(p, word, "'%.*s' is no directive of a function", SPAN_ARGS(word.span));
         ptx_add_gap(p, function, word, arena_strndup(p->arena, word.span.text, word.span.length));
         while (lex_accept(p, TOKEN_NUMBER) && lex_accept(p, ','))
             continue;
@@ -120,6 +141,8 @@ struct token ptx_parse_signature(struct parser *p, struct ptx_function *function
     function->param_count = parse_params(p, function, &registers);
     while (at_directive(p))
         parse_directive(p, function);
+    if (function->max_threads[0] && function->required_threads[0])
+        ptx_object(p, name, "a kernel cannot have both .maxntid and .reqntid");
     return name;
 }
 
@@ -132,6 +155,8 @@ void ptx_parse_function(struct parser *p, enum linkage linkage)
                                     .text = start.span.text};
     struct token name = ptx_parse_signature(p, &function);
     if (p->token.kind == '{') {
+        if (linkage == LINK_EXTERN)
+            ptx_object(p, name, "an .extern function cannot have a body");
         /* A variable in the body may hold this function's address. */
         ptx_link_function(p, name, linkage, function);
         function.defined = true;

@@ -271,6 +271,7 @@ static struct ptx_module *load_text(const char *text, size_t size, uint32_t capa
     size_t length = size == PTX_FATBIN_UNBOUNDED ? strlen(text) : strnlen(text, size);
     struct ptx_module *module = ptx_module_parse(&text, &length, 1, error);
     if (module) {
+        ptx_module_define_externs(module);
         const struct ptx_unit *unit = module->units;
         struct ptx_fatbin_entry entry = {
             .kind = PTX_FATBIN_PTX, .target = unit->target, .suffix = {unit->target_suffix}};

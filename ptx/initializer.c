@@ -86,6 +86,17 @@ static void parse_masked(struct initializer *init, uint64_t offset, struct token
     lex_expect(p, ')');
 }
 
+static void put_literal(struct initializer *init, uint64_t offset, struct token at,
+                        struct constant value)
+{
+    enum ptx_type type = init->variable->type;
+    if (ptx_types[type].kind == PTX_KIND_PACKED ||
+        (ptx_types[type].kind != PTX_KIND_BITS &&
+         ptx_type_is_float(type) != ptx_type_is_float(value.type)))
+        ptx_object(init->p, at, "a .%s cannot start with this value", ptx_types[type].spelling);
+    put_constant(init, offset, at, value);
+}
+
 static void parse_element(struct initializer *init, uint64_t offset)
 {
     struct parser *p = init->p;
@@ -100,7 +111,7 @@ static void parse_element(struct initializer *init, uint64_t offset)
     if (lex_accept(p, '('))
         parse_masked(init, offset, at, value.bits);
     else
-        put_constant(init, offset, at, value);
+        put_literal(init, offset, at, value);
 }
 
 /* The bytes of one item of the given dimension. */
@@ -112,7 +123,7 @@ static uint64_t stride_of(const struct initializer *init, unsigned dimension)
     return stride;
 }
 
-/* Returns the bytes that the list covers. Inner braces may be left out, as in C. */
+/* Returns the bytes that the list covers. */
 static uint64_t parse_list(struct initializer *init, unsigned dimension, uint64_t offset)
 {
     struct parser *p = init->p;
@@ -128,11 +139,15 @@ static uint64_t parse_list(struct initializer *init, unsigned dimension, uint64_
             parse_list(init, dimension + 1, offset + used);
             used += stride;
         } else {
+            if (dimension + 1 < init->extent->count)
+                ptx_object(p, p->token, "each dimension needs its own braces");
             parse_element(init, offset + used);
             used += init->element;
         }
         if (!lex_accept(p, ','))
             break;
+        if (p->token.kind == '}')
+            ptx_object(p, p->token, "a list cannot end with a comma");
     }
     lex_expect(p, '}');
     return used ? (used + stride - 1) / stride * stride : 0;

@@ -226,7 +226,7 @@ const struct ptx_kernel *ptx_kernel_gaps(struct ptx_module *module,
         return NULL;
     }
     struct ptx_kernel *kernel = &(struct ptx_kernel){
-        .module = module, .entry = entry, .const_bytes = module->state->const_bytes};
+        .module = module, .entry = entry, .const_bytes = (uint32_t)module->state->const_bytes};
     if (!ptx_parser_run(module, explore, (void *)&kernel, error))
         return NULL;
     error->status = PTX_OK;

@@ -2,6 +2,8 @@
 
 #include "base/debug.h"
 
+enum { CONTROL_Z = 0x1a }; /* a blank, to ptxas */
+
 /* The host program's locale must not change what is a letter, so <ctype.h> is out. */
 static bool is_digit(char c)
 {
@@ -67,6 +69,29 @@ static const char *skip_block_comment(struct parser *p, const char *start, uint3
     MALFORMED(p, at, "this comment has no end");
 }
 
+static const char *skip_blanks(const char *text)
+{
+    return text + strspn(text, " \t");
+}
+
+/* What cpp leaves: `#line 5 "file"`, or `# 5 "file"` and flags. Messages keep to the PTX's lines.
+ */
+static const char *skip_line_marker(struct parser *p, const char *start, uint32_t line)
+{
+    const char *text = skip_blanks(start + 1);
+    if (strncmp(text, "line", strlen("line")) == 0)
+        text = skip_blanks(text + strlen("line"));
+    const char *file = skip_blanks(skip_digits(text));
+    if (is_digit(*text) && *file == '"') {
+        text = skip_string(p, file, line);
+        text += strspn(text, "0123456789 \t\r");
+        if (*text == '\n')
+            return text;
+    }
+    MALFORMED(p, ((struct token){.line = line, .span = {start, 1}}),
+              "PTX has no preprocessor, and takes only line markers such as #line 5 \"file\"");
+}
+
 const char *lex_skip_inert(struct parser *p, const char *text, uint32_t *line)
 {
     if (*text == '"')
@@ -75,15 +100,15 @@ const char *lex_skip_inert(struct parser *p, const char *text, uint32_t *line)
         return strchrnul(text, '\n');
     if (text[0] == '/' && text[1] == '*')
         return skip_block_comment(p, text, line);
-    return text;
+    return *text == '#' ? skip_line_marker(p, text, *line) : text;
 }
 
 static const char *skip_space(struct parser *p, const char *text, uint32_t *line)
 {
     for (;;) {
-        if (*text == ' ' || (*text >= '\t' && *text <= '\r'))
+        if (*text == ' ' || (*text >= '\t' && *text <= '\r' && *text != '\v') || *text == CONTROL_Z)
             *line += *text++ == '\n';
-        else if (text[0] == '/' && (text[1] == '/' || text[1] == '*'))
+        else if (*text == '#' || (text[0] == '/' && (text[1] == '/' || text[1] == '*')))
             text = lex_skip_inert(p, text, line);
         else
             return text;

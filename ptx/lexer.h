@@ -70,7 +70,7 @@ struct token lex_peek(struct parser *p);
 bool lex_accept(struct parser *p, int kind);
 bool lex_accept_word(struct parser *p, const char *word);
 struct token lex_expect(struct parser *p, int kind);
-/* The end of the comment or string that starts at `text`, or `text` if none does. */
+/* The end of the comment, line marker or string that starts at `text`, or `text` if none does. */
 const char *lex_skip_inert(struct parser *p, const char *text, uint32_t *line);
 
 /* Bracket each level of a construct that nests, to bound the depth. */

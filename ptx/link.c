@@ -38,6 +38,7 @@ struct symbol *ptx_declare_symbol(struct parser *p, struct token name, enum link
     struct symbol *symbol = ptx_lookup(p, name.span);
     if (!symbol) {
         symbol = exported ? exported : add_symbol(p, is_function);
+        symbol->declared_at = p->token.span.text;
         ptx_names_set(&state->units[p->unit].symbols, p->arena, name.span, symbol);
     }
     if (linkage && !exported)
@@ -81,11 +82,21 @@ void ptx_link_variable(struct parser *p, struct token name, struct symbol *symbo
     present->align = align;
 }
 
+static bool same_signature(const struct ptx_function *a, const struct ptx_function *b)
+{
+    bool same = a->result_count == b->result_count && a->param_count == b->param_count;
+    for (uint32_t i = 0; same && i < a->result_count + a->param_count; i++)
+        same = a->variables[i]->size == b->variables[i]->size;
+    return same;
+}
+
 void ptx_link_function(struct parser *p, struct token name, enum linkage linkage,
                        struct ptx_function function)
 {
     struct symbol *symbol = ptx_declare_symbol(p, name, linkage, true);
     struct ptx_function *present = symbol->function;
+    if (present->name && present->unit == function.unit && !same_signature(present, &function))
+        ptx_object(p, name, "'%.*s' was declared with other parameters", SPAN_ARGS(name.span));
     if (present->name && !function.defined)
         return;
     bool taken = present->defined || (present->name && present->state->aliasee);
@@ -128,7 +139,7 @@ static void finish_relocs(struct ptx_module *module, const struct ptx_variable *
 
 void ptx_link_finish(struct ptx_module *module)
 {
-    uint32_t *const_bytes = &module->state->const_bytes;
+    uint64_t *const_bytes = &module->state->const_bytes;
     for (uint32_t i = 0; i < module->variable_count; i++) {
         struct ptx_variable *variable = module->variables[i];
         finish_relocs(module, variable);
@@ -138,9 +149,16 @@ void ptx_link_finish(struct ptx_module *module)
             variable->size = 0;
         }
         if (variable->space == PTX_CONST && !variable->undefined)
-            *const_bytes =
-                ((*const_bytes + variable->align - 1) & -variable->align) + variable->size;
+            *const_bytes = ((*const_bytes + variable->align - 1) & -(uint64_t)variable->align) +
+                           variable->size;
     }
+}
+
+void ptx_module_define_externs(struct ptx_module *module)
+{
+    for (uint32_t i = 0; i < module->variable_count; i++)
+        if (module->variables[i]->size > 0)
+            module->variables[i]->undefined = false;
 }
 
 static const struct symbol *find_symbol(const struct ptx_module *module, const char *name)

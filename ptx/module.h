@@ -41,6 +41,7 @@ struct ptx_variable {
     uint32_t offset; /* of a kernel parameter, in the parameter buffer */
     uint32_t unit;
     bool managed, undefined;
+    bool unsized; /* a last parameter `name[]`, which is passed as its address, in a register */
     /* A device function's `.reg` parameter is a param variable that the body names as register
      * `reg`. Otherwise this is -1. */
     int32_t reg;
@@ -192,7 +193,14 @@ uint32_t ptx_shared_address(const struct ptx_kernel *kernel, const struct ptx_va
 /* Copies the string at a label of the .debug_str section. If there is none, `string` stays. */
 void ptx_debug_string(const struct ptx_unit *unit, const char *label, char *string, size_t size);
 
-enum ptx_status { PTX_OK, PTX_MALFORMED, PTX_UNSUPPORTED, PTX_NO_MEMORY };
+enum ptx_status {
+    PTX_OK,
+    PTX_MALFORMED,
+    PTX_UNSUPPORTED,
+    PTX_NO_MEMORY,
+    PTX_NOT_PTX,         /* the text does not start with .version */
+    PTX_UNKNOWN_VERSION, /* there is no such .version, or not yet */
+};
 
 /* `text` is one line that says what is wrong and gives the PTX line's number and text. */
 struct ptx_error {
@@ -222,8 +230,11 @@ const struct ptx_variable *ptx_find_variable(const struct ptx_module *module, co
 bool ptx_parse_body(struct ptx_module *module, struct ptx_function *function,
                     struct ptx_error *error);
 
-/* Parses every body now, for PTX that has not been through ptxas, and also holds it to its .target
- * and to the widths of its registers. Gaps pass. */
+/* For a text that is a whole program, before any body is parsed: like ptxas, this defines the
+ * variables that are only declared. */
+void ptx_module_define_externs(struct ptx_module *module);
+/* Parses every body now, for PTX that has not been through ptxas, and also refuses what ptxas would
+ * although we could run it. Gaps pass, and so do bodies that were parsed before. */
 bool ptx_module_check(struct ptx_module *module, struct ptx_error *error);
 
 /* Parses and checks what the kernel can reach. Fails with PTX_UNSUPPORTED at the first gap. */

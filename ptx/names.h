@@ -31,6 +31,16 @@ static inline bool span_is(struct span span, const char *text)
     return span.length > 0 && span.text[0] == text[0] && span_equal(span, span_of(text));
 }
 
+/* Takes the text up to the next separator, which may be empty. */
+static inline struct span span_split(struct span *rest, char separator)
+{
+    const char *end = memchr(rest->text, separator, rest->length);
+    struct span first = {rest->text, end ? (size_t)(end - rest->text) : rest->length};
+    size_t taken = first.length + (end != NULL);
+    *rest = (struct span){rest->text + taken, rest->length - taken};
+    return first;
+}
+
 /* Zero-initialize it. */
 struct ptx_names {
     struct ptx_name *slots;

@@ -90,6 +90,24 @@ static struct ptx_operand parse_register(struct body *body, struct binding *bind
     return operand;
 }
 
+/* After the `[` of `name[element]`, `name[register]` or `name[register + elements]`. */
+static struct ptx_operand parse_element(struct body *body, struct ptx_operand array)
+{
+    struct parser *p = body->p;
+    struct binding *binding = p->token.kind == TOKEN_NAME ? scope_find(body, p->token.span) : NULL;
+    bool has_register = binding && binding->kind == BIND_REGISTER;
+    struct ptx_operand index = {0};
+    if (has_register) {
+        lex_take(p);
+        index = parse_register(body, binding);
+        body->array = array.variable;
+    }
+    uint64_t elements = has_register ? (uint64_t)ptx_parse_offset(p) : ptx_parse_integer(p);
+    array.offset = (int64_t)(elements * (ptx_type_bits(array.variable->type) / 8));
+    lex_expect(p, ']');
+    return has_register ? helper_element(body, array, index) : array;
+}
+
 /* `name`, `name + bytes` or `name[element]`. */
 static struct ptx_operand parse_variable(struct body *body, const struct ptx_variable *variable)
 {
@@ -101,12 +119,9 @@ static struct ptx_operand parse_variable(struct body *body, const struct ptx_var
         stpcpy(stpcpy(what, "the undefined variable "), variable->name);
         gap(body, what);
     }
-    if (lex_accept(p, '[')) {
-        operand.offset = (int64_t)(ptx_parse_integer(p) * (ptx_type_bits(variable->type) / 8));
-        lex_expect(p, ']');
-    } else {
-        operand.offset = ptx_parse_offset(p);
-    }
+    if (lex_accept(p, '['))
+        return parse_element(body, operand);
+    operand.offset = ptx_parse_offset(p);
     return operand;
 }
 
@@ -149,8 +164,18 @@ static struct ptx_operand parse_special(struct body *body, struct token name)
     }
     if (!looks_special(name.span))
         ptx_refuse_undeclared(body, name);
+    if (strncmp(name.span.text, "%pm", strlen("%pm")) != 0 &&
+        strncmp(name.span.text, "%envreg", strlen("%envreg")) != 0)
+        ptx_object(body->p, name, "'%.*s' is not declared", SPAN_ARGS(name.span));
     lex_accept(body->p, TOKEN_DOTTED);
     return gap(body, arena_strndup(body->p->arena, name.span.text, name.span.length));
+}
+
+static bool is_declared_later(const struct parser *p, const struct symbol *symbol, struct token use)
+{
+    const struct ptx_unit *unit = &p->module->units[p->unit];
+    size_t declaration = (uintptr_t)symbol->declared_at - (uintptr_t)unit->text;
+    return declaration < unit->length && declaration > (size_t)(use.span.text - unit->text);
 }
 
 static struct ptx_operand parse_name(struct body *body)
@@ -164,6 +189,8 @@ static struct ptx_operand parse_name(struct body *body)
     if (binding)
         return parse_variable(body, binding->variable);
     const struct symbol *symbol = ptx_lookup(body->p, name.span);
+    if (symbol && is_declared_later(body->p, symbol, name))
+        ptx_object(body->p, name, "'%.*s' is used before it is declared", SPAN_ARGS(name.span));
     if (symbol && symbol->opaque)
         return gap(body, "a texture or surface reference");
     if (symbol && symbol->variable)
@@ -269,6 +296,8 @@ static struct ptx_operand parse_operand(struct body *body, enum syntax *syntax)
     if (lex_accept(p, '{'))
         parse_items(body, &list, '}');
     struct ptx_operand operand = list.count ? list_of(list) : parse_value(body);
+    if (operand.kind == PTX_OPERAND_REG && !operand.negated && p->token.kind == '+')
+        operand = helper_sum(body, operand, ptx_parse_offset(p));
     *syntax = operand.kind == PTX_OPERAND_LIST ? SYNTAX_VECTOR : SYNTAX_PLAIN;
     if (!lex_accept(p, '|'))
         return operand;
@@ -295,7 +324,9 @@ void ptx_parse_operands(struct body *body, struct written *written)
         if (i == MAX_OPERANDS)
             MALFORMED(p, p->token, "no instruction has so many operands");
         written->tokens[i] = p->token;
+        body->array = NULL;
         written->operands[i] = parse_operand(body, &written->syntax[i]);
+        written->arrays[i] = body->array;
     } while (lex_accept(p, ','));
     if (!lex_accept(p, ';'))
         lex_unexpected(p, "',' or ';'");

@@ -12,8 +12,9 @@ enum linkage { LINK_STATIC, LINK_EXTERN, LINK_WEAK, LINK_COMMON, LINK_VISIBLE };
 struct symbol {
     struct ptx_variable *variable;
     struct ptx_function *function;
-    enum linkage linkage; /* of the definition */
-    bool opaque;          /* a .texref, .samplerref or .surfref */
+    enum linkage linkage;    /* of the definition */
+    const char *declared_at; /* the first mention, in the text of some unit */
+    bool opaque;             /* a .texref, .samplerref or .surfref */
 };
 
 struct unit_state {
@@ -26,7 +27,10 @@ struct ptx_module_state {
     struct ptx_names exported;
     struct ptx_names forms; /* struct form, by an instruction's spelling with all its suffixes */
     uint64_t initializer_budget; /* bytes; sparse arrays must not make memory outgrow the text */
-    uint32_t const_bytes;
+    uint64_t numbered_budget;    /* bytes; likewise for the names that `name<n>` stands for */
+    uint64_t const_bytes;
+    const struct ptx_error *objection; /* the first, or NULL */
+    bool vets;                         /* ptx_module_check is running */
     bool addresses_known;
 };
 
@@ -47,8 +51,14 @@ struct ptx_function_state {
     bool parsed;
     const struct ptx_kernel *reached_by; /* the latest kernel to list it */
     const struct ptx_error *failure;     /* why the body does not parse */
-    const struct ptx_error *objection;   /* what only ptx_module_check refuses */
 };
+
+/* ---- error.c ---- */
+
+/* Notes a fault that would not stop the code from running. Only ptx_module_check refuses it: other
+ * PTX has been through some ptxas, whose word counts for more than ours. */
+void ptx_object(struct parser *p, struct token at, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* ---- constant.c ---- */
 
@@ -93,9 +103,13 @@ bool ptx_starts_declaration(struct token token);
 /* Whether it starts the declaration of something that is in module->variables. */
 bool ptx_starts_module_variable(struct token token);
 struct specifier ptx_parse_specifier(struct parser *p);
-/* A name and its dimensions. */
-struct ptx_variable ptx_parse_declarator(struct parser *p, const struct specifier *specifier,
-                                         struct extent *extent);
+/* The `<3>` of `name<3>`, which stands for name0, name1 and name2. */
+uint32_t ptx_parse_numbering(struct parser *p, struct token name);
+/* One of those names, in the module's arena. */
+struct token ptx_numbered_name(struct parser *p, struct token name, uint32_t number);
+/* The dimensions after a name. */
+struct ptx_variable ptx_parse_declarator(struct parser *p, struct token name,
+                                         const struct specifier *specifier, struct extent *extent);
 /* A declaration of global, const or shared variables. `locals` holds those of the same body, or is
  * NULL at module level. */
 void ptx_parse_module_variables(struct parser *p, enum linkage linkage, struct ptx_names *locals);

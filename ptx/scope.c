@@ -16,6 +16,31 @@ void scope_open(struct body *body)
     body->depth++;
 }
 
+/* The innermost range that has the name. Its prefix may itself end in digits, and its number start
+ * with zeros. */
+static struct binding *find_range(const struct body *body, struct span name, uint32_t *found)
+{
+    struct binding *best = NULL;
+    uint32_t index = 0;
+    uint32_t weight = 1;
+    for (size_t digits = 1; digits < name.length && digits <= MAX_INDEX_DIGITS; digits++) {
+        struct span prefix = {name.text, name.length - digits};
+        unsigned digit = (unsigned)(name.text[prefix.length] - '0');
+        if (digit > 9)
+            break;
+        index += digit * weight;
+        weight *= 10;
+        struct binding *range = ptx_names_get(&body->ranges, prefix);
+        while (range && index >= range->count)
+            range = range->shadowed;
+        if (range && (!best || range->depth > best->depth)) {
+            best = range;
+            *found = index;
+        }
+    }
+    return best;
+}
+
 struct binding *scope_bind(struct body *body, enum binding_kind kind, struct token name)
 {
     struct parser *p = body->p;
@@ -23,6 +48,10 @@ struct binding *scope_bind(struct body *body, enum binding_kind kind, struct tok
     struct binding *shadowed = ptx_names_get(table, name.span);
     if (shadowed && shadowed->depth == body->depth)
         MALFORMED(p, name, "'%.*s' is declared twice", SPAN_ARGS(name.span));
+    const struct binding *range =
+        table == &body->names ? find_range(body, name.span, &(uint32_t){0}) : NULL;
+    if (range && range->depth == body->depth)
+        ptx_object(p, name, "'%.*s' is declared twice", SPAN_ARGS(name.span));
     struct binding *binding = ARENA_NEW(&p->scratch, struct binding, 1);
     binding->kind = kind;
     binding->name = name.span;
@@ -75,43 +104,23 @@ void scope_close(struct body *body)
     lex_ascend(body->p);
 }
 
-/* The innermost range that has the name. Its prefix may itself end in digits. */
-static struct binding *find_range(const struct body *body, struct span name)
-{
-    struct binding *best = NULL;
-    uint32_t index = 0;
-    uint32_t weight = 1;
-    for (size_t digits = 1; digits < name.length && digits <= MAX_INDEX_DIGITS; digits++) {
-        struct span prefix = {name.text, name.length - digits};
-        unsigned digit = (unsigned)(name.text[prefix.length] - '0');
-        if (digit > 9)
-            break;
-        index += digit * weight;
-        weight *= 10;
-        if (digit == 0 && digits > 1)
-            continue;
-        struct binding *range = ptx_names_get(&body->ranges, prefix);
-        while (range && index >= range->count)
-            range = range->shadowed;
-        if (range && (!best || range->depth > best->depth))
-            best = range;
-    }
-    return best;
-}
-
 struct binding *scope_find(struct body *body, struct span name)
 {
     struct binding *named = ptx_names_get(&body->names, name);
-    struct binding *range = find_range(body, name);
+    uint32_t index = 0;
+    struct binding *range = find_range(body, name, &index);
     if (!range || (named && named->depth >= range->depth))
         return named;
-    struct binding *member = ptx_names_get(&range->members, name);
+    struct binding *member =
+        ptx_names_get(&range->members, (struct span){(const char *)&index, sizeof index});
     if (!member) {
         member = ARENA_NEW(&body->p->scratch, struct binding, 1);
         member->name = name;
         member->type = range->type;
         member->vector = range->vector;
-        ptx_names_set(&range->members, &body->p->scratch, name, member);
+        member->count = index;
+        ptx_names_set(&range->members, &body->p->scratch,
+                      (struct span){(const char *)&member->count, sizeof index}, member);
     }
     return member;
 }

@@ -19,7 +19,7 @@ static __m128i equal(__m128i bytes, char c)
     return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c));
 }
 
-/* Goes to the next brace, slash, quote or end, or to a dot that does not follow a letter. */
+/* Goes to the next brace, slash, hash, quote or end, or to a dot that does not follow a letter. */
 static void find_stop(struct skipper *s)
 {
     for (;; s->text += sizeof(__m128i)) {
@@ -28,7 +28,8 @@ static void find_stop(struct skipper *s)
         __m128i letter =
             _mm_cmpgt_epi8(before, _mm_set1_epi8('@')) & _mm_cmplt_epi8(before, _mm_set1_epi8('{'));
         __m128i stop = equal(bytes, '{') | equal(bytes, '}') | equal(bytes, '/') |
-                       equal(bytes, '"') | equal(bytes, 0) | (equal(bytes, '.') & ~letter);
+                       equal(bytes, '#') | equal(bytes, '"') | equal(bytes, 0) |
+                       (equal(bytes, '.') & ~letter);
         unsigned stops = (unsigned)_mm_movemask_epi8(stop);
         unsigned newlines = (unsigned)_mm_movemask_epi8(equal(bytes, '\n'));
         for (newlines &= (stops - 1) & ~stops; newlines; newlines &= newlines - 1)
@@ -54,7 +55,7 @@ static char previous(const struct skipper *s)
 static void pass_inert(struct parser *p, struct skipper *s)
 {
     const char *end = lex_skip_inert(p, s->text, &s->line);
-    if (end != s->text && *s->text == '/') {
+    if (end != s->text && *s->text != '"') {
         s->before_comment = previous(s);
         s->comment_end = end;
     }

@@ -4,39 +4,85 @@
 
 #include <stdlib.h>
 
+/* Later versions of PTX 9 pass, since programs from any CUDA 13 are to run. */
+static bool is_known_version(unsigned long major, unsigned long minor)
+{
+    static const uint8_t last_minors[] = {[1] = 5, 3, 2, 3, 1, 5, 8, 8, 9};
+    return major >= 1 && major < COUNT_OF(last_minors) && minor <= last_minors[major];
+}
+
 static void parse_version(struct parser *p)
 {
-    if (!lex_accept_word(p, ".version"))
-        lex_unexpected(p, ".version");
-    struct span number = p->token.span;
-    const char *dot = memchr(number.text, '.', number.length);
-    if (p->token.kind != TOKEN_NUMBER || !dot || dot == number.text)
-        lex_unexpected(p, "a version such as 8.0");
+    if (!span_is(p->token.span, ".version")) {
+        ptx_error_set(p->error, PTX_NOT_PTX,
+                      "it is no fat binary, no cubin and no PTX, which starts with .version");
+        ptx_parser_escape(p);
+    }
     lex_take(p);
-    p->module->units[p->unit].version =
-        (uint32_t)(10 * strtoul(number.text, NULL, 10) + strtoul(dot + 1, NULL, 10));
+    struct token number = p->token;
+    const char *dot = memchr(number.span.text, '.', number.span.length);
+    if (number.kind != TOKEN_NUMBER || !dot || dot == number.span.text)
+        lex_unexpected(p, "a version such as 8.0");
+    unsigned long major = strtoul(number.span.text, NULL, 10), minor = strtoul(dot + 1, NULL, 10);
+    if (!is_known_version(major, minor))
+        PARSE_ERROR(p, PTX_UNKNOWN_VERSION, number, "this is no version of PTX from 1.0 to 9.x");
+    lex_take(p);
+    p->module->units[p->unit].version = (uint32_t)(10 * major + minor);
+}
+
+/* The version of PTX that brought a target, or 0 if there is no such target. */
+static unsigned first_version(uint32_t target, char suffix)
+{
+    static const uint8_t versions[] = {
+        [10] = 10, [11] = 10,  [12] = 12,  [13] = 12,  [20] = 20,  [21] = 20,  [30] = 30, [32] = 40,
+        [35] = 31, [37] = 41,  [50] = 40,  [52] = 41,  [53] = 42,  [60] = 50,  [61] = 50, [62] = 50,
+        [70] = 60, [72] = 61,  [75] = 63,  [80] = 70,  [86] = 71,  [87] = 74,  [88] = 73, [89] = 78,
+        [90] = 78, [100] = 86, [101] = 86, [103] = 88, [110] = 90, [120] = 87, [121] = 88};
+    if (target >= COUNT_OF(versions))
+        return 90;
+    unsigned of_suffix = suffix == 'f' ? 88 : suffix ? 80 : 0;
+    if (!versions[target] || (suffix && target < 90))
+        return 0;
+    return versions[target] > of_suffix ? versions[target] : of_suffix;
+}
+
+static void parse_architecture(struct parser *p, struct token name)
+{
+    struct ptx_unit *unit = &p->module->units[p->unit];
+    char *end;
+    unit->target = (uint32_t)strtoul(strchr(name.span.text, '_') + 1, &end, 10);
+    if (*end == 'a' || *end == 'f')
+        unit->target_suffix = *end++;
+    unsigned version = first_version(unit->target, unit->target_suffix);
+    if (!version || end != name.span.text + name.span.length)
+        ptx_object(p, name, "there is no target '%.*s'", SPAN_ARGS(name.span));
+    else if (unit->version < version)
+        ptx_object(p, name, "%.*s needs at least .version %u.%u", SPAN_ARGS(name.span),
+                   version / 10, version % 10);
 }
 
 static void parse_target(struct parser *p)
 {
+    const struct ptx_unit *unit = &p->module->units[p->unit];
+    struct token start = p->token;
     do {
         struct token name = lex_expect(p, TOKEN_NAME);
         const char *text = name.span.text;
         if (strncmp(text, "sm_", 3) == 0 || strncmp(text, "compute_", 8) == 0) {
-            struct ptx_unit *unit = &p->module->units[p->unit];
-            char *end;
-            unit->target = (uint32_t)strtoul(strchr(text, '_') + 1, &end, 10);
-            if (*end == 'a' || *end == 'f')
-                unit->target_suffix = *end;
+            parse_architecture(p, name);
         } else if (span_is(name.span, "map_f64_to_f32")) {
             /* Code for the first cards has this whether or not it has any doubles. */
-            const struct ptx_unit *unit = &p->module->units[p->unit];
             if (memmem(unit->text, unit->length, ".f64", strlen(".f64")))
                 UNSUPPORTED(p, name, "doubles under map_f64_to_f32 are not supported");
-        } else if (!span_is(name.span, "debug") && strncmp(text, "texmode_", 8) != 0) {
+            if (unit->target >= 13)
+                ptx_object(p, name, "map_f64_to_f32 is for targets before sm_13");
+        } else if (!span_is(name.span, "debug") && !span_is(name.span, "texmode_unified") &&
+                   !span_is(name.span, "texmode_independent")) {
             UNSUPPORTED(p, name, "the target '%.*s' is not supported", SPAN_ARGS(name.span));
         }
     } while (lex_accept(p, ','));
+    if (!unit->target)
+        ptx_object(p, start, "the .target names no architecture");
 }
 
 static void parse_address_size(struct parser *p)
@@ -80,6 +126,7 @@ void ptx_parse_file(struct parser *p)
     char *path = unquote(p, lex_expect(p, TOKEN_STRING).span);
     /* clang gives the folder and the name apart. */
     if (p->token.kind == TOKEN_STRING) {
+        ptx_object(p, p->token, "a .file has only one path");
         char *name = unquote(p, lex_take(p).span);
         char *joined = arena_alloc(p->arena, strlen(path) + strlen(name) + 2, 1);
         stpcpy(stpcpy(stpcpy(joined, path), "/"), name);
@@ -111,8 +158,10 @@ static const struct {
     const char *word;
     void (*parse)(struct parser *p);
 } directives[] = {
-    {".target", parse_target}, {".address_size", parse_address_size}, {".pragma", ptx_parse_pragma},
-    {".file", ptx_parse_file}, {".section", parse_section},           {".alias", parse_alias},
+    {".pragma", ptx_parse_pragma},
+    {".file", ptx_parse_file},
+    {".section", parse_section},
+    {".alias", parse_alias},
 };
 
 static void parse_statement(struct parser *p)
@@ -138,7 +187,14 @@ void ptx_parse_unit(struct parser *p)
     parse_version(p);
     if (!span_is(p->token.span, ".target"))
         lex_unexpected(p, ".target");
-    while (p->token.kind != TOKEN_END)
-        if (!lex_accept(p, ';'))
+    while (lex_accept_word(p, ".target"))
+        parse_target(p);
+    if (lex_accept_word(p, ".address_size"))
+        parse_address_size(p);
+    while (p->token.kind != TOKEN_END) {
+        if (p->token.kind == ';')
+            ptx_object(p, lex_take(p), "this ';' ends no statement");
+        else
             parse_statement(p);
+    }
 }

@@ -2,6 +2,8 @@
 #include "base/debug.h"
 #include "ptx/parser.h"
 
+#include <stdio.h>
+
 #define MAX_VARIABLE_BYTES (1ULL << 46)
 
 static const char *const space_words[] = {
@@ -104,6 +106,8 @@ static void parse_qualifier(struct parser *p, struct specifier *specifier)
     struct token token = lex_take(p);
     enum ptx_type type = ptx_type_named((struct span){token.span.text + 1, token.span.length - 1});
     int vector = find_word(token, vectors, COUNT_OF(vectors));
+    if (specifier->type && !span_is(token.span, ".ptr"))
+        ptx_object(p, token, "'%.*s' cannot follow the type", SPAN_ARGS(token.span));
     if (type && !specifier->type) {
         specifier->type = type;
     } else if (vector > 0) {
@@ -122,6 +126,23 @@ static void parse_qualifier(struct parser *p, struct specifier *specifier)
     }
 }
 
+/* The other types exist only in instructions. */
+static bool is_fundamental(enum ptx_type type)
+{
+    if (ptx_types[type].kind == PTX_KIND_PACKED)
+        return type == PTX_F16 || type == PTX_F16X2;
+    return type != PTX_U128 && type != PTX_S128;
+}
+
+static void vet_specifier(struct parser *p, const struct specifier *specifier)
+{
+    if (!is_fundamental(specifier->type))
+        ptx_object(p, p->token, "a variable cannot be a .%s", ptx_types[specifier->type].spelling);
+    if (specifier->vector > 4 || specifier->vector * ptx_type_bits(specifier->type) > 128 ||
+        (specifier->vector > 1 && specifier->type == PTX_PRED))
+        ptx_object(p, p->token, "a variable cannot be such a vector");
+}
+
 struct specifier ptx_parse_specifier(struct parser *p)
 {
     int space = space_named(p->token);
@@ -136,6 +157,7 @@ struct specifier ptx_parse_specifier(struct parser *p)
     bool is_predicate = specifier.type == PTX_PRED && specifier.space == PTX_GENERIC;
     if (ptx_type_bits(specifier.type) < 8 && !is_predicate)
         MALFORMED(p, p->token, "a variable cannot be a .%s", ptx_types[specifier.type].spelling);
+    vet_specifier(p, &specifier);
     return specifier;
 }
 
@@ -145,15 +167,39 @@ static void parse_dimensions(struct parser *p, struct extent *extent)
         if (extent->count == MAX_DIMENSIONS)
             UNSUPPORTED(p, p->token, "the limit of %d dimensions is passed", MAX_DIMENSIONS);
         bool is_open = extent->count == 0 && p->token.kind == ']';
+        if (!is_open && lex_peek(p).kind != ']')
+            ptx_object(p, p->token, "an array's length must be one number");
         extent->lengths[extent->count++] = is_open ? 0 : ptx_parse_integer(p);
         lex_expect(p, ']');
     }
 }
 
-struct ptx_variable ptx_parse_declarator(struct parser *p, const struct specifier *specifier,
-                                         struct extent *extent)
+uint32_t ptx_parse_numbering(struct parser *p, struct token name)
 {
-    struct token name = lex_expect(p, TOKEN_NAME);
+    lex_expect(p, '<');
+    uint32_t count = ptx_parse_count(p);
+    lex_expect(p, '>');
+    if (p->token.kind != ',' && p->token.kind != ';')
+        lex_unexpected(p, "',' or ';'");
+    uint64_t bytes = (uint64_t)count * (name.span.length + 1);
+    if (bytes > p->module->state->numbered_budget)
+        UNSUPPORTED(p, name, "the limit on the names that name<n> may stand for is passed");
+    p->module->state->numbered_budget -= bytes;
+    return count;
+}
+
+struct token ptx_numbered_name(struct parser *p, struct token name, uint32_t number)
+{
+    size_t size = name.span.length + sizeof "4294967295";
+    char *text = arena_alloc(p->arena, size, 1);
+    (void)snprintf(text, size, "%.*s%u", (int)name.span.length, name.span.text, number);
+    name.span = span_of(text);
+    return name;
+}
+
+struct ptx_variable ptx_parse_declarator(struct parser *p, struct token name,
+                                         const struct specifier *specifier, struct extent *extent)
+{
     extent->count = 0;
     parse_dimensions(p, extent);
     if (specifier->vector > 1)
@@ -183,6 +229,30 @@ static struct symbol *declare_in_body(struct parser *p, struct token name, struc
     return symbol;
 }
 
+static void parse_module_variable(struct parser *p, struct token name,
+                                  const struct specifier *specifier, enum linkage linkage,
+                                  struct ptx_names *locals)
+{
+    struct extent extent;
+    struct ptx_variable variable = ptx_parse_declarator(p, name, specifier, &extent);
+    variable.undefined = linkage == LINK_EXTERN;
+    /* An initializer may hold the address of its own variable. */
+    struct symbol *symbol =
+        locals ? declare_in_body(p, name, locals) : ptx_declare_symbol(p, name, linkage, false);
+    symbol->opaque = specifier->opaque;
+    if (lex_accept(p, '=')) {
+        if (variable.undefined || variable.space == PTX_SHARED)
+            MALFORMED(p, name, "an extern or shared variable cannot have an initializer");
+        if (specifier->opaque)
+            ptx_skip_block(p, NULL); /* every use of it is a gap */
+        else
+            ptx_parse_initializer(p, &variable, &extent, locals);
+    }
+    if (variable.size == 0 && !variable.undefined)
+        ptx_object(p, name, "'%.*s' needs a size, or to be .extern", SPAN_ARGS(name.span));
+    ptx_link_variable(p, name, symbol, linkage, variable);
+}
+
 void ptx_parse_module_variables(struct parser *p, enum linkage linkage, struct ptx_names *locals)
 {
     struct token start = p->token;
@@ -191,23 +261,13 @@ void ptx_parse_module_variables(struct parser *p, enum linkage linkage, struct p
         UNSUPPORTED(p, start, "%.*s variables are supported only inside a function",
                     SPAN_ARGS(start.span));
     do {
-        struct token name = p->token;
-        struct extent extent;
-        struct ptx_variable variable = ptx_parse_declarator(p, &specifier, &extent);
-        variable.undefined = linkage == LINK_EXTERN;
-        /* An initializer may hold the address of its own variable. */
-        struct symbol *symbol =
-            locals ? declare_in_body(p, name, locals) : ptx_declare_symbol(p, name, linkage, false);
-        symbol->opaque = specifier.opaque;
-        if (lex_accept(p, '=')) {
-            if (variable.undefined || variable.space == PTX_SHARED)
-                MALFORMED(p, name, "an extern or shared variable cannot have an initializer");
-            if (specifier.opaque)
-                ptx_skip_block(p, NULL); /* every use of it is a gap */
-            else
-                ptx_parse_initializer(p, &variable, &extent, locals);
+        struct token name = lex_expect(p, TOKEN_NAME);
+        if (p->token.kind != '<') {
+            parse_module_variable(p, name, &specifier, linkage, locals);
+            continue;
         }
-        ptx_link_variable(p, name, symbol, linkage, variable);
+        for (uint32_t i = 0, count = ptx_parse_numbering(p, name); i < count; i++)
+            parse_module_variable(p, ptx_numbered_name(p, name, i), &specifier, linkage, locals);
     } while (lex_accept(p, ','));
     lex_expect(p, ';');
 }

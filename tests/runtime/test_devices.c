@@ -94,7 +94,7 @@ UNIT_TABLE(ptx_for_another_card_gets_the_name_of_one, targets)
     char ptx[128];
     snprintf(ptx, sizeof ptx, ".version 8.8\n.target %s\n.address_size 64\n", targets[_i].target);
     cudaLibrary_t library = NULL;
-    EXPECT(cudaLibraryLoadData(&library, ptx), cudaErrorNoKernelImageForDevice);
+    EXPECT(cudaLibraryLoadData(&library, ptx), cudaErrorInvalidPtx);
     expect_message(targets[_i].cure);
 }
 

@@ -76,7 +76,7 @@ UNIT_TEST(what_is_only_declared_takes_no_memory)
 {
     unit_cap_memory(16 << 20);
     struct ptx_error error;
-    ck_assert(read_all(HEAD ".global .u8 x[1 << 40] = {1};"
+    ck_assert(read_all(HEAD ".global .u8 x[0x10000000000] = {1};"
                             ".entry k() { .reg .u32 r<999999999>; mov.u32 r999999998, 0; }",
                        &error));
 }

@@ -163,8 +163,9 @@ UNIT_TABLE(an_error_says_what_and_where, faults)
 static const struct {
     const char *text, *message;
 } bad_modules[] = {
-    {"", "expected .version, found the end"},
-    {"\xff\xfe.", "UTF-16"},
+    {"", "starts with .version"},
+    {HEAD "#define N 4\n", "no preprocessor"},
+    {HEAD ".global .u8 x<99999999>;", "the limit on the names"},
     {".version 9.0\n.entry k() {}", "expected .target"},
     {".version 9.0\n.target sm_90\n.address_size 32", "only 64-bit"},
     {HEAD "\n.entry k() { ret;", "never closed, at PTX line 5"},
@@ -224,8 +225,8 @@ static const struct {
 } styles[] = {
     {"", "\n", " ", "\n"},
     {"", "\r\n", " ", "\r\n"},
-    {"", "\r", " ", ""},
-    {"\xef\xbb\xbf", "\r\n", "\t", ""},
+    {"", " # 9 \"{.ptx\" 2\n", " ", ""},
+    {"", "\r\n", "\t", ""},
     {"/* größe } */", " // 温度 { \"\n", " \t ", "// no newline after this"},
     {"", "\n", "/**/", "\n\n\f"},
 };

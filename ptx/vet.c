@@ -1,0 +1,156 @@
+/* Holds an instruction's operands to what ptxas accepts: the rules of the ISA's "Type Information
+ * for Instructions and Operands", state spaces, and the ranges of literals. */
+#include "base/debug.h"
+#include "ptx/body.h"
+
+enum { BARRIER_COUNT = 16, WARP_SIZE = 32, EVENT_COUNT = 16 };
+
+static bool is_integer(enum ptx_type type)
+{
+    return ptx_types[type].kind == PTX_KIND_SIGNED || ptx_types[type].kind == PTX_KIND_UNSIGNED;
+}
+
+static bool is_real(enum ptx_type type)
+{
+    return ptx_type_is_float(type) || type == PTX_F16 || type == PTX_F16X2 || type == PTX_BF16 ||
+           type == PTX_BF16X2;
+}
+
+static bool is_named(const struct form *form, const char *name)
+{
+    return strcmp(ptx_ops[form->rows->op].spelling, name) == 0;
+}
+
+static bool takes_wider_registers(const struct form *form)
+{
+    return is_named(form, "ld") || is_named(form, "ldu") || is_named(form, "st") ||
+           is_named(form, "cvt");
+}
+
+/* The rows of these give the types in which their lowerings work, and not those of the ISA. */
+static bool is_loosely_typed(const struct form *form)
+{
+    static const char *const names[] = {"mma",  "wmma",  "tex", "tld4", "txq",  "suld",
+                                        "sust", "sured", "suq", "fns",  "shfl", "isspacep"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (is_named(form, names[i]))
+            return true;
+    return form->rows->op == OP_CVT_PACK_INTO;
+}
+
+static bool register_suits(const struct form *form, enum ptx_type own, enum ptx_type wanted)
+{
+    if (ptx_type_bits(own) < ptx_type_bits(wanted) ||
+        (ptx_type_bits(own) > ptx_type_bits(wanted) && !takes_wider_registers(form)))
+        return false;
+    if (own == wanted || ptx_types[own].kind == PTX_KIND_BITS ||
+        ptx_types[wanted].kind == PTX_KIND_BITS)
+        return true;
+    /* ptxas takes an f16x2 register for any word. */
+    if (own == PTX_F16X2 && !is_real(wanted))
+        return true;
+    return is_integer(own) && !is_real(wanted);
+}
+
+static bool literal_suits(enum ptx_type own, enum ptx_type wanted)
+{
+    if (ptx_type_is_float(wanted))
+        return ptx_type_is_float(own);
+    if (!ptx_type_is_float(own))
+        return !is_real(wanted);
+    return ptx_types[wanted].kind == PTX_KIND_BITS && ptx_type_bits(own) == ptx_type_bits(wanted);
+}
+
+/* This and the next functions return what is wrong with an operand, or NULL. */
+static const char *item_fault(const struct form *form, const struct ptx_operand *item,
+                              enum ptx_type type)
+{
+    switch (item->kind) {
+    case PTX_OPERAND_REG:
+        return register_suits(form, item->type, type) ? NULL : "is a register of the wrong type";
+    case PTX_OPERAND_IMM:
+        return literal_suits(item->type, type) ? NULL : "is a literal of the wrong type";
+    case PTX_OPERAND_SREG:
+        return is_named(form, "mov") || is_named(form, "cvt")
+                   ? NULL
+                   : "is a special register, which only mov and cvt can read";
+    case PTX_OPERAND_VARIABLE:
+    case PTX_OPERAND_FUNCTION:
+        return is_named(form, "mov") || is_named(form, "cvta") || is_named(form, "mapa") ||
+                       is_named(form, "getctarank")
+                   ? NULL
+                   : "is an address, which must be moved to a register first";
+    default:
+        return NULL;
+    }
+}
+
+static const char *address_fault(const struct body *body, const struct form *form,
+                                 const struct ptx_operand *address)
+{
+    const struct ptx_operand *base =
+        address->kind == PTX_OPERAND_ADDRESS ? address->items : address;
+    enum ptx_space space = form->insn.space;
+    /* A copy has two state spaces. */
+    if (is_named(form, "cp"))
+        return NULL;
+    if (base->kind == PTX_OPERAND_IMM && space != PTX_LOCAL)
+        return "is a literal address, which only local memory has";
+    if (base->kind != PTX_OPERAND_VARIABLE)
+        return NULL;
+    const struct ptx_function *function = body->function;
+    const struct ptx_variable *variable = base->variable;
+    if (space != PTX_GENERIC && space != variable->space)
+        return "is in another state space";
+    bool is_input = variable->space == PTX_PARAM && variable->index >= function->result_count &&
+                    variable->index < function->result_count + function->param_count;
+    return is_input && is_named(form, "st") ? "is a parameter, which is read-only" : NULL;
+}
+
+static const char *range_fault(const struct form *form, enum ptx_op op, unsigned index,
+                               uint64_t value)
+{
+    if ((ptx_ops[op].traits & BLOCKS) && index == (ptx_ops[op].traits & UNIFORM_OUT ? 1 : 0))
+        return value < BARRIER_COUNT ? NULL : "must be a barrier from 0 to 15";
+    if (ptx_ops[op].traits & BLOCKS) {
+        bool may_be_zero = !ptx_has(&form->insn, MOD_ARRIVE);
+        return value % WARP_SIZE == 0 && (value || may_be_zero) ? NULL : "must count whole warps";
+    }
+    if ((op == OP_CP_ASYNC_PLAIN || op == OP_CP_ASYNC_HINTED) && index == 2)
+        return value == 16 || (ptx_has(&form->insn, MOD_CA) && (value == 4 || value == 8))
+                   ? NULL
+                   : "is no size that this copy can have";
+    if (op == OP_PMEVENT && !ptx_has(&form->insn, MOD_MASK))
+        return value < EVENT_COUNT ? NULL : "must be an event from 0 to 15";
+    return NULL;
+}
+
+static void report(struct body *body, const struct form *form, unsigned index, const char *why)
+{
+    if (why)
+        ptx_object(body->p, body->start, "operand %u of %s %s", index + 1, form->spelling, why);
+}
+
+void ptx_vet_value(struct body *body, const struct form *form, const struct written *written,
+                   unsigned index, enum ptx_type type)
+{
+    const struct ptx_operand *operand = &written->operands[index];
+    /* ptxas is lenient about a vector's items, and an element's register is our own. */
+    if (operand->kind != PTX_OPERAND_LIST && !written->arrays[index] && type != PTX_PRED)
+        report(body, form, index, item_fault(form, operand, type));
+}
+
+void ptx_vet_operand(struct body *body, const struct form *form, const struct row *row,
+                     const struct slot *slot, const struct written *written, unsigned index)
+{
+    const struct ptx_operand *operand = &written->operands[index];
+    if (slot->kind == SLOT_ADDRESS)
+        report(body, form, index, address_fault(body, form, operand));
+    else if (slot->kind == SLOT_TYPED && operand->kind == PTX_OPERAND_SINK &&
+             (ptx_ops[row->op].traits & PURE) && slot->type != PTX_PRED && row->op != OP_LOP3)
+        report(body, form, index, "cannot be '_'");
+    else if (slot->kind == SLOT_TYPED && !is_loosely_typed(form))
+        ptx_vet_value(body, form, written, index, slot->type);
+    if (operand->kind == PTX_OPERAND_IMM && slot->type != PTX_PRED)
+        report(body, form, index, range_fault(form, row->op, index, operand->bits));
+}
