@@ -25,9 +25,9 @@ bool recording_make(struct recording *recording, const char *variable, const cha
     }
     text_set_variable("HOSTWARP_RECORDS", recording->folder);
     text_set_variable(variable, value);
-    recording->begin = sheet_now();
+    recording->begin = record_now();
     recording->complete = failures_watch(command_line, &recording->status);
-    recording->end = sheet_now();
+    recording->end = record_now();
     return true;
 }
 
@@ -62,7 +62,7 @@ void recording_release(struct recording *recording)
     free(recording->folder);
 }
 
-/* Returns the record's size, or 0 at the end. The sheet lay in the memory of a program that may
+/* Returns the record's size, or 0 at the end. The segment lay in the memory of a program that may
  * have written anywhere. */
 static size_t parse_record(const char *bytes, size_t left, struct record *record)
 {
@@ -95,18 +95,18 @@ void recording_read(const struct recording *recording,
     for (size_t i = 0; i < paths.count; i++) {
         char *rest = NULL;
         uint64_t writer = strtoull(basename(paths.items[i]), &rest, 16);
-        struct elf_bytes sheet;
-        if (*rest != '-' || !elf_map(paths.items[i], &sheet))
+        struct elf_bytes segment;
+        if (*rest != '-' || !elf_map(paths.items[i], &segment))
             continue;
         int process = (int)strtol(rest + 1, NULL, 10);
         record.writer += writer != last_writer || process != record.process;
         record.process = process;
         last_writer = writer;
         for (size_t at = 0, size;
-             (size = parse_record((const char *)sheet.data + at, sheet.size - at, &record));
+             (size = parse_record((const char *)segment.data + at, segment.size - at, &record));
              at += size)
             visit(&record, context);
-        elf_unmap(sheet);
+        elf_unmap(segment);
     }
     words_release(&paths);
 }

@@ -91,8 +91,8 @@ static void write_kernel(struct profiled_kernel *kernel, const struct ptx_kernel
                                    most[0] * most[1] * most[2],
                                    0};
     char *name = demangle(entry->name);
-    kernel->record = sheet_write(RECORD_KERNEL, &record, sizeof record,
-                                 TEXTS(entry->name, name ? name : entry->name));
+    kernel->record = segment_write(RECORD_KERNEL, &record, sizeof record,
+                                   TEXTS(entry->name, name ? name : entry->name));
     free(name);
 }
 
@@ -136,8 +136,8 @@ static struct line_record *write_line(uint32_t kernel, const struct step *step)
     struct line_record record = {.kernel = kernel, .line = loc ? loc->line : insn->line};
     char text[PTX_QUOTE_BYTES];
     ptx_quote(insn, text);
-    return sheet_write(RECORD_LINE, &record, sizeof record,
-                       TEXTS(loc ? loc->file : "", loc ? "" : text));
+    return segment_write(RECORD_LINE, &record, sizeof record,
+                         TEXTS(loc ? loc->file : "", loc ? "" : text));
 }
 
 void profile_add_lines(struct profiled_launch *launch, const struct meter *meter)
@@ -159,7 +159,7 @@ static void write_registers(const char *function, uint32_t registers, void *cont
 {
     struct library_record *record = context;
     record->registers = registers;
-    sheet_write(RECORD_REGISTERS, record, sizeof *record, TEXTS(function));
+    segment_write(RECORD_REGISTERS, record, sizeof *record, TEXTS(function));
 }
 
 void profile_library(const struct emu_library *library, const struct ptx_module *ptx,
@@ -169,5 +169,5 @@ void profile_library(const struct emu_library *library, const struct ptx_module 
     if (!ptx_image_registers(library->image, library->image_size, card->capability, write_registers,
                              &record) &&
         ptx->unit_count == 1)
-        sheet_write(RECORD_PTX, &record, sizeof record, TEXTS(ptx->units[0].text));
+        segment_write(RECORD_PTX, &record, sizeof record, TEXTS(ptx->units[0].text));
 }

@@ -71,8 +71,8 @@ static _Thread_local int depth;
 
 static void note(enum span_kind kind, uint64_t id, const char *domain, const char *name)
 {
-    sheet_write_span((struct span_record){.kind = kind, .begin = sheet_now(), .id = id},
-                     name ? name : "", domain ? domain : "");
+    segment_write_span((struct span_record){.kind = kind, .begin = record_now(), .id = id},
+                       name ? name : "", domain ? domain : "");
 }
 
 static void mark(const char *domain, const char *name)
@@ -189,16 +189,16 @@ static void fill(const struct callbacks *table, int module, const function *ours
 
 static bool is_recording;
 
-static void open_sheets(void)
+static void open_segments(void)
 {
-    is_recording = sheet_open();
+    is_recording = segment_open();
 }
 
 __attribute__((visibility("default"))) int
 InitializeInjectionNvtx2(const void *(*get_table)(uint32_t))
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_sheets);
+    pthread_once(&once, open_segments);
     const struct callbacks *table = get_table(TABLE_OF_CALLBACKS);
     if (!is_recording || !table)
         return 0;

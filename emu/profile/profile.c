@@ -35,7 +35,7 @@ static void begin_launch(struct emu_grid *grid)
     if (!launch)
         return;
     *launch = (struct profiled_launch){.kernel = kernel,
-                                       .record = {.begin = sheet_now(),
+                                       .record = {.begin = record_now(),
                                                   .place = place_of(grid->config.device, stream),
                                                   .allocated = allocated_bytes,
                                                   .kernel = kernel->id,
@@ -50,9 +50,9 @@ static void end_launch(struct emu_grid *grid)
     struct profiled_launch *launch = grid->config.watch;
     if (!launch)
         return;
-    launch->record.end = sheet_now();
+    launch->record.end = record_now();
     launch->record.failed = grid_has_failed(grid);
-    sheet_write(RECORD_LAUNCH, &launch->record, sizeof launch->record, NULL);
+    segment_write(RECORD_LAUNCH, &launch->record, sizeof launch->record, NULL);
     free(launch);
 }
 
@@ -71,7 +71,7 @@ void profile_start(void)
         .released = count_out,
     };
     const char *wanted = getenv("HOSTWARP_PROFILE");
-    if (emu_observer || !wanted || !sheet_open())
+    if (emu_observer || !wanted || !segment_open())
         return;
     if (strcmp(wanted, "timeline") == 0)
         timeline_observe(&profiler);

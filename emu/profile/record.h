@@ -1,9 +1,9 @@
 /* What `hostwarp profile` and `hostwarp trace` agree on with the processes that they watch.
  *
- * A process writes records to sheets: mapped files in the folder that HOSTWARP_RECORDS names. So
- * they need no flush, and outlive a crash. A sheet is called WRITER-PID-ORDER, and sorting the
- * names brings each writer's sheets together, the lasting ones first. A record of kind 0 ends a
- * sheet. Ids mean something only within one writer. Times are CLOCK_MONOTONIC's nanoseconds. */
+ * A process writes records to segments: mapped files in the folder that HOSTWARP_RECORDS names. So
+ * they need no flush, and outlive a crash. A segment is called WRITER-PID-ORDER, and sorting the
+ * names brings each writer's segments together, the lasting ones first. A record of kind 0 ends a
+ * segment. Ids mean something only within one writer. Times are CLOCK_MONOTONIC's nanoseconds. */
 #ifndef HOSTWARP_EMU_PROFILE_RECORD_H
 #define HOSTWARP_EMU_PROFILE_RECORD_H
 

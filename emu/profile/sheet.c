@@ -15,36 +15,36 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SHEET_BYTES = 256 << 10, MOST_SPANS = 1000000, NANOSECONDS = 1000000000 };
+enum { SEGMENT_BYTES = 256 << 10, MOST_SPANS = 1000000, NANOSECONDS = 1000000000 };
 
-struct sheet {
+struct segment {
     char *base;
     size_t size, used;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char folder[PATH_MAX];
-static struct sheet lasting, passing;
+static struct segment lasting, passing;
 static uint64_t writer;
-static unsigned sheet_count;
+static unsigned segment_count;
 static bool has_failed;
 
-uint64_t sheet_now(void)
+uint64_t record_now(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (uint64_t)time.tv_sec * NANOSECONDS + (uint64_t)time.tv_nsec;
 }
 
-/* A forked child must leave its parent's sheets alone. */
+/* A forked child must leave its parent's segments alone. */
 static void become_writer(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    lasting = passing = (struct sheet){0};
-    writer = sheet_now();
+    lasting = passing = (struct segment){0};
+    writer = record_now();
 }
 
-bool sheet_open(void)
+bool segment_open(void)
 {
     const char *path = getenv("HOSTWARP_RECORDS");
     if (!path)
@@ -74,12 +74,12 @@ static char *map_new_file(const char *path, size_t size)
     return base == MAP_FAILED ? NULL : base;
 }
 
-static bool turn_over(struct sheet *sheet, size_t size)
+static bool start_segment(struct segment *segment, size_t size)
 {
     char path[PATH_MAX + NAME_MAX];
     (void)snprintf(path, sizeof path, "%s/%016" PRIx64 "-%d-%d%08x", folder, writer, getpid(),
-                   sheet == &passing, sheet_count++);
-    size = size > SHEET_BYTES ? size : SHEET_BYTES;
+                   segment == &passing, segment_count++);
+    size = size > SEGMENT_BYTES ? size : SEGMENT_BYTES;
     int programs_errno = errno;
     char *base = has_failed ? NULL : map_new_file(path, size);
     if (!base && !has_failed)
@@ -88,13 +88,13 @@ static bool turn_over(struct sheet *sheet, size_t size)
     errno = programs_errno;
     if ((has_failed = !base))
         return false;
-    if (sheet == &passing && sheet->base)
-        munmap(sheet->base, sheet->size);
-    *sheet = (struct sheet){base, size, 0};
+    if (segment == &passing && segment->base)
+        munmap(segment->base, segment->size);
+    *segment = (struct segment){base, size, 0};
     return true;
 }
 
-void *sheet_write(enum record_kind kind, const void *body, size_t size, const char *const *texts)
+void *segment_write(enum record_kind kind, const void *body, size_t size, const char *const *texts)
 {
     uint32_t text_count = 0;
     size_t total = sizeof(struct record_head) + size;
@@ -102,12 +102,12 @@ void *sheet_write(enum record_kind kind, const void *body, size_t size, const ch
         total += strlen(texts[text_count]) + 1;
     total = (total + RECORD_ALIGNMENT - 1) & -(size_t)RECORD_ALIGNMENT;
 
-    struct sheet *sheet = kind <= LAST_LASTING_RECORD ? &lasting : &passing;
+    struct segment *segment = kind <= LAST_LASTING_RECORD ? &lasting : &passing;
     struct record_head *head = NULL;
     pthread_mutex_lock(&lock);
-    if (sheet->used + total <= sheet->size || turn_over(sheet, total)) {
-        head = (struct record_head *)(sheet->base + sheet->used);
-        sheet->used += total;
+    if (segment->used + total <= segment->size || start_segment(segment, total)) {
+        head = (struct record_head *)(segment->base + segment->used);
+        segment->used += total;
         *head = (struct record_head){0, (uint32_t)total, (uint32_t)size, text_count};
         char *next = size ? mempcpy(head + 1, body, size) : head + 1;
         for (uint32_t i = 0; i < text_count; i++)
@@ -115,10 +115,10 @@ void *sheet_write(enum record_kind kind, const void *body, size_t size, const ch
         __atomic_store_n(&head->kind, kind, __ATOMIC_RELEASE); /* last, in case we are killed */
     }
     pthread_mutex_unlock(&lock);
-    return head && sheet == &lasting ? head + 1 : NULL;
+    return head && segment == &lasting ? head + 1 : NULL;
 }
 
-void sheet_write_span(struct span_record span, const char *name, const char *detail)
+void segment_write_span(struct span_record span, const char *name, const char *detail)
 {
     static _Atomic uint64_t count;
     uint64_t before = atomic_fetch_add_explicit(&count, 1, memory_order_relaxed);
@@ -128,5 +128,5 @@ void sheet_write_span(struct span_record span, const char *name, const char *det
     if (before >= MOST_SPANS)
         return;
     span.thread = (uint32_t)gettid();
-    sheet_write(RECORD_SPAN, &span, sizeof span, TEXTS(name, detail));
+    segment_write(RECORD_SPAN, &span, sizeof span, TEXTS(name, detail));
 }

@@ -5,15 +5,15 @@
 #include "emu/profile/record.h"
 
 /* Call it once, first. False if this process is not watched, or after a message. */
-bool sheet_open(void);
+bool segment_open(void);
 
 /* `texts` ends with NULL, or is NULL. Returns the copy of `body` if its kind is lasting. After a
  * failure, which has had its message, it returns NULL. */
-void *sheet_write(enum record_kind kind, const void *body, size_t size, const char *const *texts);
+void *segment_write(enum record_kind kind, const void *body, size_t size, const char *const *texts);
 #define TEXTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Fills in the thread. Past a limit, spans are dropped with one message. */
-void sheet_write_span(struct span_record span, const char *name, const char *detail);
-uint64_t sheet_now(void);
+void segment_write_span(struct span_record span, const char *name, const char *detail);
+uint64_t record_now(void);
 
 #endif

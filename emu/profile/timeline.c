@@ -10,7 +10,7 @@ static _Thread_local uint64_t call_began_at;
 static void begin_call(const char *name)
 {
     (void)name;
-    call_began_at = sheet_now();
+    call_began_at = record_now();
 }
 
 static void end_call(const char *name, enum status status)
@@ -20,8 +20,8 @@ static void end_call(const char *name, enum status status)
         return;
     if (status != ST_OK)
         (void)snprintf(result, sizeof result, "error %d", status);
-    sheet_write_span(
-        (struct span_record){.kind = SPAN_CALL, .begin = call_began_at, .end = sheet_now()}, name,
+    segment_write_span(
+        (struct span_record){.kind = SPAN_CALL, .begin = call_began_at, .end = record_now()}, name,
         result);
 }
 
@@ -44,7 +44,7 @@ static bool is_timed(const struct emu_task *task)
 static void begin_task(struct emu_task *task)
 {
     if (is_timed(task))
-        task->watch = (void *)(uintptr_t)sheet_now();
+        task->watch = (void *)(uintptr_t)record_now();
 }
 
 static bool is_on_device(const struct emu_allocation *memory)
@@ -60,7 +60,7 @@ static void end_task(struct emu_task *task)
         return;
     struct span_record span = {.kind = SPAN_HOST_FUNCTION,
                                .begin = (uintptr_t)task->watch,
-                               .end = sheet_now(),
+                               .end = record_now(),
                                .place = place_of(task->stream->context->device, task->stream)};
     const char *name = "host function";
     if (task->op.kind == EMU_OP_COPY) {
@@ -72,7 +72,7 @@ static void end_task(struct emu_task *task)
         span.bytes = emu_extent_bytes(&task->op.fill.extent);
         name = "memset";
     }
-    sheet_write_span(span, name, "");
+    segment_write_span(span, name, "");
 }
 
 void timeline_observe(struct emu_observer *observer)

@@ -52,7 +52,7 @@ static void write_with_name(enum record_kind kind, const void *body, size_t size
                             const char *symbol)
 {
     char *name = demangle(symbol);
-    sheet_write(kind, body, size, TEXTS(name ? name : symbol));
+    segment_write(kind, body, size, TEXTS(name ? name : symbol));
     free(name);
 }
 
@@ -127,7 +127,7 @@ static void write_step(const struct jit_warp *warp, jit_site site, uint32_t acti
     const struct ptx_insn *insn = &function->insns[(uint32_t)site];
     const struct ptx_loc *loc = ptx_users_line(insn);
     if (step_count++ == wanted.limit) {
-        sheet_write(RECORD_CUT_OFF, NULL, 0, NULL);
+        segment_write(RECORD_CUT_OFF, NULL, 0, NULL);
         return;
     }
     struct step_record step = {.active = active,
@@ -138,9 +138,9 @@ static void write_step(const struct jit_warp *warp, jit_site site, uint32_t acti
     char text[PTX_QUOTE_BYTES], names[PTX_QUOTE_BYTES] = "";
     ptx_quote(insn, text);
     add_values(&step, names, function, insn, in, count);
-    sheet_write(RECORD_STEP, &step,
-                (size_t)((char *)&step.values[step.value_count] - (char *)&step),
-                TEXTS(loc ? loc->file : "", text, names));
+    segment_write(RECORD_STEP, &step,
+                  (size_t)((char *)&step.values[step.value_count] - (char *)&step),
+                  TEXTS(loc ? loc->file : "", text, names));
 }
 
 static const struct ptx_insn *insn_at(const struct jit_warp *warp, jit_site site)
@@ -201,7 +201,7 @@ void trace_start(void)
         .event = on_event,
     };
     char *text = getenv("HOSTWARP_TRACE_WARP");
-    if (emu_observer || !text || !sheet_open())
+    if (emu_observer || !text || !segment_open())
         return;
     uint32_t *numbers[] = {&wanted.block[0], &wanted.block[1], &wanted.block[2],
                            &wanted.warp,     &wanted.launch,   &wanted.limit};
