@@ -300,6 +300,7 @@ void ptx_check_operands(struct body *body, const struct form *form, struct writt
             apply_slot(body, slots[i], written->syntax[i], &operands[i]);
     }
     insn->op = row->op;
+    ptx_decode(insn);
     insn->operands = operands;
     insn->operand_count = (uint8_t)written->count;
     insn->result_count = row->free_form ? 1 : (uint8_t)row->result_count;

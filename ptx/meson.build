@@ -1,7 +1,7 @@
 xxhash_dep = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
 ptx_needs = [base_dep, xxhash_dep, dependency('liblz4'), dependency('libzstd')]
 ptx_sources = files(
-  'body.c', 'call.c', 'check.c', 'constant.c', 'cubin.c', 'debug_string.c', 'error.c', 'fatbin.c', 'form.c',
+  'body.c', 'call.c', 'check.c', 'constant.c', 'cubin.c', 'debug_string.c', 'decode.c', 'error.c', 'fatbin.c', 'form.c',
   'function.c', 'helper.c', 'image.c', 'initializer.c', 'kernel.c', 'lexer.c', 'link.c', 'module.c', 'names.c',
   'operand.c', 'ops.c', 'resources.c', 'rules.c', 'scope.c', 'skip.c', 'source.c',
   'supplement.c', 'unit.c', 'variable.c', 'vet.c')

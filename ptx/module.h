@@ -90,6 +90,40 @@ struct ptx_loc {
     const char *function_label; /* of the inlined function's name, or NULL */
 };
 
+enum ptx_access {
+    PTX_ACCESS_NONE, /* also copies, textures and surfaces, whose routines say what they touch */
+    PTX_ACCESS_LOAD,
+    PTX_ACCESS_STORE,
+    PTX_ACCESS_ATOMIC,
+    PTX_ACCESS_FENCE,
+    PTX_ACCESS_MBARRIER,
+    PTX_ACCESS_PREFETCH,
+};
+
+/* The memory order that is written. An atomic or an mbarrier with none has the ISA's default. */
+enum ptx_order {
+    PTX_ORDER_NONE,
+    PTX_ORDER_VOLATILE,
+    PTX_ORDER_MMIO,
+    PTX_ORDER_RELAXED,
+    PTX_ORDER_ACQUIRE,
+    PTX_ORDER_RELEASE,
+    PTX_ORDER_ACQ_REL,
+    PTX_ORDER_SC,
+};
+
+enum ptx_scope { PTX_SCOPE_NONE, PTX_SCOPE_CTA, PTX_SCOPE_CLUSTER, PTX_SCOPE_GPU, PTX_SCOPE_SYS };
+
+/* Whom an instruction waits for. */
+enum ptx_wait {
+    PTX_WAIT_NONE,
+    PTX_WAIT_POLL,    /* nobody, but it lets others run: an mbarrier's test, or a sleep */
+    PTX_WAIT_MEMBERS, /* the lanes of its member mask */
+    PTX_WAIT_WARP,
+    PTX_WAIT_BLOCK,
+    PTX_WAIT_CLUSTER,
+};
+
 enum { PTX_MAX_TYPES = 4, PTX_MAX_MODS = 12 };
 
 /* The rows with `...` have these operands:
@@ -102,7 +136,15 @@ struct ptx_insn {
     enum ptx_type types[PTX_MAX_TYPES];
     uint16_t mods[PTX_MAX_MODS]; /* enum ptx_mod, as written, then MOD_NONE */
     enum ptx_space space;        /* the first state space among the modifiers */
-    int32_t guard;               /* a register, or -1 */
+    /* ptx_decode works these out from the row and the modifiers. */
+    enum ptx_access access : 4;
+    enum ptx_order order : 4;
+    enum ptx_scope scope : 4;
+    enum ptx_wait wait : 4;
+    bool async : 1;    /* it starts, awaits or orders work that goes on after it */
+    bool uncached : 1; /* it passes L1 by, and so sees or shows what other threads store */
+    bool aligned : 1;  /* all threads of a warp promise to run this very instruction */
+    int32_t guard;     /* a register, or -1 */
     bool guard_negated;
     uint8_t result_count, operand_count; /* results come first, and count as operands */
     const struct ptx_operand *operands;
@@ -117,6 +159,25 @@ static inline bool ptx_has(const struct ptx_insn *insn, enum ptx_mod mod)
         if (insn->mods[i] == mod)
             return true;
     return false;
+}
+
+/* Fills in the decoded fields. Whoever makes an instruction with an effect calls this. */
+void ptx_decode(struct ptx_insn *insn);
+
+static inline bool ptx_acquires(const struct ptx_insn *insn)
+{
+    return insn->order == PTX_ORDER_ACQUIRE || insn->order >= PTX_ORDER_ACQ_REL;
+}
+
+static inline bool ptx_releases(const struct ptx_insn *insn)
+{
+    return insn->order >= PTX_ORDER_RELEASE;
+}
+
+/* Whether its scope ends at the block or the cluster. */
+static inline bool ptx_stays_in_cluster(const struct ptx_insn *insn)
+{
+    return insn->scope == PTX_SCOPE_CTA || insn->scope == PTX_SCOPE_CLUSTER;
 }
 
 struct ptx_register {

@@ -96,6 +96,24 @@ enum ptx_trait {
     AGREES = 1 << 8,
     /* Its results are always uniform. */
     UNIFORM_OUT = 1 << 9,
+
+    /* What it does to memory. A row has at most one of these, which becomes its `access`. */
+    LOADS = 1 << 10,
+    STORES = 1 << 11,
+    UPDATES = 1 << 12,
+    FENCES = 1 << 13,
+    ON_MBARRIER = 1 << 14,
+    PREFETCHES = 1 << 15,
+    /* It means .sc, or .aligned, without saying so. */
+    IMPLIES_SC = 1 << 16,
+    IMPLIES_ALIGNED = 1 << 17,
+
+    /* For the profiler: it computes nothing, runs on the special function unit, or counts as one or
+     * two floating-point operations for each number in it. */
+    ONLY_MOVES = 1 << 18,
+    SPECIAL_UNIT = 1 << 19,
+    ONE_FLOP = 1 << 20,
+    TWO_FLOPS = 1 << 21,
 };
 
 enum ptx_op {
@@ -108,7 +126,8 @@ enum ptx_op {
 
 struct ptx_op_info {
     const char *spelling, *types, *modifiers, *operands;
-    uint16_t first_sm, traits;
+    uint16_t first_sm;
+    uint32_t traits;
 };
 extern const struct ptx_op_info ptx_ops[OP_COUNT];
 

@@ -137,8 +137,8 @@ static bool is_intended(const struct judge *j, union cell old, bool old_wrote)
         old.actor != a->own->actor || !(a->active >> old.lane & 1))
         return true;
     const struct ptx_insn *insns[] = {insn_of(j->work, old), insn_of(j->work, j->model)};
-    return !insns[0] || !insns[1] || !ptx_has(insns[0], MOD_VOLATILE) ||
-           !ptx_has(insns[1], MOD_VOLATILE);
+    return !insns[0] || !insns[1] || insns[0]->order != PTX_ORDER_VOLATILE ||
+           insns[1]->order != PTX_ORDER_VOLATILE;
 }
 
 static void report_race(const struct judge *j, enum finding_kind kind, const struct work *other,
@@ -374,8 +374,8 @@ void race_access(const struct access *a, uint32_t lanes, const struct shadow *sh
                       .work = a->watch->work};
     j.block_actor = a->own->actor - a->warp->index;
     j.acquired = a->own->acquired > j.block->acquired ? a->own->acquired : j.block->acquired;
-    j.is_for_block =
-        record && a->kind == JIT_ATOMIC && ptx_has(insn_at(module_of(a->warp), a->site), MOD_CTA);
+    j.is_for_block = record && a->kind == JIT_ATOMIC &&
+                     insn_at(module_of(a->warp), a->site)->scope == PTX_SCOPE_CTA;
     j.model = (union cell){.actor = a->own->actor,
                            .strong = (a->flags & JIT_ACCESS_STRONG) != 0,
                            .site = site_number(j.work, a->site),

@@ -5,18 +5,12 @@
 #include "emu/lock.h"
 
 #include <stdio.h>
-#include <string.h>
 
 enum { POLLS_PER_LOOK = 1 << 10 };
 /* A wait is a deadlock once nothing at all has changed for this long. */
 static const uint64_t patience_ns = 4000000000;
 
 static atomic_bool progressed;
-
-static bool is_called(const struct ptx_insn *insn, const char *spelling)
-{
-    return strcmp(ptx_ops[insn->op].spelling, spelling) == 0;
-}
 
 /* ---- Releasing and acquiring ---- */
 
@@ -84,7 +78,7 @@ static bool is_counted(const struct ptx_insn *insn, uint32_t count)
 static bool may_be_whole_block(const struct jit_warp *warp, const struct ptx_insn *insn,
                                uint32_t count, uint32_t lane, const struct jit_lanes *in)
 {
-    return !ptx_has(insn, MOD_CLUSTER) && !ptx_has(insn, MOD_ARRIVE) &&
+    return insn->wait == PTX_WAIT_BLOCK && !ptx_has(insn, MOD_ARRIVE) &&
            (!is_counted(insn, count) || in[1].lane[lane] >= cluster_of(warp)->grid->block_threads);
 }
 
@@ -93,7 +87,7 @@ static void check_convergence(const struct jit_warp *warp, uint32_t lane, jit_si
                               const struct ptx_insn *insn)
 {
     struct block_watch *block = block_watch_of(warp);
-    if (!is_called(insn, "bar") && !ptx_has(insn, MOD_ALIGNED))
+    if (!insn->aligned)
         return;
     if (!block->barrier_site) {
         block->barrier_site = site + 1;
@@ -217,20 +211,13 @@ static void note_poll(struct jit_warp *warp, uint32_t active, jit_site site, uin
 
 /* ---- Events ---- */
 
-static bool is_meeting(const struct ptx_insn *insn)
-{
-    return (ptx_ops[insn->op].traits & MEETS) && ptx_has(insn, MOD_SYNC) &&
-           !ptx_has(insn, MOD_ALIGNED);
-}
-
 static void before(const struct jit_warp *warp, uint32_t active, jit_site site,
                    const struct ptx_insn *insn, uint32_t count, const struct jit_lanes *in)
 {
     uint32_t lane = (uint32_t)__builtin_ctz(active);
-    bool is_near = ptx_has(insn, MOD_CTA) || ptx_has(insn, MOD_CLUSTER);
-    if (is_meeting(insn)) {
+    if (insn->wait == PTX_WAIT_MEMBERS) {
         meeting_before(warp, active, site, insn, count, in);
-    } else if (is_called(insn, "bar") || is_called(insn, "barrier")) {
+    } else if (insn->wait >= PTX_WAIT_BLOCK) {
         if (may_be_whole_block(warp, insn, count, lane, in)) {
             struct warp_watch *own = warp_watch_of(warp);
             uint32_t name = (uint32_t)in[0].lane[lane];
@@ -241,39 +228,36 @@ static void before(const struct jit_warp *warp, uint32_t active, jit_site site,
         } else {
             release(warp, false);
         }
-    } else if (ptx_has(insn, MOD_ASYNC)) {
+    } else if (insn->async) {
         async_before(warp, active, insn, in);
         release(warp, false);
-    } else if (is_called(insn, "mbarrier")) {
+    } else if (insn->access == PTX_ACCESS_MBARRIER) {
         release(warp, false);
-    } else if (is_called(insn, "fence") || is_called(insn, "membar") ||
-               ptx_has(insn, MOD_RELEASE) || ptx_has(insn, MOD_ACQ_REL)) {
-        release(warp, !is_near);
+    } else if (insn->access == PTX_ACCESS_FENCE || ptx_releases(insn)) {
+        release(warp, !ptx_stays_in_cluster(insn));
     }
 }
 
 static void after(struct jit_warp *warp, uint32_t active, jit_site site,
                   const struct ptx_insn *insn, uint32_t count, const struct jit_lanes *in)
 {
-    unsigned traits = ptx_ops[insn->op].traits;
-    if (ptx_has(insn, MOD_ALIGNED) && !(traits & BLOCKS)) {
+    if (insn->wait == PTX_WAIT_WARP) {
         warp_watch_of(warp)->all_met = ++watch_of(warp)->time;
-    } else if (traits & BLOCKS) {
+    } else if (insn->wait >= PTX_WAIT_BLOCK) {
         if (warp_watch_of(warp)->at_barrier & active)
             leave_barrier(warp);
-        else if (count > 1 || ptx_has(insn, MOD_CLUSTER) || insn->operand_count > 1 ||
+        else if (count > 1 || insn->wait == PTX_WAIT_CLUSTER || insn->operand_count > 1 ||
                  warp_watch_of(warp)->barrier_name)
             acquire(warp);
-    } else if (ptx_has(insn, MOD_ASYNC)) {
+    } else if (insn->async) {
         release(warp, false);
     } else if (count > 0) {
-        if (insn->op == OP_MBARRIER_WAIT || insn->op == OP_MBARRIER_WAIT_PARITY)
+        if (insn->access == PTX_ACCESS_MBARRIER && insn->wait == PTX_WAIT_POLL)
             async_mbarrier_tested(warp, active, in);
         acquire(warp);
         if (CHECKS(DEADLOCK))
             note_poll(warp, active, site, count, in);
-    } else if (!is_called(insn, "fence") && !is_called(insn, "membar") &&
-               insn->op != OP_NANOSLEEP) {
+    } else if (insn->access != PTX_ACCESS_FENCE && insn->wait != PTX_WAIT_POLL) {
         sync_note_progress();
     }
 }
@@ -286,7 +270,7 @@ void check_event(struct jit_warp *warp, uint32_t active, jit_site site, enum jit
         return;
     if (event == JIT_EVENT_BEFORE_SYNC)
         before(warp, active, site, insn, count, in);
-    else if (is_meeting(insn))
+    else if (insn->wait == PTX_WAIT_MEMBERS)
         meeting_after(warp, active, site,
                       event == JIT_EVENT_AFTER_CONSUMED_SYNC && insn->op == OP_SHFL_SYNC);
     else

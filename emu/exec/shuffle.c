@@ -90,8 +90,6 @@ struct strand *shuffle_pick(struct block *block, struct warp **warp)
 /* NULL unless it is an ordinary load or store that other threads could see. */
 static const struct ptx_insn *plain_access(const struct jit_warp *warp, jit_site site)
 {
-    static const enum ptx_mod orders[] = {MOD_VOLATILE, MOD_RELAXED, MOD_ACQUIRE, MOD_RELEASE,
-                                          MOD_ASYNC};
     const struct ptx_function *function =
         cluster_of(warp)->grid->config.code->kernel->module->functions[site >> 32];
     if ((uint32_t)site >= function->insn_count)
@@ -100,10 +98,7 @@ static const struct ptx_insn *plain_access(const struct jit_warp *warp, jit_site
     if ((insn->op != OP_LD && insn->op != OP_ST) ||
         (insn->space != PTX_GENERIC && insn->space != PTX_GLOBAL && insn->space != PTX_SHARED))
         return NULL;
-    for (unsigned i = 0; i < COUNT_OF(orders); i++)
-        if (ptx_has(insn, orders[i]))
-            return NULL;
-    return insn;
+    return insn->order ? NULL : insn;
 }
 
 /* An observer sees a synchronizing instruction in several steps, which nothing may come between. */

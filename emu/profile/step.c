@@ -2,7 +2,6 @@
 #include "emu/profile/profile.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* By the file that has the instruction's row. mix_of makes the exceptions. */
 static const uint8_t families[OP_COUNT] = {
@@ -38,34 +37,22 @@ static const uint8_t families[OP_COUNT] = {
 #undef OP
 };
 
-/* `words` has a space before and after each. */
-static bool is_one_of(const struct ptx_insn *insn, const char *words)
-{
-    const char *spelling = ptx_ops[insn->op].spelling;
-    size_t length = strlen(spelling);
-    for (const char *at = words; (at = strstr(at + 1, spelling));)
-        if (at[-1] == ' ' && at[length] == ' ')
-            return true;
-    return false;
-}
-
 static enum counter mix_of(const struct ptx_insn *insn)
 {
     enum counter family = families[insn->op] ? families[insn->op] : COUNT_MIX_INTEGER;
-    if (is_one_of(insn, " fence membar mbarrier ") || insn->op == OP_CP_ARRIVE ||
-        insn->op == OP_CP_COMMIT || insn->op == OP_CP_WAIT)
+    unsigned traits = ptx_ops[insn->op].traits;
+    if (insn->access == PTX_ACCESS_FENCE || insn->access == PTX_ACCESS_MBARRIER ||
+        insn->op == OP_CP_ARRIVE || insn->op == OP_CP_COMMIT || insn->op == OP_CP_WAIT)
         return COUNT_MIX_SYNC;
-    if (family == COUNT_MIX_F32 && is_one_of(insn, " div rcp sqrt rsqrt sin cos lg2 ex2 tanh "))
+    if (traits & SPECIAL_UNIT)
         return COUNT_MIX_SPECIAL;
     if (family == COUNT_MIX_F32 && insn->types[0] == PTX_F64)
         return COUNT_MIX_F64;
     if (family == COUNT_MIX_F32)
         return insn->types[0] == PTX_F32 || insn->types[0] == PTX_F32X2 ? family : COUNT_MIX_F16;
-    if (is_one_of(insn, " mov cvta isspacep mapa getctarank createpolicy movmatrix ") ||
-        insn->space == PTX_PARAM)
+    if ((traits & ONLY_MOVES) || insn->space == PTX_PARAM)
         return COUNT_MIX_MOVE;
-    if (is_one_of(insn, " ldmatrix stmatrix prefetch prefetchu applypriority discard ") ||
-        ptx_has(insn, MOD_LOAD) || ptx_has(insn, MOD_STORE))
+    if (traits & (LOADS | STORES | PREFETCHES))
         return COUNT_MIX_MEMORY;
     return family;
 }
@@ -84,7 +71,7 @@ static uint32_t tensor_operations(const struct ptx_insn *insn)
     }
     if (insn->op == OP_MMA_QUADS)
         return 4 * product;
-    return strstr(ptx_ops[insn->op].modifiers, "!sp|") ? product / 2 : product;
+    return ptx_has(insn, MOD_SP) || ptx_has(insn, MOD_SP_ORDERED_METADATA) ? product / 2 : product;
 }
 
 static void set_flops(struct step *step)
@@ -98,9 +85,15 @@ static void set_flops(struct step *step)
         step->flops = tensor_operations(insn) / JIT_LANES;
     } else if (step->mix >= COUNT_MIX_F16 && step->mix <= COUNT_MIX_F64) {
         step->flop_kind = COUNT_FLOPS_F16 + (step->mix - COUNT_MIX_F16);
-        step->flops = is_one_of(insn, " fma mad ") ? 2 : is_one_of(insn, " add sub mul ");
+        unsigned traits = ptx_ops[insn->op].traits;
+        step->flops = traits & TWO_FLOPS ? 2 : (traits & ONE_FLOP) != 0;
         step->flops *= ptx_types[insn->types[0]].parts;
     }
+}
+
+static bool is_query(const struct ptx_insn *insn)
+{
+    return insn->op == OP_TXQ || insn->op == OP_TXQ_LEVEL || insn->op == OP_SUQ;
 }
 
 struct step step_of(const struct ptx_insn *insn)
@@ -110,8 +103,8 @@ struct step step_of(const struct ptx_insn *insn)
     step.branches = step.mix == COUNT_MIX_CONTROL &&
                     (insn->guard >= 0 || insn->op == OP_BRX ||
                      (insn->op == OP_CALL && insn->operands[1].kind == PTX_OPERAND_REG));
-    step.is_barrier = (ptx_ops[insn->op].traits & BLOCKS) && insn->op != OP_CLUSTER_ARRIVE;
-    step.is_unmeasured = (step.mix == COUNT_MIX_TEXTURE && !is_one_of(insn, " txq suq ")) ||
+    step.is_barrier = insn->wait >= PTX_WAIT_BLOCK && insn->op != OP_CLUSTER_ARRIVE;
+    step.is_unmeasured = (step.mix == COUNT_MIX_TEXTURE && !is_query(insn)) ||
                          (step.mix == COUNT_MIX_MEMORY && ptx_has(insn, MOD_BULK));
     return step;
 }

@@ -9,12 +9,7 @@ enum { MOST_VALUES = 8, WIDEST_ACCESS = 32 };
 
 static bool is_ordered(const struct emitter *e)
 {
-    static const enum ptx_mod orders[] = {MOD_VOLATILE, MOD_RELAXED, MOD_ACQUIRE, MOD_RELEASE,
-                                          MOD_CV,       MOD_CG,      MOD_WT};
-    for (unsigned i = 0; i < COUNT_OF(orders); i++)
-        if (ptx_has(e->insn->ptx, orders[i]))
-            return true;
-    return false;
+    return e->insn->ptx->order || e->insn->ptx->uncached;
 }
 
 /* x86 keeps the order of these accesses, so only LLVM has to be told. */

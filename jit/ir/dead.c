@@ -10,8 +10,8 @@ struct worklist {
 /* A load stays even if unused, when it orders memory. */
 static bool is_removable(const struct ir_insn *insn)
 {
-    bool is_plain_load = ir_is_op(insn, OP_LD) && !ptx_has(insn->ptx, MOD_VOLATILE) &&
-                         !ptx_has(insn->ptx, MOD_ACQUIRE) && !ptx_has(insn->ptx, MOD_MMIO);
+    bool is_plain_load =
+        ir_is_op(insn, OP_LD) && (!insn->ptx->order || insn->ptx->order == PTX_ORDER_RELAXED);
     return ir_is_pure(insn) || is_plain_load || insn->kind == IR_ARGUMENT;
 }
 

@@ -1,8 +1,6 @@
 /* Adds the events that `check`, `profile`, `coverage` and `trace` watch. See enum jit_event. */
 #include "jit/ir/translate.h"
 
-#include <string.h>
-
 static bool has_hook(const struct body *body, enum jit_hook hook)
 {
     return body->at->func->program->spec->hooks & hook;
@@ -92,16 +90,8 @@ void hook_arrival(struct body *body, uint32_t index)
 
 static bool synchronizes(const struct ptx_insn *insn)
 {
-    static const char *const spellings[] = {"atom", "red", "fence", "membar", "mbarrier"};
-    static const enum ptx_mod orders[] = {MOD_VOLATILE, MOD_RELAXED, MOD_ACQUIRE, MOD_RELEASE,
-                                          MOD_ASYNC};
-    for (unsigned i = 0; i < COUNT_OF(spellings); i++)
-        if (strcmp(ptx_ops[insn->op].spelling, spellings[i]) == 0)
-            return true;
-    for (unsigned i = 0; i < COUNT_OF(orders); i++)
-        if (ptx_has(insn, orders[i]))
-            return true;
-    return ptx_ops[insn->op].traits & (MEETS | BLOCKS);
+    return insn->access == PTX_ACCESS_ATOMIC || insn->access == PTX_ACCESS_FENCE ||
+           insn->access == PTX_ACCESS_MBARRIER || insn->order || insn->async || insn->wait;
 }
 
 void hook_before(struct body *body, const struct ptx_insn *insn)

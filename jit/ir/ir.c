@@ -137,6 +137,7 @@ struct ptx_insn *ir_new_ptx(struct ir_func *func, enum ptx_op op, enum ptx_type 
     struct ptx_insn *ptx = ARENA_NEW(func->program->arena, struct ptx_insn, 1);
     *ptx = (struct ptx_insn){
         .op = op, .types = {type}, .mods = {mod}, .guard = -1, .operands = registers};
+    ptx_decode(ptx);
     return ptx;
 }
 

@@ -34,7 +34,7 @@ static bool waits_for_other_warps(const struct ir_insn *insn)
 {
     if (insn->kind == IR_SERVICE)
         return insn->routine == routine;
-    if (ir_is_op(insn, OP_MBARRIER_WAIT) || ir_is_op(insn, OP_MBARRIER_WAIT_PARITY))
+    if ((ir_traits(insn) & ON_MBARRIER) && insn->ptx->wait == PTX_WAIT_POLL)
         return true;
     return ir_traits(insn) & BLOCKS;
 }

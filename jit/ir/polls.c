@@ -4,11 +4,7 @@
 
 static bool is_fresh_load(const struct ir_insn *insn)
 {
-    static const enum ptx_mod fresh[] = {MOD_VOLATILE, MOD_RELAXED, MOD_ACQUIRE, MOD_CV, MOD_CG};
-    for (unsigned i = 0; i < COUNT_OF(fresh) && ir_is_op(insn, OP_LD); i++)
-        if (ptx_has(insn->ptx, fresh[i]))
-            return true;
-    return false;
+    return ir_is_op(insn, OP_LD) && (insn->ptx->order || insn->ptx->uncached);
 }
 
 static bool observes(const struct ir_insn *insn)

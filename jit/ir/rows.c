@@ -26,15 +26,8 @@ struct group {
 
 static bool is_access(const struct ir_insn *insn)
 {
-    static const enum ptx_mod orders[] = {MOD_VOLATILE, MOD_RELAXED,      MOD_ACQUIRE,
-                                          MOD_RELEASE,  MOD_CV,           MOD_CG,
-                                          MOD_WT,       MOD_L2_CACHE_HINT};
-    if (!ir_is_op(insn, OP_LD) && !ir_is_op(insn, OP_ST))
-        return false;
-    for (unsigned i = 0; i < COUNT_OF(orders); i++)
-        if (ptx_has(insn->ptx, orders[i]))
-            return false;
-    return true;
+    return (ir_is_op(insn, OP_LD) || ir_is_op(insn, OP_ST)) && !insn->ptx->order &&
+           !insn->ptx->uncached && !ptx_has(insn->ptx, MOD_L2_CACHE_HINT);
 }
 
 static int64_t item_size(const struct ir_insn *insn)

@@ -30,9 +30,7 @@ static bool allows_turns(const struct ir_insn *insn)
     if (ir_is_pure(insn) || insn->kind == IR_TICK || insn->kind == IR_FAULT || insn->kind == IR_PHI)
         return true;
     return (ir_is_op(insn, OP_LD) || ir_is_op(insn, OP_ST) || ir_is_op(insn, OP_LDU)) &&
-           insn->ptx->space != PTX_SHARED && !ptx_has(insn->ptx, MOD_VOLATILE) &&
-           !ptx_has(insn->ptx, MOD_RELAXED) && !ptx_has(insn->ptx, MOD_ACQUIRE) &&
-           !ptx_has(insn->ptx, MOD_RELEASE);
+           insn->ptx->space != PTX_SHARED && !insn->ptx->order;
 }
 
 static uint64_t vector_cost(const struct ir_insn *insn)

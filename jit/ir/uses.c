@@ -1,8 +1,6 @@
 /* Tells the access hook what becomes of the value that an access moves; see JIT_HOOK_USES. */
 #include "jit/ir/ir.h"
 
-#include <string.h>
-
 /* The demand on a value: what later instructions make of it. MERGED marks an instruction's result
  * instead, in which the old bits of a word only stand beside a new bit-field. */
 enum { CONSUMED = 1, COMPUTED_ON = 2, DECIDES = 4, GUESSES = 8, STORED = 16, MERGED = 32 };
@@ -159,11 +157,7 @@ static const uint8_t *find_demands(const struct ir_func *func)
 
 bool ir_is_strong(const struct ir_insn *insn)
 {
-    static const enum ptx_mod orders[] = {MOD_VOLATILE, MOD_RELAXED, MOD_ACQUIRE, MOD_RELEASE};
-    for (unsigned i = 0; i < COUNT_OF(orders); i++)
-        if (ptx_has(insn->ptx, orders[i]))
-            return true;
-    return false;
+    return insn->ptx->order != PTX_ORDER_NONE;
 }
 
 static uint32_t copy_number(const struct ir_insn *load)
@@ -249,9 +243,8 @@ void ir_describe_uses(struct ir_func *func)
                 describe_event(insn, demands);
             else if (ir_is_op(insn, OP_ST))
                 insn->imm = flags_of_store(insn);
-            else if (insn->kind == IR_PTX &&
-                     strcmp(ptx_ops[insn->ptx->op].spelling, "mbarrier") != 0 &&
-                     !ptx_has(insn->ptx, MOD_EXCH) && !ptx_has(insn->ptx, MOD_ASYNC))
+            else if (insn->kind == IR_PTX && insn->ptx->access != PTX_ACCESS_MBARRIER &&
+                     !ptx_has(insn->ptx, MOD_EXCH) && !insn->ptx->async)
                 insn->imm = JIT_ACCESS_CONSUMED;
         }
     }

@@ -103,9 +103,7 @@ static bool is_global_atomic(const struct ir_insn *insn, enum ptx_op op)
 
 static bool has_order(const struct ir_insn *insn)
 {
-    return insn->kind == IR_PTX &&
-           (ptx_has(insn->ptx, MOD_ACQUIRE) || ptx_has(insn->ptx, MOD_RELEASE) ||
-            ptx_has(insn->ptx, MOD_ACQ_REL));
+    return insn->kind == IR_PTX && (ptx_acquires(insn->ptx) || ptx_releases(insn->ptx));
 }
 
 static void note_habits(struct habits *habits, const struct ir_origins *origins,
@@ -124,8 +122,7 @@ static bool may_meet_others(const struct habits *habits, uint64_t origins,
                             const struct ir_insn *access)
 {
     const struct ptx_insn *ptx = access->ptx;
-    if (ptx_has(ptx, MOD_VOLATILE) || ptx_has(ptx, MOD_RELAXED) || ptx_has(ptx, MOD_CV) ||
-        has_order(access) || ir_is_op(access, OP_ATOM_EXCH))
+    if (ptx->order || ptx_has(ptx, MOD_CV) || ir_is_op(access, OP_ATOM_EXCH))
         return true;
     uint64_t rivals = ir_is_load(access) ? habits->written : habits->read;
     return habits->locks && habits->fences && !ptx_has(ptx, MOD_NC) &&
@@ -156,8 +153,8 @@ static void load_again(struct ir_func *func, struct ir_insn *load)
 /* A hook may forbid a lane's load, which the routine would not know. */
 static bool may_load_again(const struct ir_program *program, const struct ir_insn *access)
 {
-    return ir_is_load(access) && ir_bits(access->dst[0]) <= 64 && !ptx_has(access->ptx, MOD_MMIO) &&
-           !(program->spec->hooks & JIT_HOOK_ACCESS);
+    return ir_is_load(access) && ir_bits(access->dst[0]) <= 64 &&
+           access->ptx->order != PTX_ORDER_MMIO && !(program->spec->hooks & JIT_HOOK_ACCESS);
 }
 
 static void rewrite(struct ir_func *func, const struct ir_origins *origins,

@@ -103,10 +103,8 @@ void lower_cluster_barrier(struct builder *b, const struct operands *o)
 void lower_fence(struct builder *b, const struct operands *o)
 {
     const struct ptx_insn *insn = o->insn;
-    bool is_sc = insn->op == OP_MEMBAR || ptx_has(insn, MOD_SC);
-    bool is_near = ptx_has(insn, MOD_CTA) || ptx_has(insn, MOD_CLUSTER);
     LLVMBuildFence(b->llvm, LLVMAtomicOrderingAcquireRelease, false, "");
-    if (!is_sc || is_near)
+    if (insn->order != PTX_ORDER_SC || ptx_stays_in_cluster(insn))
         return;
     /* Any locked instruction will do, and is several times faster than LLVM's mfence. */
     static const char code[] = "lock orl $$0, -64(%rsp)";

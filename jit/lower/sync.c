@@ -23,7 +23,7 @@ struct sync_call sync_call_for(struct builder *b, const struct ptx_insn *insn)
     call.mode.operation = sync_operation(insn);
     call.mode.type = insn->types[0];
     call.mode.space = insn->space;
-    call.mode.releases = ptx_has(insn, MOD_RELEASE) || ptx_has(insn, MOD_ACQ_REL);
+    call.mode.releases = ptx_releases(insn);
     return call;
 }
 

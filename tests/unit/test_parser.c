@@ -73,6 +73,36 @@ UNIT_TEST(an_instruction_has_its_guard_modifiers_and_address)
     ck_assert_uint_eq(k->register_count, 3);
 }
 
+static const struct {
+    const char *text;
+    struct ptx_insn want;
+} meanings[] = {
+    {"ld.global.cv.u32 %r1, [%rd1];", {.access = PTX_ACCESS_LOAD, .uncached = true}},
+    {"ld.mmio.relaxed.sys.u32 %r1, [%rd1];",
+     {.access = PTX_ACCESS_LOAD, .order = PTX_ORDER_MMIO, .scope = PTX_SCOPE_SYS}},
+    {"st.volatile.u32 [%rd1], 1;", {.access = PTX_ACCESS_STORE, .order = PTX_ORDER_VOLATILE}},
+    {"red.release.cta.add.u32 [%rd1], 1;",
+     {.access = PTX_ACCESS_ATOMIC, .order = PTX_ORDER_RELEASE, .scope = PTX_SCOPE_CTA}},
+    {"membar.gl;", {.access = PTX_ACCESS_FENCE, .order = PTX_ORDER_SC, .scope = PTX_SCOPE_GPU}},
+    {"mbarrier.try_wait.b64 %p1, [%rd1], %rd2;",
+     {.access = PTX_ACCESS_MBARRIER, .wait = PTX_WAIT_POLL}},
+    {"cp.async.wait_all;", {.async = true}},
+    {"bar.warp.sync 3;", {.wait = PTX_WAIT_MEMBERS}},
+    {"movmatrix.sync.aligned.m8n8.trans.b16 %r1, %r2;", {.wait = PTX_WAIT_WARP, .aligned = true}},
+    {"bar.sync 0;", {.wait = PTX_WAIT_BLOCK, .aligned = true}},
+    {"barrier.sync 0;", {.wait = PTX_WAIT_BLOCK}},
+    {"barrier.cluster.wait;", {.scope = PTX_SCOPE_CLUSTER, .wait = PTX_WAIT_CLUSTER}},
+};
+
+UNIT_TABLE(an_instruction_knows_its_access_order_scope_and_wait, meanings)
+{
+    const struct ptx_insn *got = parse_body(meanings[_i].text)->insns, *want = &meanings[_i].want;
+    ck_assert(got->access == want->access && got->order == want->order);
+    ck_assert(got->scope == want->scope && got->wait == want->wait);
+    ck_assert(got->async == want->async && got->uncached == want->uncached);
+    ck_assert(got->aligned == want->aligned);
+}
+
 UNIT_TEST(an_inner_scope_has_its_own_registers_and_labels)
 {
     const struct ptx_insn *insns = parse_body("L: mov.b32 %r1, 0;"
