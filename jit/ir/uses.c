@@ -31,9 +31,10 @@ static bool is_same_address(const struct ir_value *x, const struct ir_value *y)
 
 static bool is_loaded_from(const struct ir_value *value, const struct ir_value *address)
 {
-    while (value->def && value->def->kind != IR_PHI && only_moves(value->def))
-        value = value->def->src[0].value;
-    return ir_is_op(value->def, OP_LD) && is_same_address(value->def->src[0].value, address);
+    const struct ir_insn *insn = value->def;
+    while (insn && insn->kind != IR_PHI && only_moves(insn))
+        insn = insn->src[0].value->def;
+    return insn && ir_is_op(insn, OP_LD) && is_same_address(insn->src[0].value, address);
 }
 
 static void mark_merges(uint8_t *demands, const struct ir_value *stored,
