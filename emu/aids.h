@@ -1,4 +1,5 @@
-/* What --schedule-seed and --kernel-timeout ask for. It is set when the device is initialized. */
+/* What --schedule-seed, --kernel-timeout and CUDA_LAUNCH_BLOCKING ask for. It is set when the
+ * device is initialized. */
 #ifndef HOSTWARP_EMU_AIDS_H
 #define HOSTWARP_EMU_AIDS_H
 
@@ -6,7 +7,7 @@
 #include <stdint.h>
 
 struct emu_aids {
-    bool shuffles;
+    bool shuffles, blocks_launches;
     uint64_t seed;
     uint64_t kernel_timeout; /* in nanoseconds, or 0 */
 };

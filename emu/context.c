@@ -3,6 +3,7 @@
 #include "emu/stream.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum { MAX_STACK = 512 << 10, MAX_SYNC_DEPTH = 24, MAX_FETCH_GRANULARITY = 128 };
 
@@ -13,6 +14,11 @@ static const size_t default_limits[EMU_LIMIT_COUNT] = {
     [cudaLimitDevRuntimeSyncDepth] = 2,    [cudaLimitDevRuntimePendingLaunchCount] = 2048,
     [cudaLimitMaxL2FetchGranularity] = 64,
 };
+
+static bool is_primary(const struct emu_context *context)
+{
+    return context == &context->device->primary;
+}
 
 enum status emu_context_activate(struct emu_context *context)
 {
@@ -45,7 +51,7 @@ void emu_context_reset(struct emu_context *context)
     LIST_REMOVE(context, link);
     *context = (struct emu_context){.device = context->device};
     struct emu_context *other = NULL;
-    while (context == &context->device->primary && (other = emu_context_next(other)))
+    while (is_primary(context) && (other = emu_context_next(other)))
         other->peers &= ~(1U << context->device->ordinal);
 }
 
@@ -59,8 +65,13 @@ enum status emu_context_set_flags(struct emu_context *context, unsigned flags)
     unsigned schedule = flags & cudaDeviceScheduleMask;
     if (flags & ~(unsigned)cudaDeviceMask || schedule & (schedule - 1))
         return refuse(ST_INVALID_VALUE, "%#x are no flags of a context", flags);
-    context->flags = flags;
+    context->flags = is_primary(context) ? flags & ~(unsigned)cudaDeviceMapHost : flags;
     return ST_OK;
+}
+
+unsigned emu_context_flags(const struct emu_context *context)
+{
+    return context->flags | (is_primary(context) && context->active ? cudaDeviceMapHost : 0);
 }
 
 static enum status check_limit(const struct emu_context *context, enum cudaLimit limit)
@@ -96,17 +107,30 @@ static size_t largest_value(const struct emu_device *device, enum cudaLimit limi
     }
 }
 
+/* An H200 raises a limit to at least `least`, and to a multiple of `step`. */
+static size_t granted_value(enum cudaLimit limit, size_t value)
+{
+    static const struct {
+        size_t least, step;
+    } rules[EMU_LIMIT_COUNT] = {
+        [cudaLimitStackSize] = {0, 16},
+        [cudaLimitPrintfFifoSize] = {512 << 10, 256},
+        [cudaLimitMallocHeapSize] = {4 << 20, 64 << 10},
+        [cudaLimitDevRuntimePendingLaunchCount] = {32, 1},
+    };
+    size_t step = rules[limit].step ?: 1;
+    return roundup(MIN(MAX(value, rules[limit].least), SIZE_MAX / 2), step);
+}
+
 enum status emu_context_set_limit(struct emu_context *context, enum cudaLimit limit, size_t value)
 {
     TRY(check_limit(context, limit));
     size_t largest = largest_value(context->device, limit);
-    if (limit >= cudaLimitMaxL2FetchGranularity && value > largest)
-        value = largest; /* these two are hints */
     if (value > largest)
         return refuse(ST_INVALID_VALUE, "%zu is too much for limit %d", value, limit);
     if (emu_services_have_fixed(context, limit))
         return refuse(ST_INVALID_VALUE, "a kernel already uses the buffer of limit %d", limit);
-    context->limits[limit] = limit == cudaLimitStackSize ? (value + 15) & -(size_t)16 : value;
+    context->limits[limit] = granted_value(limit, value);
     return ST_OK;
 }
 

@@ -32,6 +32,7 @@ struct emu_context {
     enum cudaFuncCache cache_preference;
     uint32_t peers; /* a bit for each device to which access is enabled */
     struct emu_stream *legacy_stream;
+    struct emu_stream *gate; /* if set, all later work comes after what is queued there */
     LIST_HEAD(, emu_stream) busy_streams; /* those with work queued */
     uint64_t submissions;
     LIST_HEAD(, emu_resource) resources;
@@ -70,6 +71,8 @@ void emu_context_reset(struct emu_context *context);
 /* Walks the active contexts of all devices. Pass NULL for the first. */
 struct emu_context *emu_context_next(struct emu_context *context);
 enum status emu_context_set_flags(struct emu_context *context, unsigned flags);
+/* As a program reads them back. */
+unsigned emu_context_flags(const struct emu_context *context);
 enum status emu_context_get_limit(const struct emu_context *context, enum cudaLimit limit,
                                   size_t *value);
 enum status emu_context_set_limit(struct emu_context *context, enum cudaLimit limit, size_t value);

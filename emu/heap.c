@@ -272,6 +272,12 @@ void emu_heap_clear(const struct emu_block *block)
         memset(block->base, 0, block->capacity);
 }
 
+void emu_heap_discard(const struct emu_block *block)
+{
+    if (!block->slab->slot_count)
+        madvise(block->slab->base, block->slab->size, MADV_DONTNEED);
+}
+
 struct emu_heap_extent emu_heap_extent(const struct emu_block *block)
 {
     return (struct emu_heap_extent){block->slab->base, block->slab->size, block->slab->file};

@@ -31,6 +31,8 @@ void emu_heap_give_back(const struct emu_block *block);
 size_t emu_heap_idle_bytes(void);
 /* Zeroes a block that was just taken and is not pooled, without committing a large one. */
 void emu_heap_clear(const struct emu_block *block);
+/* Gives up the pages of a large block, which stays taken. */
+void emu_heap_discard(const struct emu_block *block);
 
 /* The pages that a block shares with its neighbours, and the file that holds them, or -1. */
 struct emu_heap_extent {

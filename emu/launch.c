@@ -4,6 +4,7 @@
 #include "emu/lock.h"
 #include "emu/observer.h"
 #include "emu/occupancy.h"
+#include "emu/registered.h"
 #include "emu/stream.h"
 #include "emu/turns.h"
 
@@ -34,22 +35,25 @@ static uint32_t smaller(uint64_t a, uint32_t b)
 uint32_t emu_kernel_registers(const struct emu_kernel *kernel)
 {
     uint32_t most = kernel->entry->max_registers;
-    return most ? smaller(most, NOMINAL_REGISTERS) : NOMINAL_REGISTERS;
+    return kernel->registers ?: smaller(most ?: NOMINAL_REGISTERS, NOMINAL_REGISTERS);
+}
+
+static uint64_t launch_bound(const struct ptx_function *entry)
+{
+    return volume(entry->required_threads[0] ? entry->required_threads : entry->max_threads)
+               ?: UINT32_MAX;
 }
 
 uint32_t emu_kernel_max_threads(const struct emu_kernel *kernel)
 {
-    const struct ptx_function *entry = kernel->entry;
-    uint64_t bound =
-        volume(entry->required_threads[0] ? entry->required_threads : entry->max_threads);
-    return smaller(bound ? bound : UINT32_MAX, attribute(kernel, cudaDevAttrMaxThreadsPerBlock));
+    return smaller(launch_bound(kernel->entry), kernel->fitting_threads);
 }
 
 uint32_t emu_kernel_max_cluster(const struct emu_kernel *kernel)
 {
     if (!attribute(kernel, cudaDevAttrClusterLaunch))
         return 1;
-    uint32_t most = kernel->large_clusters ? LARGEST_CLUSTER : PORTABLE_CLUSTER;
+    uint32_t most = kernel->settings.large_clusters ? LARGEST_CLUSTER : PORTABLE_CLUSTER;
     return kernel->entry->max_cluster_rank ? smaller(kernel->entry->max_cluster_rank, most) : most;
 }
 
@@ -57,10 +61,16 @@ uint32_t emu_kernel_occupancy(const struct emu_kernel *kernel, uint64_t threads,
                               size_t dynamic_shared)
 {
     if (!threads || threads > attribute(kernel, cudaDevAttrMaxThreadsPerBlock) ||
-        dynamic_shared > kernel->max_dynamic_shared)
+        dynamic_shared > kernel->settings.max_dynamic_shared)
         return 0;
     uint32_t shared = kernel->ptx->static_shared + (uint32_t)dynamic_shared;
-    return emu_occupancy(card_of(kernel), (uint32_t)threads, 0, shared).blocks;
+    uint32_t blocks =
+        emu_occupancy(card_of(kernel), (uint32_t)threads, kernel->registers, shared).blocks;
+    return kernel->settings.carveout < 0
+               ? blocks
+               : smaller(emu_carveout_blocks(card_of(kernel), (uint32_t)kernel->settings.carveout,
+                                             shared),
+                         blocks);
 }
 
 static uint32_t resident_blocks(const struct emu_launch *launch)
@@ -99,27 +109,31 @@ static enum status check_shape(const struct emu_launch *launch)
     if (volume(block) > attribute(kernel, cudaDevAttrMaxThreadsPerBlock))
         return refuse(ST_INVALID_CONFIGURATION, "a block cannot have %lu threads", volume(block));
     const uint32_t *required = kernel->entry->required_threads;
-    if (volume(block) > emu_kernel_max_threads(kernel) ||
+    if (volume(block) > launch_bound(kernel->entry) ||
         (required[0] && memcmp(required, block, sizeof launch->block_dim) != 0))
         return refuse(ST_INVALID_VALUE, "the block is outside the kernel's launch bounds");
+    if (volume(block) > kernel->fitting_threads)
+        return refuse(ST_OUT_OF_RESOURCES, "with %u registers each, only %u threads fit a block",
+                      kernel->registers, kernel->fitting_threads);
     return ST_OK;
 }
 
 static const uint32_t *cluster_of(const struct emu_launch *launch)
 {
-    return launch->cluster_dim[0] ? launch->cluster_dim : launch->kernel->cluster_dim;
+    const uint32_t *own = launch->cluster_dim;
+    return own[0] || own[1] || own[2] ? own : launch->kernel->settings.cluster_dim;
 }
 
 static enum status check_cluster(const struct emu_launch *launch)
 {
     const struct emu_kernel *kernel = launch->kernel;
     const uint32_t *cluster = cluster_of(launch);
-    if (!cluster[0])
+    if (!cluster[0] && cluster != launch->cluster_dim)
         return kernel->entry->explicit_cluster
                    ? refuse(ST_INVALID_CLUSTER_SIZE, "the kernel needs a cluster size")
                    : ST_OK;
-    if (kernel->cluster_dim[0] &&
-        memcmp(cluster, kernel->cluster_dim, sizeof kernel->cluster_dim) != 0)
+    if (kernel->settings.cluster_dim[0] &&
+        memcmp(cluster, kernel->settings.cluster_dim, sizeof kernel->settings.cluster_dim) != 0)
         return refuse(ST_INVALID_CLUSTER_SIZE, "the kernel requires another cluster size");
     for (int axis = 0; axis < 3; axis++)
         if (!cluster[axis] || launch->grid_dim[axis] % cluster[axis])
@@ -132,9 +146,9 @@ static enum status check_cluster(const struct emu_launch *launch)
 enum status emu_launch_check(const struct emu_launch *launch)
 {
     TRY(check_shape(launch));
-    if (launch->dynamic_shared > launch->kernel->max_dynamic_shared)
+    if (launch->dynamic_shared > launch->kernel->settings.max_dynamic_shared)
         return refuse(ST_INVALID_VALUE, "the kernel may have %u bytes of dynamic shared memory",
-                      launch->kernel->max_dynamic_shared);
+                      launch->kernel->settings.max_dynamic_shared);
     TRY(check_cluster(launch));
     if (launch->cooperative && volume(launch->grid_dim) > resident_blocks(launch))
         return refuse(ST_COOPERATIVE_TOO_LARGE, "the card holds only %u such blocks",
@@ -142,12 +156,17 @@ enum status emu_launch_check(const struct emu_launch *launch)
     return ST_OK;
 }
 
+static void hook_every_access(struct jit_spec *spec)
+{
+    spec->hooks = (spec->hooks | JIT_HOOK_ACCESS) & ~JIT_HOOK_CLEARANCES;
+}
+
 static void add_aids(struct jit_spec *spec)
 {
     if (emu_aids.kernel_timeout)
         spec->aids |= JIT_AID_TICKS;
     if (emu_aids.shuffles) {
-        spec->hooks = (spec->hooks | JIT_HOOK_ACCESS) & ~JIT_HOOK_CLEARANCES;
+        hook_every_access(spec);
         spec->shuffle = 1 + emu_aids.seed % JIT_SHUFFLES;
     }
 }
@@ -196,6 +215,8 @@ enum status emu_launch_prepare(struct emu_launch *launch)
         .small_grid = launch->grid_dim[0] * volume(launch->block_dim) <= JIT_SMALL_GRID,
     };
     add_aids(&launch->spec);
+    if (emu_names_guarded(launch->params, kernel->entry->param_bytes))
+        hook_every_access(&launch->spec);
     memcpy(launch->spec.block_dim, launch->block_dim, sizeof launch->block_dim);
     /* The kernel's own may change before the launch runs. */
     memmove(launch->cluster_dim, cluster_of(launch), sizeof launch->cluster_dim);

@@ -5,7 +5,7 @@
 #include "emu/grid.h"
 #include "emu/module.h"
 
-enum { EMU_MAX_PARAM_BYTES = 32764 };
+enum { EMU_MAX_PARAM_BYTES = 32764, EMU_MAX_CARVEOUT = 100 };
 
 struct emu_launch {
     struct emu_kernel *kernel;
@@ -34,7 +34,7 @@ enum status emu_launch_abandon(struct emu_context *context, enum status status);
 /* Describes a prepared launch to emu/grid.h. Needs no lock. */
 void emu_launch_configure(const struct emu_launch *launch, struct emu_grid_config *config);
 
-/* We see no machine code, so this is a nominal count that never limits occupancy. */
+/* Without a cubin for the card, this is a nominal count that limits nothing. */
 uint32_t emu_kernel_registers(const struct emu_kernel *kernel);
 uint32_t emu_kernel_max_threads(const struct emu_kernel *kernel);
 uint32_t emu_kernel_max_cluster(const struct emu_kernel *kernel);

@@ -5,6 +5,7 @@
 #include "emu/observer.h"
 #include "emu/verify.h"
 #include "ptx/fatbin.h"
+#include "ptx/resources.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -106,6 +107,31 @@ static void warn_of_other_source(const struct emu_card *card, const char *wanted
                choice->card_suffix);
 }
 
+struct register_table {
+    const struct ptx_module *ptx;
+    uint8_t *counts;
+};
+
+static void note_registers(const char *name, uint32_t registers, void *context)
+{
+    const struct register_table *table = context;
+    const struct ptx_function *function = ptx_find_function(table->ptx, name);
+    if (function)
+        table->counts[function->index] = (uint8_t)registers;
+}
+
+/* The image may be gone by the first launch. Returns false if memory has run out. */
+static bool read_registers(struct emu_library *library, const struct ptx_module *ptx,
+                           const struct emu_card *card)
+{
+    free(library->registers);
+    if (!(library->registers = calloc(ptx->function_count + 1, sizeof *library->registers)))
+        return false;
+    ptx_image_registers(library->image, library->image_size, card->capability, note_registers,
+                        &(struct register_table){ptx, library->registers});
+    return true;
+}
+
 /* Needs no lock. */
 static enum status load(struct emu_library *library, const struct emu_card *card,
                         const char *wanted, struct ptx_module **ptx, struct jit_module **jit)
@@ -120,6 +146,10 @@ static enum status load(struct emu_library *library, const struct emu_card *card
     if (*ptx && choice.outcome == PTX_FATBIN_LOADED) {
         warn_of_other_source(card, wanted, &choice);
         EMU_OBSERVE(library_parsed, library, *ptx, card);
+        if (!read_registers(library, *ptx, card)) {
+            ptx_module_release(*ptx);
+            return ST_NO_MEMORY;
+        }
         return (*jit = jit_module_create(*ptx)) ? ST_OK : ST_NO_MEMORY;
     }
     if (*ptx)
@@ -187,6 +217,7 @@ void emu_library_release(struct emu_library *library)
     free((void *)library->managed);
     if (library->jit)
         jit_module_release(library->jit);
+    free(library->registers);
     coverage_close(library);
     free(library);
 }

@@ -13,15 +13,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-struct span {
-    char *base;
-    size_t size;
-};
-
 struct emu_mapping {
-    struct span span;
+    struct emu_span span;
     struct emu_piece *piece;
-    uint32_t readers, writers;         /* a bit for each device */
+    uint64_t readers, writers;         /* bits of accessor_bit */
     struct emu_allocation *allocation; /* while a device can reach it */
     LIST_ENTRY(emu_mapping) link;      /* among the piece's */
 };
@@ -30,7 +25,7 @@ static void *ranges, *mappings; /* tsearch trees of spans, which never overlap *
 
 static int compare_spans(const void *left, const void *right)
 {
-    const struct span *a = left, *b = right;
+    const struct emu_span *a = left, *b = right;
     if ((uintptr_t)a->base < (uintptr_t)b->base)
         return (uintptr_t)b->base - (uintptr_t)a->base >= a->size ? -1 : 0;
     return (uintptr_t)a->base - (uintptr_t)b->base >= b->size ? 1 : 0;
@@ -38,7 +33,7 @@ static int compare_spans(const void *left, const void *right)
 
 static void *find_overlap(void *const *tree, const void *base, size_t size)
 {
-    void **node = (void **)tfind(&(struct span){(char *)base, size}, tree, compare_spans);
+    void **node = (void **)tfind(&(struct emu_span){(char *)base, size}, tree, compare_spans);
     return node ? *node : NULL;
 }
 
@@ -206,8 +201,9 @@ static char *reserve_aligned(size_t size, size_t alignment)
 
 enum status emu_range_reserve(size_t size, size_t alignment, void *hint, void **base)
 {
-    if (!size || ((uintptr_t)hint | size) % (size_t)getpagesize())
-        return refuse(ST_INVALID_VALUE, "%zu bytes at %p are not whole pages", size, hint);
+    TRY(check_units(NULL, size));
+    if ((uintptr_t)hint % (size_t)getpagesize())
+        return refuse(ST_INVALID_VALUE, "%p does not start a page", hint);
     if (alignment & (alignment - 1))
         return refuse(ST_INVALID_VALUE, "the alignment %zu is not a power of two", alignment);
     alignment = MAX(alignment, EMU_MAPPING_UNIT);
@@ -216,9 +212,9 @@ enum status emu_range_reserve(size_t size, size_t alignment, void *hint, void **
                       : MAP_FAILED;
     if (start == MAP_FAILED && (start = reserve_aligned(size, alignment)) == MAP_FAILED)
         return refuse(ST_NO_MEMORY, "there are no %zu free addresses", size);
-    struct span *range = malloc(sizeof *range);
+    struct emu_span *range = malloc(sizeof *range);
     if (range)
-        *range = (struct span){start, size};
+        *range = (struct emu_span){start, size};
     if (!range || !tsearch(range, &ranges, compare_spans)) {
         free(range);
         munmap(start, size);
@@ -230,7 +226,7 @@ enum status emu_range_reserve(size_t size, size_t alignment, void *hint, void **
 
 enum status emu_range_free(void *base, size_t size)
 {
-    struct span *range = find_overlap(&ranges, base, 1);
+    struct emu_span *range = find_overlap(&ranges, base, 1);
     if (!range || range->base != base || range->size != size || find_overlap(&mappings, base, size))
         return refuse(ST_INVALID_VALUE, "%zu bytes at %p are not an empty range", size, base);
     tdelete(range, &ranges, compare_spans);
@@ -244,28 +240,40 @@ bool emu_range_covers(const void *address)
     return find_overlap(&ranges, address, 1);
 }
 
+struct emu_span emu_range_at(const void *address)
+{
+    const struct emu_span *range = find_overlap(&ranges, address, 1);
+    return range ? *range : (struct emu_span){0};
+}
+
 /* ---- Mappings ---- */
 
+static uint64_t accessor_bit(const struct emu_device *device)
+{
+    return (uint64_t)1 << (device ? device->ordinal : EMU_MAX_DEVICES);
+}
+
 /* A mapping may lie across ranges that touch. */
-static enum status check_vacant(const char *base, size_t size)
+static enum status check_reserved(const char *base, size_t size)
 {
     for (size_t covered = 0; covered < size;) {
-        const struct span *range = find_overlap(&ranges, base + covered, 1);
+        const struct emu_span *range = find_overlap(&ranges, base + covered, 1);
         if (!range)
             return refuse(ST_INVALID_VALUE, "%p is not reserved", base + covered);
         covered = (size_t)(range->base + range->size - base);
     }
-    return find_overlap(&mappings, base, size)
-               ? refuse(ST_INVALID_VALUE, "something is mapped there already")
-               : ST_OK;
+    return ST_OK;
 }
 
 enum status emu_mapping_create(char *base, size_t size, struct emu_piece *piece, size_t offset)
 {
     TRY(check_units(base, size));
-    if (offset || size > piece->size)
-        return refuse(ST_INVALID_VALUE, "%zu bytes at %zu do not start the memory", size, offset);
-    TRY(check_vacant(base, size));
+    if (offset || size != piece->size)
+        return refuse(size > piece->size ? ST_INVALID_VALUE : ST_NOT_SUPPORTED,
+                      "%zu bytes at %zu are not the whole memory", size, offset);
+    TRY(check_reserved(base, size));
+    if (find_overlap(&mappings, base, size))
+        return refuse(ST_INVALID_VALUE, "something is mapped there already");
     struct emu_mapping *mapping = malloc(sizeof *mapping);
     if (!mapping)
         return ST_NO_MEMORY;
@@ -284,8 +292,8 @@ enum status emu_mapping_access(const void *address, const struct emu_device *dev
 {
     struct emu_mapping *mapping = NULL;
     TRY(find_mapping(address, &mapping));
-    *access = mapping->writers >> device->ordinal & 1   ? cudaMemAccessFlagsProtReadWrite
-              : mapping->readers >> device->ordinal & 1 ? cudaMemAccessFlagsProtRead
+    *access = mapping->writers & accessor_bit(device)   ? cudaMemAccessFlagsProtReadWrite
+              : mapping->readers & accessor_bit(device) ? cudaMemAccessFlagsProtRead
                                                         : cudaMemAccessFlagsProtNone;
     return ST_OK;
 }
@@ -338,10 +346,12 @@ enum status emu_mappings_allow(char *base, size_t size, const struct emu_device 
     if (!writes)
         await_all_work();
     TRY(check_run(base, size));
-    uint32_t bit = 1U << device->ordinal;
+    uint64_t bit = accessor_bit(device);
     struct emu_mapping *mapping = NULL;
     for (size_t at = 0; at < size; at += mapping->span.size) {
         TRY(find_mapping(base + at, &mapping));
+        if (!device && mapping->piece->device)
+            return refuse(ST_INVALID_VALUE, "the host cannot reach a device's memory");
         mapping->readers = access ? mapping->readers | bit : mapping->readers & ~bit;
         mapping->writers = writes ? mapping->writers | bit : mapping->writers & ~bit;
         TRY(apply_access(mapping));
@@ -349,14 +359,20 @@ enum status emu_mappings_allow(char *base, size_t size, const struct emu_device 
     return ST_OK;
 }
 
+static bool cuts_mapping(const char *address)
+{
+    const struct emu_mapping *mapping = find_overlap(&mappings, address, 1);
+    return mapping && mapping->span.base != address;
+}
+
 enum status emu_mappings_remove(char *base, size_t size)
 {
     await_all_work();
-    TRY(check_run(base, size));
-    for (size_t at = 0; at < size;) {
-        struct emu_mapping *mapping = NULL;
-        TRY(find_mapping(base + at, &mapping));
-        at += mapping->span.size;
+    TRY(check_units(base, size));
+    TRY(check_reserved(base, size));
+    if (cuts_mapping(base) || cuts_mapping(base + size))
+        return refuse(ST_INVALID_VALUE, "a mapping would be cut");
+    for (struct emu_mapping *mapping; (mapping = find_overlap(&mappings, base, size));) {
         if (mapping->allocation)
             emu_memory_free(mapping->allocation);
         reserve(mapping->span.base, mapping->span.size, MAP_FIXED);

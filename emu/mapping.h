@@ -1,5 +1,6 @@
 /* Virtual memory: reserved ranges of addresses, pieces of memory, and mappings of the one onto the
- * other. None belongs to a context. Pieces and mappings are whole EMU_MAPPING_UNITs. */
+ * other. None belongs to a context. Pieces and mappings are whole EMU_MAPPING_UNITs. A NULL
+ * device stands for the host. */
 #ifndef HOSTWARP_EMU_MAPPING_H
 #define HOSTWARP_EMU_MAPPING_H
 
@@ -9,6 +10,11 @@
 #include <sys/types.h>
 
 enum { EMU_MAPPING_UNIT = 2 << 20 };
+
+struct emu_span {
+    char *base;
+    size_t size;
+};
 
 /* Part of a file in memory, so that it can be mapped twice. It lies in emu/share/store.h until it
  * is exported, and then in a file of its own, which can be passed to another process. */
@@ -38,13 +44,15 @@ void emu_piece_let_go(struct emu_piece *piece);
 enum status emu_range_reserve(size_t size, size_t alignment, void *hint, void **base);
 enum status emu_range_free(void *base, size_t size);
 bool emu_range_covers(const void *address);
+/* Zeros if the address is not reserved. */
+struct emu_span emu_range_at(const void *address);
 
 /* No device can reach it yet. */
 enum status emu_mapping_create(char *base, size_t size, struct emu_piece *piece, size_t offset);
 enum status emu_mapping_access(const void *address, const struct emu_device *device,
                                enum cudaMemAccessFlags *access);
-/* These take a run of whole mappings, and may unlock. One process has one set of page tables, so
- * every device can do what any of them is allowed to. */
+/* These take whole mappings, the first without gaps, and may unlock. One process has one set of
+ * page tables, so every device can do what any of them is allowed to. */
 enum status emu_mappings_allow(char *base, size_t size, const struct emu_device *device,
                                enum cudaMemAccessFlags access);
 enum status emu_mappings_remove(char *base, size_t size);

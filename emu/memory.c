@@ -1,5 +1,6 @@
 #include "emu/memory.h"
 
+#include "emu/graph/memory.h"
 #include "emu/observer.h"
 #include "emu/pool.h"
 #include "emu/share/ledger.h"
@@ -139,8 +140,32 @@ enum status emu_memory_alloc_pooled(struct emu_context *context, struct emu_pool
                                     struct emu_allocation **allocation)
 {
     TRY(allocate(context, pool->kind, size, pool, allocation));
+    emu_context_disown(&(*allocation)->resource);
     emu_pool_retain(pool);
     return ST_OK;
+}
+
+enum status emu_memory_alloc_unbacked(struct emu_context *context, size_t size,
+                                      struct emu_allocation **allocation)
+{
+    struct emu_allocation model = {
+        .size = size, .kind = EMU_MEMORY_DEVICE, .context = context, .unbacked = true};
+    return add_from_heap(model, allocation);
+}
+
+enum status emu_memory_back(struct emu_allocation *allocation)
+{
+    TRY(emu_memory_claim(charged_device(allocation), allocation->size));
+    emu_memory_account(charged_device(allocation), (int64_t)allocation->block.capacity);
+    allocation->unbacked = false;
+    return ST_OK;
+}
+
+void emu_memory_unback(struct emu_allocation *allocation)
+{
+    emu_heap_discard(&allocation->block);
+    emu_memory_account(charged_device(allocation), -(int64_t)allocation->block.capacity);
+    allocation->unbacked = true;
 }
 
 enum status emu_memory_register(struct emu_context *context, void *base, size_t size,
@@ -163,9 +188,12 @@ enum status emu_memory_add_mapped(struct emu_device *device, char *base, size_t 
 {
     if (find_overlap(base, size))
         return refuse(ST_INVALID_VALUE, "an earlier mapping at %p is still in use", base);
+    enum emu_memory_kind kind = device ? EMU_MEMORY_DEVICE : EMU_MEMORY_PINNED;
+    if (!device)
+        TRY(emu_device_find(0, &device));
     struct emu_allocation model = {.base = base,
                                    .size = size,
-                                   .kind = EMU_MEMORY_DEVICE,
+                                   .kind = kind,
                                    .context = &device->primary,
                                    .internal = true,
                                    .mapped = true};
@@ -191,6 +219,8 @@ void emu_memory_free(struct emu_allocation *allocation)
     allocation->freed = true;
     if (allocation->pool)
         emu_pool_freed(allocation);
+    if (allocation->graph_memory)
+        emu_graph_memory_freed(allocation->graph_memory);
     emu_memory_release(allocation);
 }
 
@@ -198,7 +228,6 @@ void emu_memory_revive(struct emu_allocation *allocation)
 {
     allocation->freed = false;
     allocation->references++;
-    emu_context_own(allocation->context, &allocation->resource, destroy_resource);
 }
 
 void emu_memory_retain(struct emu_allocation *allocation)
@@ -218,7 +247,8 @@ void emu_memory_release(struct emu_allocation *allocation)
         emu_import_destroy(allocation->import);
     if (allocation->block.slab) {
         emu_heap_give_back(&allocation->block);
-        emu_memory_account(charged_device(allocation), -(int64_t)allocation->block.capacity);
+        emu_memory_account(charged_device(allocation),
+                           allocation->unbacked ? 0 : -(int64_t)allocation->block.capacity);
     }
     free(allocation->advice);
     free(allocation);

@@ -23,9 +23,11 @@ struct emu_allocation {
     bool internal;
     /* The program has freed it. The bytes stay while something holds a reference. */
     bool freed;
-    bool mapped, read_only; /* one of emu/mapping.h, from which a copy may run on into the next */
-    bool synchronous;       /* a copy without a stream ends before its call returns */
-    unsigned references;    /* being not `freed` counts as one */
+    bool mapped;             /* one of emu/mapping.h, from which a copy may run on into the next */
+    bool read_only, guarded; /* for the device; and as emu/registered.h says */
+    bool unbacked;           /* a graph's, which has addresses but is not counted as in use */
+    bool synchronous;        /* a copy without a stream ends before its call returns */
+    unsigned references;     /* being not `freed` counts as one */
     struct emu_pool *pool;
     struct emu_import *import;             /* if another process owns the bytes */
     struct emu_graph_memory *graph_memory; /* while a graph's node can allocate it again */
@@ -42,8 +44,15 @@ void emu_memory_configure(uint64_t bytes);
 /* `size` is not 0. The context owns the result. Its bytes are not cleared. */
 enum status emu_memory_alloc(struct emu_context *context, enum emu_memory_kind kind, size_t size,
                              struct emu_allocation **allocation);
+/* No context owns the result: it lasts until it is freed, as stream-ordered memory does. */
 enum status emu_memory_alloc_pooled(struct emu_context *context, struct emu_pool *pool, size_t size,
                                     struct emu_allocation **allocation);
+/* Device memory that has only its addresses, until emu_memory_back. */
+enum status emu_memory_alloc_unbacked(struct emu_context *context, size_t size,
+                                      struct emu_allocation **allocation);
+enum status emu_memory_back(struct emu_allocation *allocation);
+/* Its bytes are lost. */
+void emu_memory_unback(struct emu_allocation *allocation);
 enum status emu_memory_register(struct emu_context *context, void *base, size_t size,
                                 struct emu_allocation **allocation);
 /* Enters a mapping of emu/mapping.h. The caller owns the result, which is `internal`. */
@@ -59,7 +68,7 @@ enum status emu_memory_claim(const struct emu_device *device, size_t size);
 void emu_memory_account(struct emu_device *device, int64_t bytes);
 /* Marks it freed and drops that reference. It waits for nothing. */
 void emu_memory_free(struct emu_allocation *allocation);
-/* Undoes emu_memory_free, for an allocation that another reference has kept. */
+/* Undoes emu_memory_free, for an allocation that another reference has kept. No context owns it. */
 void emu_memory_revive(struct emu_allocation *allocation);
 void emu_memory_retain(struct emu_allocation *allocation);
 void emu_memory_release(struct emu_allocation *allocation);
@@ -73,6 +82,12 @@ struct emu_allocation *emu_memory_find_usable(const void *address);
 static inline bool emu_memory_on_host(const struct emu_allocation *allocation)
 {
     return allocation->kind == EMU_MEMORY_PINNED || allocation->kind == EMU_MEMORY_REGISTERED;
+}
+
+/* Whether it is pinned memory that the calls which free device memory refuse. */
+static inline bool emu_memory_needs_host_free(const struct emu_allocation *allocation)
+{
+    return emu_memory_on_host(allocation) && !allocation->pool && !allocation->import;
 }
 
 /* Whether it is device memory that the program allocated, in no pool and for no graph. */

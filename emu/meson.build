@@ -19,6 +19,7 @@ emu_core_sources = files(
   'op.c',
   'pool.c',
   'queue.c',
+  'registered.c',
   'settings.c',
   'status.c',
   'stream.c',
@@ -28,6 +29,7 @@ emu_core_sources = files(
   'turns.c',
   'verify.c',
   'wait.c',
+  'word.c',
   'workers.c',
   'zone.c',
 )

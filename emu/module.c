@@ -1,6 +1,8 @@
 /* A library's instance in one context: its variables and its kernels. */
 #include "emu/module.h"
 
+#include "emu/occupancy.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -184,17 +186,27 @@ enum status emu_kernel_failure(struct emu_kernel *kernel, const struct ptx_error
                                               : ST_INVALID_PTX;
 }
 
+struct emu_kernel_settings emu_kernel_defaults(const struct emu_kernel *kernel)
+{
+    const int *card = kernel->module->context->device->card.attributes;
+    uint32_t most = (uint32_t)card[cudaDevAttrMaxSharedMemoryPerBlock];
+    uint32_t taken = kernel->ptx->static_shared;
+    struct emu_kernel_settings settings = {.max_dynamic_shared = most > taken ? most - taken : 0,
+                                           .carveout = DEFAULT_CARVEOUT};
+    memcpy(settings.cluster_dim, kernel->entry->cluster_dim, sizeof settings.cluster_dim);
+    return settings;
+}
+
 static enum status prepare(struct emu_kernel *kernel)
 {
     struct ptx_error error = {0};
     kernel->ptx = jit_kernel_prepare(kernel->module->library->jit, kernel->entry, &error);
     if (!kernel->ptx)
         return emu_kernel_failure(kernel, &error);
-    const int *card = kernel->module->context->device->card.attributes;
-    uint32_t most = (uint32_t)card[cudaDevAttrMaxSharedMemoryPerBlock];
-    uint32_t taken = kernel->ptx->static_shared;
-    kernel->max_dynamic_shared = most > taken ? most - taken : 0;
-    memcpy(kernel->cluster_dim, kernel->entry->cluster_dim, sizeof kernel->cluster_dim);
+    kernel->registers = kernel->module->library->registers[kernel->entry->index];
+    kernel->fitting_threads =
+        emu_fitting_threads(&kernel->module->context->device->card, kernel->registers);
+    kernel->settings = emu_kernel_defaults(kernel);
     return ST_OK;
 }
 
@@ -205,8 +217,7 @@ enum status emu_module_kernel(struct emu_module *module, const struct ptx_functi
     if (!*kernel) {
         if (!(*kernel = malloc(sizeof **kernel)))
             return ST_NO_MEMORY;
-        **kernel = (struct emu_kernel){
-            .module = module, .entry = entry, .brief_blocks = 1, .carveout = DEFAULT_CARVEOUT};
+        **kernel = (struct emu_kernel){.module = module, .entry = entry, .brief_blocks = 1};
     }
     if (!(*kernel)->ptx)
         TRY(prepare(*kernel));

@@ -16,6 +16,7 @@ struct emu_library {
     struct ptx_error *error;      /* if its creator wants to know what is wrong with the PTX */
     const struct ptx_module *ptx; /* once parsed */
     struct jit_module *jit;
+    uint8_t *registers;            /* by function index, as the cubin for the card says; or zeros */
     struct emu_coverage *coverage; /* NULL in a plain run */
     uint64_t function_base;
     struct emu_allocation **managed; /* by variable index; all contexts share them */
@@ -35,6 +36,13 @@ struct emu_module {
     struct emu_resource resource;
 };
 
+/* What a program may set. */
+struct emu_kernel_settings {
+    uint32_t max_dynamic_shared, cluster_dim[3];
+    int carveout, cluster_policy;
+    bool large_clusters;
+};
+
 /* Lives as long as its module. */
 struct emu_kernel {
     struct emu_module *module;
@@ -42,10 +50,10 @@ struct emu_kernel {
     const struct ptx_kernel *ptx;
     bool failure_reported;
     uint64_t brief_blocks; /* going by its last launch, how many blocks are not worth a wake-up */
-    /* What a program may set. */
-    uint32_t max_dynamic_shared, cluster_dim[3];
-    int carveout, cluster_policy;
-    bool large_clusters;
+    uint32_t registers;    /* a thread's, or 0 if the binary does not say */
+    uint32_t fitting_threads; /* the most that its registers allow a block */
+    struct emu_kernel_settings settings;
+    uint32_t own_settings; /* a bit for each enum cudaFuncAttribute that was set in this context */
 };
 
 /* `image` is whatever ptx_image_load takes. It must stay readable until the library has been parsed
@@ -75,6 +83,7 @@ enum status emu_module_kernel(struct emu_module *module, const struct ptx_functi
 /* The same, for a kernel's address as device code sees it. */
 enum status emu_module_kernel_at(struct emu_module *module, uint64_t address,
                                  struct emu_kernel **kernel);
+struct emu_kernel_settings emu_kernel_defaults(const struct emu_kernel *kernel);
 /* Prints why a kernel cannot run, unless that has been said, and returns the status for it. */
 enum status emu_kernel_failure(struct emu_kernel *kernel, const struct ptx_error *error);
 

@@ -21,5 +21,11 @@ struct emu_occupancy {
 /* `threads` is not 0. `registers` are a thread's, and `shared` is a block's bytes. */
 struct emu_occupancy emu_occupancy(const struct emu_card *card, uint32_t threads,
                                    uint32_t registers, uint32_t shared);
+/* The most threads that a block can have with that many registers each, or with 0 for unknown. */
+uint32_t emu_fitting_threads(const struct emu_card *card, uint32_t registers);
+/* How many blocks the shared memory allows if the kernel prefers that percentage of it. */
+uint32_t emu_carveout_blocks(const struct emu_card *card, uint32_t percent, uint32_t shared);
+/* The bytes of shared memory that a block's are rounded up to a multiple of. */
+uint32_t emu_shared_step(const struct emu_card *card);
 
 #endif

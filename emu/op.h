@@ -5,6 +5,7 @@
 
 #include "emu/launch.h"
 #include "emu/transfer.h"
+#include "emu/word.h"
 
 struct emu_task;
 
@@ -49,6 +50,7 @@ enum emu_op_kind {
     EMU_OP_WAIT_POINT, /* point */
     EMU_OP_ALLOC,      /* alloc */
     EMU_OP_FREE,       /* allocation: it counts as freed once this is queued */
+    EMU_OP_WORD,       /* word: checked */
     EMU_OP_ACTION,     /* action */
 };
 
@@ -64,6 +66,7 @@ struct emu_op {
         struct emu_point point;
         struct emu_pool_request alloc;
         struct emu_allocation *allocation;
+        struct emu_word word;
         struct emu_action *action;
     };
 };

@@ -39,6 +39,8 @@ static bool read_number(const char *variable, const char *(*parse)(const char *,
 
 static bool read_aids(struct emu_aids *aids)
 {
+    const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
+    aids->blocks_launches = blocking && strtol(blocking, NULL, 10) != 0;
     bool has_timeout = false;
     return read_number("HOSTWARP_SCHEDULE_SEED", number_parse_whole, &aids->seed,
                        &aids->shuffles) &&

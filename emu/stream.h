@@ -39,6 +39,7 @@ struct emu_stream {
     uint64_t queued, ended;
     /* How much of the legacy stream it has waited for, and how much of it the legacy stream has. */
     uint64_t legacy_seen, seen_by_legacy;
+    uint64_t gate_seen; /* the same for its context's gate */
     bool due;
     STAILQ_HEAD(, emu_task) tasks;
     LIST_HEAD(, emu_waiter) waiters;
@@ -63,11 +64,15 @@ enum status emu_stream_find(struct emu_context *context, const void *handle, boo
 enum status emu_submit(struct emu_stream *stream, struct emu_op *op);
 /* Only appends a clone to the queue, and never unlocks. An EMU_OP_ALLOC gets its address. */
 enum status emu_enqueue(struct emu_stream *stream, struct emu_op *op);
+/* The same for a graph's copy, which reads a pageable source now. If that is too much to keep, it
+ * sets `*must_wait`: the program may not go on before the copy has ended. */
+enum status emu_enqueue_copy(struct emu_stream *stream, const struct emu_op *op, bool *must_wait);
 /* Queues an action as emu_enqueue does, and drops the caller's reference to it in any case. */
 enum status emu_enqueue_action(struct emu_stream *stream, struct emu_action *action);
 /* Holds the caller back if the queue is very long. May unlock. */
 void emu_stream_throttle(struct emu_stream *stream);
-/* Makes the stream wait for what the legacy stream's rules put before its next operation. */
+/* Makes the stream wait for what its context's gate and the legacy stream's rules put before its
+ * next operation. */
 enum status emu_stream_order(struct emu_stream *stream);
 /* Ends the EMU_OP_ACTION that this task started. */
 void emu_task_finish(struct emu_task *task);

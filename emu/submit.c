@@ -25,6 +25,8 @@ static enum status follow(struct emu_stream *stream, struct emu_stream *other, u
 enum status emu_stream_order(struct emu_stream *stream)
 {
     struct emu_stream *legacy = stream->context->legacy_stream;
+    if (stream->context->gate)
+        TRY(follow(stream, stream->context->gate, &stream->gate_seen));
     if (stream != legacy)
         return stream->blocking && legacy ? follow(stream, legacy, &stream->legacy_seen) : ST_OK;
     for (struct emu_stream *other = LIST_FIRST(&stream->context->busy_streams); other;
@@ -49,18 +51,36 @@ static bool stage(struct emu_task *task)
     return true;
 }
 
+/* A GPU's driver does a copy within the host itself, and one into what it takes for pageable
+ * memory through a buffer of its own. */
+static bool ends_before_return(const struct emu_task *task)
+{
+    const struct emu_allocation *to = task->memory[0], *from = task->memory[1];
+    return !to || (emu_memory_on_host(to) && (!from || emu_memory_on_host(from))) ||
+           (to->kind == EMU_MEMORY_MANAGED && task->op.copy.downloads);
+}
+
 static enum status submit_copy(struct emu_stream *stream, const struct emu_op *op)
 {
     struct emu_task *task = NULL;
     TRY(emu_task_create(op, &task));
-    const struct emu_allocation *to = task->memory[0], *from = task->memory[1];
-    bool must_wait =
-        !to ||
-        (!from && (emu_memory_on_host(to) || stream->ended == stream->queued || !stage(task)));
+    bool must_wait = ends_before_return(task) ||
+                     (!task->memory[1] && (stream->ended == stream->queued || !stage(task)));
     emu_queue_append(stream, task);
     return must_wait && emu_extent_bytes(&op->copy.extent)
                ? emu_point_synchronize(emu_stream_end(stream))
                : ST_OK;
+}
+
+enum status emu_enqueue_copy(struct emu_stream *stream, const struct emu_op *op, bool *must_wait)
+{
+    struct emu_task *task = NULL;
+    TRY(emu_task_create(op, &task));
+    const struct emu_allocation *to = task->memory[0];
+    if (to && !emu_memory_on_host(to) && !task->memory[1] && !stage(task))
+        *must_wait = true;
+    emu_queue_append(stream, task);
+    return ST_OK;
 }
 
 /* Memory that queued work has yet to free may be all that is missing. */
@@ -103,6 +123,8 @@ enum status emu_submit(struct emu_stream *stream, struct emu_op *op)
     enum status status = op->kind == EMU_OP_COPY    ? submit_copy(stream, op)
                          : op->kind == EMU_OP_ALLOC ? submit_alloc(stream, op)
                                                     : emu_enqueue(stream, op);
+    if (emu_aids.blocks_launches && op->kind == EMU_OP_KERNEL && status == ST_OK)
+        status = emu_point_synchronize(emu_stream_end(stream));
     emu_stream_throttle(stream);
     emu_stream_release(stream);
     return status;

@@ -56,6 +56,15 @@ static enum status hold_memory(const struct emu_region *region, const struct emu
     return ST_OK;
 }
 
+/* The task becomes a host call, whose data lie where a kernel's parameters would. */
+static enum status hold_word(struct emu_task *task)
+{
+    struct emu_word *word = memcpy(task->params, &task->op.word, sizeof *word);
+    task->op = (struct emu_op){.kind = EMU_OP_HOST, .host = emu_word_call(word)};
+    return hold_memory(&(struct emu_region){.base = word->address},
+                       &(struct emu_extent){word->size, 1, 1}, &task->memory[0]);
+}
+
 static enum status hold_operands(struct emu_task *task)
 {
     const struct emu_op *op = &task->op;
@@ -65,6 +74,8 @@ static enum status hold_operands(struct emu_task *task)
     case EMU_OP_COPY:
         TRY(hold_memory(&op->copy.to, &op->copy.extent, &task->memory[0]));
         return hold_memory(&op->copy.from, &op->copy.extent, &task->memory[1]);
+    case EMU_OP_WORD:
+        return hold_word(task);
     case EMU_OP_FILL:
         return hold_memory(&op->fill.to, &op->fill.extent, &task->memory[0]);
     default:

@@ -18,6 +18,7 @@ struct emu_region {
 struct emu_copy {
     struct emu_region to, from;
     struct emu_extent extent;
+    bool downloads; /* the program has said that it goes from the device to the host */
 };
 
 struct emu_fill {

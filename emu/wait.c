@@ -1,5 +1,6 @@
 /* How the host waits for streams, and asks how far they are. */
 #include "emu/graph/capture.h"
+#include "emu/graph/memory.h"
 #include "emu/observer.h"
 #include "emu/pool.h"
 #include "emu/task.h"
@@ -34,6 +35,7 @@ static enum status conclude(struct emu_context *context)
     if (context->flush_output)
         context->flush_output(context);
     emu_pools_settle();
+    emu_graph_memory_settle();
     return context->reported_fault = context->fault;
 }
 

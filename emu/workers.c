@@ -21,6 +21,7 @@ enum {
     TICK = 200000,
     QUIET_TICKS = 16,  /* after which the sentinel goes to sleep like the others */
     WAKES_AT_ONCE = 8, /* those who are woken wake the rest */
+    BACKLOG = 64,      /* offers behind this many will wait long, so they count as urgent */
     PAUSES_PER_LOOK = 8,
     LOOKS_PER_YIELD = 16,
 };
@@ -36,6 +37,7 @@ struct sleeper {
 static TAILQ_HEAD(, emu_job) offers = TAILQ_HEAD_INITIALIZER(offers);
 static LIST_HEAD(, emu_job) running;
 static uint64_t offer_count;
+static int worst_priority; /* no offer has a worse one */
 static unsigned limit, spin_limit;
 static unsigned started, waking;   /* workers */
 static unsigned working, spinning; /* workers and host threads */
@@ -112,10 +114,11 @@ static void recruit(void)
 {
     EMU_ASSERT_LOCKED();
     uint64_t places = 0, urgent_places = 0, look = never;
+    unsigned ahead = 0;
     for (const struct emu_job *job = TAILQ_FIRST(&offers); job && urgent_places < limit;
          job = TAILQ_NEXT(job, link)) {
         places += job->width - job->inside;
-        urgent_places += job->urgent ? job->width - job->inside : 0;
+        urgent_places += job->urgent || ahead++ >= BACKLOG ? job->width - job->inside : 0;
         look = smaller(look, ripe_at(job));
     }
     if (atomic_load_explicit(&next_look.time, memory_order_relaxed) != look)
@@ -147,7 +150,9 @@ void emu_workers_offer(struct emu_job *job)
     job->urgent = !job->brief;
     job->offered_at = emu_now();
     offer_count++;
-    struct emu_job *later = TAILQ_FIRST(&offers);
+    if (TAILQ_EMPTY(&offers) || job->priority > worst_priority)
+        worst_priority = job->priority;
+    struct emu_job *later = job->priority < worst_priority ? TAILQ_FIRST(&offers) : NULL;
     while (later && later->priority <= job->priority)
         later = TAILQ_NEXT(later, link);
     if (later)
@@ -169,7 +174,8 @@ void emu_workers_urge(void)
         emu_turns_urge();
         return;
     }
-    for (struct emu_job *job = TAILQ_FIRST(&offers); job; job = TAILQ_NEXT(job, link))
+    struct emu_job *job = TAILQ_FIRST(&offers);
+    for (unsigned ahead = 0; job && ahead < BACKLOG; ahead++, job = TAILQ_NEXT(job, link))
         job->urgent = true;
     recruit();
 }
@@ -224,6 +230,7 @@ static enum emu_grid_progress work_on(struct emu_job *job)
         /* Behind all others, whatever their priority: it may be waiting for one of them. It may
          * also have launched more than it began with. */
         job->pauses++;
+        worst_priority = job->priority > worst_priority ? job->priority : worst_priority;
         job->offered = job->urgent = true;
         job->width = job->width > job->inside ? job->width : job->inside + 1;
         TAILQ_INSERT_TAIL(&offers, job, link);

@@ -77,9 +77,9 @@ typedef struct cudaLaunchMemSyncDomainMap_st {
 typedef union cudaLaunchAttributeValue {
     char pad[64];
     struct cudaAccessPolicyWindow accessPolicyWindow;
-    int cooperative, priority;
+    int cooperative, priority, programmaticStreamSerializationAllowed;
     enum cudaSynchronizationPolicy syncPolicy;
-    dim3 clusterDim;
+    dim3 clusterDim, preferredClusterDim;
     enum cudaClusterSchedulingPolicy clusterSchedulingPolicyPreference;
     struct {
         cudaEvent_t event;

@@ -64,7 +64,7 @@ enum status call_begin(struct call *call, const char *name, unsigned origin, enu
     if (rules & DEVICES)
         TRY(emu_init());
     if ((rules & CONTEXT) != CONTEXT)
-        return ST_OK;
+        return rules & UNSAFE ? emu_capture_check_unsafe() : ST_OK;
     TRY(enter_current(call));
     return rules & UNSAFE ? emu_capture_check_unsafe() : ST_OK;
 }

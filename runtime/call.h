@@ -17,7 +17,7 @@ enum call_rule {
     CONTEXT = DEVICES | 1 << 1,
     /* The result does not become the thread's last error. */
     UNRECORDED = 1 << 2,
-    /* With CONTEXT: a stream capture forbids it, unless the capture modes say otherwise. */
+    /* With DEVICES: a stream capture forbids it, unless the capture modes say otherwise. */
     UNSAFE = 1 << 3,
     /* In the driver API: as CONTEXT, for a call whose handles name their own context, so that none
      * need be current. */

@@ -1,4 +1,5 @@
 /* Copies of one, two and three dimensions. */
+#include "emu/texture/array.h"
 #include "runtime/api.h"
 #include "runtime/resolve.h"
 
@@ -9,13 +10,14 @@ static enum status check_side(const struct emu_region *region, bool said_on_devi
     return ST_OK;
 }
 
-enum status check_copy(const struct emu_copy *copy, enum cudaMemcpyKind kind)
+enum status check_copy(struct emu_copy *copy, enum cudaMemcpyKind kind)
 {
+    if (!emu_extent_bytes(&copy->extent))
+        return emu_copy_check(copy);
     if (kind > cudaMemcpyDefault)
         return refuse(ST_INVALID_DIRECTION, "there is no direction %d", kind);
     TRY(emu_copy_check(copy));
-    if (!emu_extent_bytes(&copy->extent))
-        return ST_OK;
+    copy->downloads = kind == cudaMemcpyDeviceToHost;
     TRY(check_side(&copy->to, kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice));
     return check_side(&copy->from,
                       kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice);
@@ -24,53 +26,96 @@ enum status check_copy(const struct emu_copy *copy, enum cudaMemcpyKind kind)
 enum status resolve_copy(void *to, const void *from, size_t count, enum cudaMemcpyKind kind,
                          struct emu_copy *copy)
 {
-    *copy = (struct emu_copy){{.base = to}, {.base = (char *)from}, {count, 1, 1}};
+    *copy = (struct emu_copy){.to.base = to, .from.base = (char *)from, .extent = {count, 1, 1}};
     return check_copy(copy, kind);
+}
+
+enum status check_pitch(size_t pitch, const struct emu_extent *extent)
+{
+    if (extent->width <= pitch || !extent->height || (extent->height == 1 && !pitch))
+        return ST_OK;
+    return refuse(extent->height > 1 ? ST_INVALID_PITCH : ST_INVALID_VALUE,
+                  "a row of %zu bytes exceeds the pitch", extent->width);
 }
 
 static enum status resolve_copy_2d(void *to, size_t to_pitch, const void *from, size_t from_pitch,
                                    struct emu_extent extent, enum cudaMemcpyKind kind,
                                    struct emu_copy *copy)
 {
-    if (extent.height && (extent.width > to_pitch || extent.width > from_pitch))
-        return refuse(ST_INVALID_PITCH, "a row of %zu bytes exceeds a pitch", extent.width);
-    *copy = (struct emu_copy){{to, to_pitch, 0}, {(char *)from, from_pitch, 0}, extent};
+    TRY(check_pitch(to_pitch, &extent));
+    TRY(check_pitch(from_pitch, &extent));
+    *copy = (struct emu_copy){
+        .to = {to, to_pitch, 0}, .from = {(char *)from, from_pitch, 0}, .extent = extent};
     return check_copy(copy, kind);
 }
 
-static enum status resolve_volume(cudaArray_t array, const struct cudaPitchedPtr *volume,
-                                  struct cudaPos at, const struct emu_extent *extent,
-                                  size_t texel_bytes, struct emu_region *region)
+static bool passes(size_t start, size_t count, size_t limit)
 {
-    if (array && volume->ptr)
-        return refuse(ST_INVALID_VALUE, "one side is both an array and a pointer");
-    if (array)
-        return resolve_array_part(array, at, extent, region);
-    REQUIRE(volume->ptr);
-    if (emu_extent_bytes(extent)) {
-        if (extent->width > volume->pitch && (extent->height > 1 || extent->depth > 1))
-            return refuse(extent->width / texel_bytes > volume->pitch ? ST_INVALID_PITCH
-                                                                      : ST_INVALID_VALUE,
-                          "a row of %zu bytes exceeds a pitch", extent->width);
-        if (extent->depth > 1 && at.y + extent->height > volume->ysize)
-            return refuse(extent->height > volume->ysize ? ST_INVALID_PITCH : ST_INVALID_VALUE,
-                          "a slice has only %zu rows", volume->ysize);
-    }
-    *region = (struct emu_region){volume->ptr, volume->pitch, volume->pitch * volume->ysize};
-    /* When the other side is an array, even this side's x counts its texels. */
-    region->base += at.x * texel_bytes + at.y * region->pitch + at.z * region->slice_pitch;
+    return start > limit || count > limit - start;
+}
+
+/* A pitch or a count of rows that the copy has no use for may be 0. */
+static enum status check_volume(const struct cudaPitchedPtr *volume, struct cudaPos at,
+                                const struct emu_extent *extent, size_t unit)
+{
+    bool has_slices = extent->depth > 1, has_rows = has_slices || extent->height > 1;
+    if (has_rows && extent->width / unit > volume->pitch)
+        return refuse(ST_INVALID_PITCH, "a row of %zu bytes exceeds a pitch", extent->width);
+    if (has_slices && extent->height > volume->ysize)
+        return refuse(ST_INVALID_PITCH, "a slice has only %zu rows", volume->ysize);
+    if ((volume->pitch && passes(at.x, extent->width, volume->pitch)) ||
+        (volume->ysize && passes(at.y, extent->height, volume->ysize)))
+        return refuse(ST_INVALID_VALUE, "the copy leaves a slice of %zu rows of %zu bytes",
+                      volume->ysize, volume->pitch);
     return ST_OK;
 }
 
-enum status resolve_copy_3d(const struct cudaMemcpy3DParms *parameters, struct emu_copy *copy)
+/* `unit` is how many bytes `at.x` counts in. */
+static enum status resolve_volume(cudaArray_t handle, const struct cudaPitchedPtr *volume,
+                                  struct cudaPos at, const struct emu_extent *extent, size_t unit,
+                                  struct emu_region *region)
+{
+    if (handle && volume->ptr)
+        return refuse(ST_INVALID_VALUE, "one side is both an array and a pointer");
+    if (__builtin_mul_overflow(at.x, unit, &at.x))
+        return refuse(ST_INVALID_VALUE, "no row is that long");
+    if (handle) {
+        struct emu_array *array = NULL;
+        TRY(emu_array_find(handle, &array));
+        return emu_array_region(array, at, extent, region);
+    }
+    *region = (struct emu_region){volume->ptr, volume->pitch, volume->pitch * volume->ysize};
+    if (!emu_extent_bytes(extent))
+        return ST_OK;
+    REQUIRE(volume->ptr);
+    TRY(check_volume(volume, at, extent, unit));
+    region->base += at.x + at.y * region->pitch + at.z * region->slice_pitch;
+    return ST_OK;
+}
+
+enum status resolve_copy_unit(const struct cudaMemcpy3DParms *parameters, size_t *unit)
+{
+    struct emu_extent texel;
+    TRY(resolve_array_extent(parameters->dstArray, parameters->srcArray,
+                             (struct cudaExtent){1, 1, 1}, &texel));
+    *unit = texel.width;
+    return ST_OK;
+}
+
+enum status resolve_copy_3d(const struct call *call, const struct cudaMemcpy3DParms *parameters,
+                            struct emu_copy *copy)
 {
     REQUIRE(parameters);
-    cudaArray_t to = parameters->dstArray, from = parameters->srcArray;
-    TRY(resolve_array_extent(to, from, parameters->extent, &copy->extent));
-    size_t texel_bytes = copy->extent.width ? copy->extent.width / parameters->extent.width : 1;
-    TRY(resolve_volume(to, &parameters->dstPtr, parameters->dstPos, &copy->extent, texel_bytes,
+    size_t unit = 1;
+    if (!call->from_driver)
+        TRY(resolve_copy_unit(parameters, &unit));
+    struct emu_extent extent = {0, parameters->extent.height, parameters->extent.depth};
+    if (__builtin_mul_overflow(parameters->extent.width, unit, &extent.width))
+        return refuse(ST_INVALID_VALUE, "no array is that wide");
+    *copy = (struct emu_copy){.extent = extent};
+    TRY(resolve_volume(parameters->dstArray, &parameters->dstPtr, parameters->dstPos, &extent, unit,
                        &copy->to));
-    TRY(resolve_volume(from, &parameters->srcPtr, parameters->srcPos, &copy->extent, texel_bytes,
+    TRY(resolve_volume(parameters->srcArray, &parameters->srcPtr, parameters->srcPos, &extent, unit,
                        &copy->from));
     return check_copy(copy, parameters->kind);
 }
@@ -81,19 +126,20 @@ enum status submit_copy(const struct call *call, const struct emu_copy *copy, cu
     return submit_to(call, stream, &op);
 }
 
-static bool is_out_of_sight(const void *address)
+bool may_return_early(const struct call *call, const void *address)
 {
     const struct emu_allocation *allocation = emu_memory_find(address);
-    return allocation && allocation->kind == EMU_MEMORY_DEVICE && !allocation->synchronous;
+    return allocation && allocation->kind == EMU_MEMORY_DEVICE && !allocation->synchronous &&
+           !(call->context->flags & cudaDeviceSyncMemops);
 }
 
 enum status complete_copy(const struct call *call, const struct emu_copy *copy)
 {
     if (!emu_extent_bytes(&copy->extent))
         return ST_OK;
-    bool host_can_tell = !is_out_of_sight(copy->to.base) || !is_out_of_sight(copy->from.base);
+    bool early = may_return_early(call, copy->to.base) && may_return_early(call, copy->from.base);
     struct emu_op op = {.kind = EMU_OP_COPY, .copy = *copy};
-    return host_can_tell ? submit_and_wait(call, &op) : submit_to(call, NULL, &op);
+    return early ? submit_to(call, NULL, &op) : submit_and_wait(call, &op);
 }
 
 enum status impl_cudaMemcpy(struct call *call, void *dst, const void *src, size_t count,
@@ -134,7 +180,7 @@ enum status impl_cudaMemcpy2DAsync(struct call *call, void *dst, size_t dpitch, 
 enum status impl_cudaMemcpy3D(struct call *call, const struct cudaMemcpy3DParms *p)
 {
     struct emu_copy copy;
-    TRY(resolve_copy_3d(p, &copy));
+    TRY(resolve_copy_3d(call, p, &copy));
     return complete_copy(call, &copy);
 }
 
@@ -142,7 +188,7 @@ enum status impl_cudaMemcpy3DAsync(struct call *call, const struct cudaMemcpy3DP
                                    cudaStream_t stream)
 {
     struct emu_copy copy;
-    TRY(resolve_copy_3d(p, &copy));
+    TRY(resolve_copy_3d(call, p, &copy));
     return submit_copy(call, &copy, stream);
 }
 
@@ -207,6 +253,8 @@ static enum status check_devices(int first, int second)
 static enum status complete_peer_copy(const struct call *call, const struct emu_copy *copy,
                                       int first, int second)
 {
+    if (first == second && first == call->context->device->ordinal)
+        return complete_copy(call, copy);
     const int ordinals[] = {first, second};
     for (size_t i = 0; i < COUNT_OF(ordinals); i++) {
         struct emu_device *device = NULL;
@@ -231,22 +279,24 @@ enum status impl_cudaMemcpyPeerAsync(struct call *call, void *dst, int dstDevice
                                      int srcDevice, size_t count, cudaStream_t stream)
 {
     TRY(check_devices(dstDevice, srcDevice));
+    TRY(exclude_capture(call, stream));
     return impl_cudaMemcpyAsync(call, dst, src, count, cudaMemcpyDeviceToDevice, stream);
 }
 
-static enum status resolve_peer_3d(const struct cudaMemcpy3DPeerParms *p, struct emu_copy *copy)
+static enum status resolve_peer_3d(const struct call *call, const struct cudaMemcpy3DPeerParms *p,
+                                   struct emu_copy *copy)
 {
     REQUIRE(p);
     TRY(check_devices(p->dstDevice, p->srcDevice));
     struct cudaMemcpy3DParms plain = {p->srcArray, p->srcPos, p->srcPtr, p->dstArray,
                                       p->dstPos,   p->dstPtr, p->extent, cudaMemcpyDeviceToDevice};
-    return resolve_copy_3d(&plain, copy);
+    return resolve_copy_3d(call, &plain, copy);
 }
 
 enum status impl_cudaMemcpy3DPeer(struct call *call, const struct cudaMemcpy3DPeerParms *p)
 {
     struct emu_copy copy;
-    TRY(resolve_peer_3d(p, &copy));
+    TRY(resolve_peer_3d(call, p, &copy));
     return complete_peer_copy(call, &copy, p->dstDevice, p->srcDevice);
 }
 
@@ -254,6 +304,7 @@ enum status impl_cudaMemcpy3DPeerAsync(struct call *call, const struct cudaMemcp
                                        cudaStream_t stream)
 {
     struct emu_copy copy;
-    TRY(resolve_peer_3d(p, &copy));
+    TRY(resolve_peer_3d(call, p, &copy));
+    TRY(exclude_capture(call, stream));
     return submit_copy(call, &copy, stream);
 }

@@ -72,7 +72,11 @@ enum status impl_cudaSetDeviceFlags(struct call *call, unsigned flags)
 {
     struct emu_device *device = NULL;
     TRY(call_device(&device));
-    return emu_context_set_flags(&device->primary, flags);
+    TRY(emu_context_set_flags(&device->primary, flags));
+    if (!thread_state.context)
+        thread_state.context = &device->primary;
+    device->primary.kept = true;
+    return device->primary.active ? ST_OK : emu_context_activate(&device->primary);
 }
 
 enum status impl_cudaGetDeviceFlags(struct call *call, unsigned *flags)
@@ -80,7 +84,8 @@ enum status impl_cudaGetDeviceFlags(struct call *call, unsigned *flags)
     REQUIRE(flags);
     struct emu_device *device = NULL;
     TRY(call_device(&device));
-    *flags = device->primary.flags | cudaDeviceMapHost;
+    *flags = thread_state.context ? emu_context_flags(thread_state.context)
+                                  : device->primary.flags | cudaDeviceMapHost;
     return ST_OK;
 }
 
@@ -105,6 +110,10 @@ enum status impl_cudaDeviceReset(struct call *call)
 {
     struct emu_device *device = NULL;
     TRY(call_device(&device));
+    /* Under a context that the driver API has created, a GPU resets neither of the two. */
+    const struct emu_context *current = thread_state.context;
+    if (current && current->active && current != &device->primary)
+        return ST_OK;
     emu_context_reset(&device->primary);
     return device->primary.active ? ST_NOT_PERMITTED : ST_OK;
 }
@@ -117,6 +126,8 @@ enum status impl_cudaDeviceGetLimit(struct call *call, size_t *pValue, enum cuda
 
 enum status impl_cudaDeviceSetLimit(struct call *call, enum cudaLimit limit, size_t value)
 {
+    if (limit == cudaLimitStackSize)
+        TRY(emu_context_synchronize(call->context));
     return emu_context_set_limit(call->context, limit, value);
 }
 

@@ -1,10 +1,13 @@
 /* The last error, and the names and texts of errors. */
+#include "emu/device.h"
 #include "runtime/api.h"
 
 static const char unknown[] = "unrecognized error code";
 
 enum status impl_cudaPeekAtLastError(struct call *call)
 {
+    /* Like any call of NVIDIA's runtime, it starts the driver, so that cuInit is not needed. */
+    (void)emu_init();
     return (enum status)thread_state.last_error;
 }
 

@@ -26,9 +26,8 @@ enum status impl_cudaMemset3D(struct call *call, struct cudaPitchedPtr pitchedDe
     struct emu_op op;
     TRY(resolve_fill(pitchedDevPtr, value, extent, &op));
     TRY(emu_fill_check(&op.fill));
-    const struct emu_allocation *allocation = emu_memory_find(pitchedDevPtr.ptr);
-    return allocation && allocation->kind != EMU_MEMORY_DEVICE ? submit_and_wait(call, &op)
-                                                               : submit_to(call, NULL, &op);
+    bool early = !emu_extent_bytes(&op.fill.extent) || may_return_early(call, pitchedDevPtr.ptr);
+    return early ? submit_to(call, NULL, &op) : submit_and_wait(call, &op);
 }
 
 enum status impl_cudaMemset3DAsync(struct call *call, struct cudaPitchedPtr pitchedDevPtr,

@@ -1,10 +1,11 @@
 /* A kernel's attributes and occupancy. */
+#include "emu/occupancy.h"
 #include "runtime/api.h"
+#include "runtime/kernel_settings.h"
 #include "runtime/resolve.h"
 
 #include <string.h>
-
-enum { MAX_CARVEOUT = 100 };
+#include <sys/param.h>
 
 static int card_value(const struct call *call, enum cudaDeviceAttr attribute)
 {
@@ -17,23 +18,8 @@ enum status impl_cudaFuncGetAttributes(struct call *call, struct cudaFuncAttribu
     REQUIRE(attr);
     struct emu_kernel *kernel = NULL;
     TRY(resolve_kernel(call, func, &kernel));
-    struct cudaFuncAttributes all = {
-        .sharedSizeBytes = kernel->ptx->static_shared,
-        .constSizeBytes = kernel->ptx->const_bytes,
-        .localSizeBytes = kernel->ptx->local_bytes,
-        .maxThreadsPerBlock = (int)emu_kernel_max_threads(kernel),
-        .numRegs = (int)emu_kernel_registers(kernel),
-        .ptxVersion = (int)kernel->ptx->module->units[kernel->entry->unit].target,
-        .binaryVersion = (int)call->context->device->card.capability,
-        .maxDynamicSharedSizeBytes = (int)kernel->max_dynamic_shared,
-        .preferredShmemCarveout = kernel->carveout,
-        .clusterDimMustBeSet = kernel->entry->explicit_cluster,
-        .requiredClusterWidth = (int)kernel->cluster_dim[0],
-        .requiredClusterHeight = (int)kernel->cluster_dim[1],
-        .requiredClusterDepth = (int)kernel->cluster_dim[2],
-        .clusterSchedulingPolicyPreference = kernel->cluster_policy,
-        .nonPortableClusterSizeAllowed = kernel->large_clusters,
-    };
+    struct cudaFuncAttributes all;
+    kernel_describe(kernel, &all);
     memcpy(attr, &all,
            call->abi == ABI_11 ? offsetof(struct cudaFuncAttributes, clusterDimMustBeSet)
                                : sizeof all);
@@ -75,35 +61,7 @@ enum status impl_cudaFuncSetAttribute(struct call *call, const void *func,
 {
     struct emu_kernel *kernel = NULL;
     TRY(resolve_kernel(call, func, &kernel));
-    switch (attr) {
-    case cudaFuncAttributeMaxDynamicSharedMemorySize:
-        TRY(check_range(value, 0,
-                        card_value(call, cudaDevAttrMaxSharedMemoryPerBlockOptin) -
-                            (int)kernel->ptx->static_shared));
-        kernel->max_dynamic_shared = (uint32_t)value;
-        return ST_OK;
-    case cudaFuncAttributePreferredSharedMemoryCarveout:
-        TRY(check_range(value, -1, MAX_CARVEOUT));
-        kernel->carveout = value;
-        return ST_OK;
-    case cudaFuncAttributeRequiredClusterWidth:
-    case cudaFuncAttributeRequiredClusterHeight:
-    case cudaFuncAttributeRequiredClusterDepth:
-        if (kernel->entry->cluster_dim[0])
-            return refuse(ST_NOT_PERMITTED, "the kernel was compiled with a cluster size");
-        TRY(check_range(value, 0, INT32_MAX));
-        kernel->cluster_dim[attr - cudaFuncAttributeRequiredClusterWidth] = (uint32_t)value;
-        return ST_OK;
-    case cudaFuncAttributeNonPortableClusterSizeAllowed:
-        kernel->large_clusters = value;
-        return ST_OK;
-    case cudaFuncAttributeClusterSchedulingPolicyPreference:
-        TRY(check_range(value, 0, cudaClusterSchedulingPolicyLoadBalancing));
-        kernel->cluster_policy = value;
-        return ST_OK;
-    default:
-        return refuse(ST_INVALID_VALUE, "attribute %d cannot be set", attr);
-    }
+    return kernel_set_in_context(kernel, attr, value);
 }
 
 enum status impl_cudaKernelSetAttributeForDevice(struct call *call, cudaKernel_t kernel,
@@ -112,7 +70,9 @@ enum status impl_cudaKernelSetAttributeForDevice(struct call *call, cudaKernel_t
     struct emu_device *found = NULL;
     TRY(emu_device_find(device, &found));
     TRY(call_enter(call, found));
-    return impl_cudaFuncSetAttribute(call, kernel, attr, value);
+    struct emu_kernel *instance = NULL;
+    TRY(resolve_kernel(call, kernel, &instance));
+    return kernel_set_for_device(registry_find(kernel), instance, attr, value);
 }
 
 /* A preference that no call reads back, for a cache that a CPU does not have. */
@@ -166,11 +126,12 @@ enum status impl_cudaOccupancyAvailableDynamicSMemPerBlock(struct call *call,
     TRY(resolve_kernel(call, func, &kernel));
     TRY(check_range(blockSize, 1, INT32_MAX));
     TRY(check_range(numBlocks, 1, (int)emu_kernel_occupancy(kernel, (uint64_t)blockSize, 0)));
-    size_t fits = 0;
-    for (size_t step = (size_t)1 << 18; step; step /= 2)
-        if (emu_kernel_occupancy(kernel, (uint64_t)blockSize, fits + step) >= (uint32_t)numBlocks)
-            fits += step;
-    *dynamicSmemSize = fits;
+    /* Like NVIDIA's, this leaves out what the system reserves in each block. */
+    size_t step = emu_shared_step(&call->context->device->card);
+    size_t share =
+        (size_t)(card_value(call, cudaDevAttrMaxSharedMemoryPerMultiprocessor) / numBlocks);
+    *dynamicSmemSize =
+        MIN(share / step * step - kernel->ptx->static_shared, kernel->settings.max_dynamic_shared);
     return ST_OK;
 }
 
@@ -196,11 +157,11 @@ enum status impl_cudaOccupancyMaxActiveClusters(struct call *call, int *numClust
     TRY(resident_blocks(call, func, launchConfig, &op, &blocks));
     const struct emu_launch *launch = &op.launch;
     const uint32_t *size =
-        launch->cluster_dim[0] ? launch->cluster_dim : launch->kernel->cluster_dim;
+        launch->cluster_dim[0] ? launch->cluster_dim : launch->kernel->settings.cluster_dim;
     uint64_t each = (uint64_t)size[0] * size[1] * size[2];
-    if (!each || each > emu_kernel_max_cluster(launch->kernel))
+    if (each > emu_kernel_max_cluster(launch->kernel))
         return refuse(ST_INVALID_CLUSTER_SIZE, "a cluster cannot have %lu blocks", each);
-    *numClusters = blocks / (int)each;
+    *numClusters = each ? blocks / (int)each : 0;
     return ST_OK;
 }
 
@@ -212,7 +173,7 @@ enum status impl_cudaOccupancyMaxPotentialClusterSize(struct call *call, int *cl
     struct emu_op op;
     int blocks = 0;
     TRY(resident_blocks(call, func, launchConfig, &op, &blocks));
-    const uint32_t *fixed = op.launch.kernel->cluster_dim;
+    const uint32_t *fixed = op.launch.kernel->settings.cluster_dim;
     uint32_t size =
         fixed[0] ? fixed[0] * fixed[1] * fixed[2] : emu_kernel_max_cluster(op.launch.kernel);
     *clusterSize = blocks ? (int)size : 0;

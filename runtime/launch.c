@@ -1,8 +1,8 @@
 /* The ways to launch a kernel. */
-#include "emu/event.h"
 #include "emu/graph/capture.h"
 #include "emu/observer.h"
 #include "runtime/api.h"
+#include "runtime/launch_attributes.h"
 #include "runtime/resolve.h"
 
 #include <alloca.h>
@@ -64,10 +64,13 @@ static enum status unpack_extra(const struct emu_kernel *kernel, void *const *ex
     }
     size_t wanted = kernel->entry->param_bytes;
     size_t size = values[EXTRA_SIZE] ? *(const size_t *)values[EXTRA_SIZE] : 0;
-    if (wanted > EMU_MAX_PARAM_BYTES || (wanted && (!values[EXTRA_BUFFER] || size < wanted)))
+    if (wanted > EMU_MAX_PARAM_BYTES || (wanted && (!values[EXTRA_BUFFER] || !size)))
         return refuse(ST_INVALID_VALUE, "extra does not hold %zu bytes of arguments", wanted);
-    if (wanted)
-        memcpy(buffer, values[EXTRA_BUFFER], wanted);
+    if (size > wanted)
+        return refuse(ST_OUT_OF_RESOURCES, "the kernel has only %zu bytes of parameters", wanted);
+    memset(buffer, 0, wanted);
+    if (size)
+        memcpy(buffer, values[EXTRA_BUFFER], size);
     return ST_OK;
 }
 
@@ -126,58 +129,13 @@ enum status impl_cudaLaunchCooperativeKernel(struct call *call, const void *func
     return launch(call, &op, func, args, NULL, stream);
 }
 
-static cudaEvent_t event_of(const cudaLaunchAttribute *attribute)
-{
-    return attribute->id == cudaLaunchAttributeProgrammaticEvent
-               ? attribute->val.programmaticEvent.event
-           : attribute->id == cudaLaunchAttributeLaunchCompletionEvent
-               ? attribute->val.launchCompletionEvent.event
-               : NULL;
-}
-
-static enum status apply(const cudaLaunchAttribute *attribute, struct emu_launch *launch)
-{
-    struct emu_event *event = NULL;
-    switch (attribute->id) {
-    case cudaLaunchAttributeCooperative:
-        launch->cooperative = attribute->val.cooperative;
-        return ST_OK;
-    case cudaLaunchAttributeClusterDimension:
-        launch->cluster_dim[0] = attribute->val.clusterDim.x;
-        launch->cluster_dim[1] = attribute->val.clusterDim.y;
-        launch->cluster_dim[2] = attribute->val.clusterDim.z;
-        return ST_OK;
-    case cudaLaunchAttributeProgrammaticEvent:
-    case cudaLaunchAttributeLaunchCompletionEvent:
-        return emu_event_find(event_of(attribute), &event);
-    case cudaLaunchAttributeDeviceUpdatableKernelNode:
-        return report_failure(ST_NOT_SUPPORTED, "device-updatable kernel nodes are not supported");
-    /* These allow an overlap or steer a GPU's hardware, and change no result. */
-    case cudaLaunchAttributeIgnore:
-    case cudaLaunchAttributeAccessPolicyWindow:
-    case cudaLaunchAttributeClusterSchedulingPolicyPreference:
-    case cudaLaunchAttributeProgrammaticStreamSerialization:
-    case cudaLaunchAttributePriority:
-    case cudaLaunchAttributeMemSyncDomainMap:
-    case cudaLaunchAttributeMemSyncDomain:
-    case cudaLaunchAttributePreferredClusterDimension:
-    case cudaLaunchAttributePreferredSharedMemoryCarveout:
-    case cudaLaunchAttributeNvlinkUtilCentricScheduling:
-        return ST_OK;
-    default:
-        return refuse(ST_INVALID_VALUE, "a launch has no attribute %d", attribute->id);
-    }
-}
-
 enum status resolve_launch_config(const cudaLaunchConfig_t *config, struct emu_op *op)
 {
     REQUIRE(config);
     if (config->numAttrs)
         REQUIRE(config->attrs);
     *op = describe(config->gridDim, config->blockDim, config->dynamicSmemBytes);
-    for (unsigned i = 0; i < config->numAttrs; i++)
-        TRY(apply(&config->attrs[i], &op->launch));
-    return ST_OK;
+    return launch_attributes_read(config, &op->launch);
 }
 
 enum status submit_launch(struct call *call, const cudaLaunchConfig_t *config, const void *function,
@@ -185,13 +143,9 @@ enum status submit_launch(struct call *call, const cudaLaunchConfig_t *config, c
 {
     struct emu_op op;
     enum status status = resolve_launch_config(config, &op);
-    TRY(status == ST_NOT_SUPPORTED ? emu_launch_abandon(call->context, status) : status);
+    TRY(status == ST_NOT_SUPPORTED ? launch_attributes_refuse(call, config) : status);
     TRY(launch(call, &op, function, arguments, extra, config->stream));
-    /* An event that a GPU may fire while the kernel runs need not fire before its end. */
-    for (unsigned i = 0; i < config->numAttrs; i++)
-        if (event_of(&config->attrs[i]))
-            TRY(impl_cudaEventRecord(call, event_of(&config->attrs[i]), config->stream));
-    return ST_OK;
+    return config->numAttrs ? launch_attributes_finish(call, config) : ST_OK;
 }
 
 enum status impl_cudaLaunchKernelExC(struct call *call, const cudaLaunchConfig_t *config,
@@ -200,7 +154,7 @@ enum status impl_cudaLaunchKernelExC(struct call *call, const cudaLaunchConfig_t
     return submit_launch(call, config, func, args, NULL);
 }
 
-/* It converted to float for cards without doubles. */
+/* cudaSetDoubleForDevice and its twin do nothing on a card that has doubles. */
 enum status impl_cudaSetDouble(struct call *call, const double *d)
 {
     REQUIRE(d);

@@ -159,6 +159,8 @@ static enum status get_variable(const struct call *call, cudaLibrary_t library, 
     struct emu_module *module = NULL;
     TRY(library_find(library, &binary));
     TRY(binary_module(binary, call->context, name, &module));
+    if (is_kernel(ptx_find_function(module->library->ptx, name)))
+        return refuse(ST_INVALID_VALUE, "%s is a kernel", name);
     void *unwanted_address = NULL;
     size_t unwanted_size = 0;
     TRY(emu_module_variable(module, name, address ? address : &unwanted_address,

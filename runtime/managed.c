@@ -1,5 +1,6 @@
 /* Advice, prefetches and attachment for managed memory. */
 #include "emu/advice.h"
+#include "emu/graph/capture.h"
 #include "runtime/api.h"
 #include "runtime/resolve.h"
 
@@ -22,19 +23,23 @@ enum status impl_cudaMemAdvise_11(struct call *call, const void *devPtr, size_t 
     return emu_advise(devPtr, count, advice, location_of(device));
 }
 
-static enum status check_stream(const struct call *call, cudaStream_t handle,
+/* Nothing has to move, but the call takes its place in the stream. */
+static enum status enter_stream(const struct call *call, cudaStream_t handle,
                                 unsigned long long flags)
 {
     struct emu_stream *stream = NULL;
     TRY(resolve_stream(call, handle, &stream));
-    return flags ? refuse(ST_INVALID_VALUE, "flags must be 0") : ST_OK;
+    if (flags)
+        return refuse(ST_INVALID_VALUE, "flags must be 0");
+    TRY(emu_capture_exclude(stream));
+    return emu_stream_order(stream);
 }
 
 enum status impl_cudaMemPrefetchAsync(struct call *call, const void *devPtr, size_t count,
                                       struct cudaMemLocation location, unsigned flags,
                                       cudaStream_t stream)
 {
-    TRY(check_stream(call, stream, flags));
+    TRY(enter_stream(call, stream, flags));
     return emu_prefetch(devPtr, count, location);
 }
 
@@ -51,7 +56,7 @@ enum status impl_cudaMemDiscardBatchAsync(struct call *call, void *const *dptrs,
 {
     REQUIRE(dptrs);
     REQUIRE(sizes);
-    TRY(check_stream(call, stream, flags));
+    TRY(enter_stream(call, stream, flags));
     for (size_t i = 0; i < count; i++)
         TRY(emu_advice_check(dptrs[i], sizes[i]));
     return count ? ST_OK : refuse(ST_INVALID_VALUE, "the batch is empty");
@@ -99,6 +104,7 @@ enum status impl_cudaStreamAttachMemAsync(struct call *call, cudaStream_t stream
 {
     struct emu_stream *found = NULL;
     TRY(resolve_stream(call, stream, &found));
+    TRY(emu_capture_exclude(found));
     const struct emu_allocation *allocation = emu_memory_find(devPtr);
     if (!allocation || allocation->kind != EMU_MEMORY_MANAGED || allocation->base != devPtr ||
         (length && length != allocation->size))

@@ -1,4 +1,5 @@
 /* Allocating and freeing device, managed and host memory. */
+#include "emu/registered.h"
 #include "emu/stream.h"
 #include "emu/workers.h"
 #include "runtime/api.h"
@@ -15,6 +16,7 @@ static enum status allocate(const struct call *call, enum emu_memory_kind kind, 
     struct emu_allocation *allocation = NULL;
     TRY(emu_memory_alloc(call->context, kind, size, &allocation));
     allocation->flags = flags;
+    allocation->synchronous = kind == EMU_MEMORY_MANAGED;
     *address = allocation->base;
     return ST_OK;
 }
@@ -77,7 +79,7 @@ enum status impl_cudaHostRegister(struct call *call, void *ptr, size_t size, uns
     if (flags >= 2 * cudaHostRegisterReadOnly)
         return refuse(ST_INVALID_VALUE, "%#x are no flags of registered memory", flags);
     struct emu_allocation *allocation = NULL;
-    TRY(emu_memory_register(call->context, ptr, size, &allocation));
+    TRY(emu_register(call->context, ptr, size, flags & cudaHostRegisterReadOnly, &allocation));
     allocation->flags = flags;
     return ST_OK;
 }
@@ -116,7 +118,7 @@ enum status impl_cudaFree(struct call *call, void *devPtr)
         return ST_OK;
     struct emu_allocation *allocation = emu_memory_find(devPtr);
     if (!allocation || allocation->base != devPtr || allocation->internal ||
-        (emu_memory_on_host(allocation) && !allocation->pool))
+        emu_memory_needs_host_free(allocation))
         return refuse(ST_INVALID_VALUE, "%p is not an allocation of device memory", devPtr);
     return free_when_idle(call, allocation);
 }
@@ -126,7 +128,8 @@ enum status impl_cudaFreeHost(struct call *call, void *ptr)
     if (!ptr)
         return ST_OK;
     struct emu_allocation *allocation = emu_memory_find(ptr);
-    if (!allocation || allocation->base != ptr || allocation->kind != EMU_MEMORY_PINNED)
+    if (!allocation || allocation->base != ptr || allocation->kind != EMU_MEMORY_PINNED ||
+        allocation->internal)
         return refuse(ST_INVALID_VALUE, "%p is not an allocation of pinned memory", ptr);
     return free_when_idle(call, allocation);
 }
@@ -145,7 +148,7 @@ enum status impl_cudaHostUnregister(struct call *call, void *ptr)
 static enum status find_pinned(const void *address, const struct emu_allocation **allocation)
 {
     *allocation = emu_memory_find(address);
-    if (!*allocation || (*allocation)->kind == EMU_MEMORY_DEVICE)
+    if (!*allocation || !emu_memory_on_host(*allocation))
         return refuse(ST_INVALID_VALUE, "%p is not in pinned memory", address);
     return ST_OK;
 }
@@ -167,8 +170,6 @@ enum status impl_cudaHostGetFlags(struct call *call, unsigned *pFlags, void *pHo
     REQUIRE(pFlags);
     const struct emu_allocation *allocation = NULL;
     TRY(find_pinned(pHost, &allocation));
-    if (allocation->kind == EMU_MEMORY_MANAGED)
-        return refuse(ST_INVALID_VALUE, "%p is in managed memory", pHost);
     *pFlags = allocation->flags | cudaHostAllocMapped;
     return ST_OK;
 }

@@ -46,8 +46,10 @@ enum status impl_cudaFreeAsync(struct call *call, void *devPtr, cudaStream_t str
     struct emu_allocation *allocation =
         found->capture ? emu_memory_find_usable(devPtr) : emu_memory_find(devPtr);
     if (!allocation || allocation->base != devPtr || allocation->internal ||
-        (emu_memory_on_host(allocation) && !allocation->pool))
+        emu_memory_needs_host_free(allocation))
         return refuse(ST_INVALID_VALUE, "%p is not an allocation of device memory", devPtr);
+    if (allocation->kind == EMU_MEMORY_MANAGED && !allocation->pool)
+        return refuse(ST_NOT_SUPPORTED, "memory from cudaMallocManaged needs cudaFree");
     struct emu_op op = {.kind = EMU_OP_FREE, .allocation = allocation};
     return emu_submit(found, &op);
 }
@@ -83,9 +85,9 @@ enum status impl_cudaMemPoolCreate(struct call *call, cudaMemPool_t *memPool,
     struct place place;
     TRY(resolve_place(&poolProps->location, poolProps->allocType, &place));
     if (poolProps->handleTypes > cudaMemHandleTypePosixFileDescriptor ||
-        (poolProps->handleTypes && place.kind != EMU_MEMORY_DEVICE))
+        (poolProps->handleTypes && place.kind == EMU_MEMORY_MANAGED))
         return report(ST_NOT_SUPPORTED,
-                      "only a pool of device memory can be shared, and only by a file descriptor");
+                      "only a pool of pinned memory can be shared, and only by a file descriptor");
     struct emu_pool *pool = NULL;
     TRY(emu_pool_create(place.device, place.kind, &pool));
     pool->shareable = poolProps->handleTypes;
@@ -152,7 +154,11 @@ enum status impl_cudaMemPoolSetAttribute(struct call *call, cudaMemPool_t memPoo
     void *field = NULL;
     size_t size = 0;
     TRY(find_attribute(memPool, attr, &field, &size));
-    if (attr <= cudaMemPoolAttrReleaseThreshold) {
+    if (attr < cudaMemPoolAttrReleaseThreshold) {
+        *(int *)field = *(const int *)value != 0;
+        return ST_OK;
+    }
+    if (attr == cudaMemPoolAttrReleaseThreshold) {
         memcpy(field, value, size);
         return ST_OK;
     }
@@ -180,12 +186,15 @@ enum status impl_cudaMemPoolGetAccess(struct call *call, enum cudaMemAccessFlags
 enum status impl_cudaMemPoolSetAccess(struct call *call, cudaMemPool_t memPool,
                                       const struct cudaMemAccessDesc *descList, size_t count)
 {
-    REQUIRE(descList);
+    REQUIRE(descList || !count);
     struct emu_pool *pool = NULL;
     TRY(emu_pool_find(memPool, &pool));
     uint32_t readers = pool->readers;
-    for (const struct cudaMemAccessDesc *desc = descList; desc < descList + count; desc++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct cudaMemAccessDesc *desc = &descList[i];
         struct emu_device *device = NULL;
+        if (desc->flags == cudaMemAccessFlagsProtRead)
+            return refuse(ST_NOT_SUPPORTED, "a pool cannot be made read-only");
         if (desc->location.type != cudaMemLocationTypeDevice ||
             (desc->flags && desc->flags != cudaMemAccessFlagsProtReadWrite))
             return refuse(ST_INVALID_VALUE, "access is for a device, and all or nothing");

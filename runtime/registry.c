@@ -70,6 +70,7 @@ void binary_destroy(struct binary *binary)
             unlist(symbol);
         emu_handle_release(symbol->handle);
         free(symbol->staged);
+        free(symbol->settings);
         free(symbol);
     }
     LIST_REMOVE(binary, link);

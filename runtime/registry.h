@@ -26,7 +26,8 @@ struct symbol {
     const struct ptx_function *entry; /* a kernel's, once found */
     /* Another binary's symbol with the same `host`, as when two units instantiate one template. */
     struct symbol *shadowed;
-    struct staged_launch *staged; /* for the driver's oldest launches; from malloc */
+    struct staged_launch *staged;     /* for the driver's oldest launches; from malloc */
+    struct device_settings *settings; /* a kernel's, by device, once any is set; from malloc */
     LIST_ENTRY(symbol) link;
 };
 

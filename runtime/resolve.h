@@ -16,6 +16,8 @@ static inline enum status resolve_stream(const struct call *call, cudaStream_t h
 
 /* Finds the stream and submits. May unlock. */
 enum status submit_to(const struct call *call, cudaStream_t handle, struct emu_op *op);
+/* Refuses a call that no graph can hold, if the stream captures. */
+enum status exclude_capture(const struct call *call, cudaStream_t handle);
 /* Submits to the caller's default stream, and waits for it. May unlock. */
 enum status submit_and_wait(const struct call *call, struct emu_op *op);
 
@@ -45,9 +47,15 @@ enum status resolve_variable_part(const struct call *call, const void *symbol, s
 /* Fill in a copy and check it. */
 enum status resolve_copy(void *to, const void *from, size_t count, enum cudaMemcpyKind kind,
                          struct emu_copy *copy);
-enum status resolve_copy_3d(const struct cudaMemcpy3DParms *parameters, struct emu_copy *copy);
+/* In a call of the driver's, the width and each x count bytes. In one of the runtime's they count
+ * the `unit`, which is a texel if either side is an array, even for the other side. */
+enum status resolve_copy_3d(const struct call *call, const struct cudaMemcpy3DParms *parameters,
+                            struct emu_copy *copy);
+enum status resolve_copy_unit(const struct cudaMemcpy3DParms *parameters, size_t *unit);
+/* Checks one side of a copy of two dimensions. */
+enum status check_pitch(size_t pitch, const struct emu_extent *extent);
 /* Checks `kind` and the copy, for one that was filled in elsewhere. */
-enum status check_copy(const struct emu_copy *copy, enum cudaMemcpyKind kind);
+enum status check_copy(struct emu_copy *copy, enum cudaMemcpyKind kind);
 /* Checks the indices at which a batch of `count` items changes to its next attributes. */
 enum status check_batch_starts(const size_t *starts, size_t start_count, size_t count);
 
@@ -64,6 +72,8 @@ enum status resolve_array_extent(cudaArray_t to, cudaArray_t from, struct cudaEx
 enum status resolve_array_part(cudaArray_t handle, struct cudaPos at,
                                const struct emu_extent *extent, struct emu_region *region);
 
+/* Whether a copy or fill without a stream may still be at work there when its call returns. */
+bool may_return_early(const struct call *call, const void *address);
 /* Submit a checked copy: as cudaMemcpyAsync does, and as cudaMemcpy does. Both may unlock. */
 enum status submit_copy(const struct call *call, const struct emu_copy *copy, cudaStream_t stream);
 enum status complete_copy(const struct call *call, const struct emu_copy *copy);

@@ -86,9 +86,9 @@ enum status impl_cudaIpcOpenEventHandle(struct call *call, cudaEvent_t *event,
 }
 
 /* ---- Pools. An exported pointer finds its bytes by itself, so a pool's descriptor is only a
- * token: a file of this size. ---- */
+ * token: a file whose size tells where the pool is. ---- */
 
-enum { POOL_TOKEN_SIZE = 1 };
+enum { DEVICE_POOL_TOKEN = 1, HOST_POOL_TOKEN = 2 };
 
 static enum status check_handle_type(enum cudaMemAllocationHandleType type, unsigned flags)
 {
@@ -108,7 +108,7 @@ enum status impl_cudaMemPoolExportToShareableHandle(struct call *call, void *sha
     TRY(emu_pool_find(memPool, &pool));
     if (!pool->shareable)
         return refuse(ST_INVALID_VALUE, "the pool was not created to be shared");
-    return emu_file_create(POOL_TOKEN_SIZE, shareableHandle);
+    return emu_file_create(pool->device ? DEVICE_POOL_TOKEN : HOST_POOL_TOKEN, shareableHandle);
 }
 
 enum status impl_cudaMemPoolImportFromShareableHandle(struct call *call, cudaMemPool_t *memPool,
@@ -119,10 +119,12 @@ enum status impl_cudaMemPoolImportFromShareableHandle(struct call *call, cudaMem
     REQUIRE(memPool);
     TRY(check_handle_type(handleType, flags));
     size_t size = 0;
-    if (!emu_file_measure((int)(intptr_t)shareableHandle, &size) || size != POOL_TOKEN_SIZE)
+    if (!emu_file_measure((int)(intptr_t)shareableHandle, &size) ||
+        (size != DEVICE_POOL_TOKEN && size != HOST_POOL_TOKEN))
         return refuse(ST_INVALID_VALUE, "the descriptor is not an exported pool");
     struct emu_pool *pool = NULL;
-    TRY(emu_pool_create(call->context->device, EMU_MEMORY_DEVICE, &pool));
+    TRY(size == HOST_POOL_TOKEN ? emu_pool_create(NULL, EMU_MEMORY_PINNED, &pool)
+                                : emu_pool_create(call->context->device, EMU_MEMORY_DEVICE, &pool));
     pool->imported = true;
     *memPool = pool->handle;
     return ST_OK;
@@ -146,5 +148,7 @@ enum status impl_cudaMemPoolImportPointer(struct call *call, void **ptr, cudaMem
     TRY(emu_pool_find(memPool, &pool));
     if (!pool->imported)
         return refuse(ST_INVALID_VALUE, "the pool was not imported");
-    return import_memory(call->context, exportData, EMU_TICKET_POOLED, ptr);
+    TRY(import_memory(call->context, exportData, EMU_TICKET_POOLED, ptr));
+    emu_memory_find(*ptr)->kind = pool->kind;
+    return ST_OK;
 }

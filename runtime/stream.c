@@ -10,6 +10,13 @@ enum status submit_to(const struct call *call, cudaStream_t handle, struct emu_o
     return emu_submit(stream, op);
 }
 
+enum status exclude_capture(const struct call *call, cudaStream_t handle)
+{
+    struct emu_stream *stream = NULL;
+    TRY(resolve_stream(call, handle, &stream));
+    return emu_capture_exclude(stream);
+}
+
 enum status submit_and_wait(const struct call *call, struct emu_op *op)
 {
     struct emu_stream *stream = NULL;
@@ -77,6 +84,7 @@ enum status impl_cudaStreamGetDevice(struct call *call, cudaStream_t stream, int
 {
     struct emu_stream *found = NULL;
     TRY(find_for(call, stream, device, &found));
+    TRY(emu_capture_exclude(found));
     *device = found->context->device->ordinal;
     return ST_OK;
 }
@@ -85,6 +93,7 @@ enum status impl_cudaStreamGetFlags(struct call *call, cudaStream_t stream, unsi
 {
     struct emu_stream *found = NULL;
     TRY(find_for(call, stream, flags, &found));
+    TRY(emu_capture_exclude(found));
     *flags = found->blocking ? 0 : cudaStreamNonBlocking;
     return ST_OK;
 }

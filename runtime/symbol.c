@@ -1,6 +1,6 @@
 /* From the host's names for kernels and variables to the device's. */
 #include "runtime/api.h"
-#include "runtime/registry.h"
+#include "runtime/kernel_settings.h"
 #include "runtime/resolve.h"
 
 static enum status find_kernel(const void *function, struct symbol **symbol)
@@ -34,7 +34,9 @@ enum status resolve_kernel(const struct call *call, const void *function,
                 symbol->name);
         symbol->entry = entry;
     }
-    return emu_module_kernel(module, symbol->entry, kernel);
+    TRY(emu_module_kernel(module, symbol->entry, kernel));
+    kernel_inherit_settings(symbol, *kernel);
+    return ST_OK;
 }
 
 static bool is_our_limit(const void *function, enum status status)
@@ -54,11 +56,19 @@ enum status resolve_kernel_to_run(const struct call *call, const void *function,
     return status;
 }
 
+/* An allocation is padded where its variable needs more alignment than the heap gives. */
+static bool is_start(const struct emu_allocation *allocation, const void *address)
+{
+    uintptr_t at = (uintptr_t)address, alignment = at & -at;
+    return at - (uintptr_t)allocation->base < alignment && alignment >= EMU_HEAP_ALIGN;
+}
+
 /* A managed variable has no twin: the host names it by its real address. */
 static enum status resolve_managed(const void *symbol, void **address, size_t *size)
 {
     const struct emu_allocation *allocation = emu_memory_find(symbol);
-    if (!allocation || allocation->kind != EMU_MEMORY_MANAGED || !allocation->internal)
+    if (!allocation || allocation->kind != EMU_MEMORY_MANAGED || !allocation->internal ||
+        !is_start(allocation, symbol))
         return refuse(ST_INVALID_SYMBOL, "%p is not a device variable", symbol);
     *address = (void *)symbol;
     *size = (size_t)(allocation->base + allocation->size - (const char *)symbol);

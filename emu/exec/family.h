@@ -50,8 +50,10 @@ struct job_buffer *job_buffer_create(struct job *job, size_t size);
 /* The job's buffer that has these parameters, or NULL. A wild pointer may fault. */
 struct job_buffer *job_buffer_find(const struct job *job, void *params);
 
-/* The launch has been checked. If this succeeds, the buffer is no longer the caller's. */
-enum status job_launch(struct job *job, struct job_stream stream, struct job_buffer *buffer);
+/* The launch has been checked. If this succeeds, the buffer is no longer the caller's. Only tail
+ * launches count towards `most_pending`: how many others are pending depends on a GPU's timing. */
+enum status job_launch(struct job *job, struct job_stream stream, struct job_buffer *buffer,
+                       size_t most_pending);
 enum status job_transfer(struct job *job, struct job_stream stream,
                          const struct job_transfer *transfer);
 enum status job_record(struct job *job, struct job_stream stream, uint64_t event);

@@ -1,10 +1,27 @@
 /* Passes the hooks of compiled code on to the observer, the replay of a fault, and the shuffle. */
 #include "emu/exec/fault.h"
 #include "emu/exec/shuffle.h"
+#include "emu/lock.h"
 #include "emu/observer.h"
+#include "emu/registered.h"
 #include "jit/routines.h"
 
 const struct emu_observer *emu_observer;
+
+static void check_store(struct jit_warp *warp, uint32_t active, jit_site site,
+                        const struct jit_lanes *addresses)
+{
+    FOREACH_BIT (lane, active) {
+        if (!emu_may_be_guarded(addresses->lane[lane]))
+            continue;
+        emu_lock();
+        bool guarded = emu_is_guarded(addresses->lane[lane]);
+        emu_unlock();
+        if (guarded)
+            fault_raise(warp, 1U << lane, site, EMU_GRID_ILLEGAL_ADDRESS,
+                        "store to memory that is registered as read-only");
+    }
+}
 
 uint32_t hw_hook_access(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
                         const struct jit_lanes *addresses)
@@ -15,6 +32,8 @@ uint32_t hw_hook_access(struct jit_warp *warp, uint32_t active, jit_site site, u
         active = replay_access(warp, active, site, access, addresses);
     else if (EMU_OBSERVES(access))
         active = emu_observer->access(warp, active, site, access, addresses);
+    if (emu_guarded_end && JIT_ACCESS_KIND_OF(access) != JIT_LOAD)
+        check_store(warp, active, site, addresses);
     bool may_contend = emu_aids.shuffles && JIT_ACCESS_KIND_OF(access) == JIT_STORE;
     return may_contend ? shuffle_stores(warp, active, site, addresses) : active;
 }

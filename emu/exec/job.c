@@ -162,10 +162,13 @@ static enum status add_child(struct job *job, struct job_stream stream, struct j
     return ST_OK;
 }
 
-enum status job_launch(struct job *job, struct job_stream stream, struct job_buffer *buffer)
+enum status job_launch(struct job *job, struct job_stream stream, struct job_buffer *buffer,
+                       size_t most_pending)
 {
     struct job *child = NULL;
     lock(job);
+    if (job->tail_count >= most_pending)
+        return unlock(job, refuse(ST_TOO_MANY_PENDING, "%zu launches are pending", most_pending));
     enum status status = add_child(job, stream, &child);
     if (status == ST_OK) {
         LIST_REMOVE(buffer, link);

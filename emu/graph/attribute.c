@@ -23,6 +23,28 @@ static void *find_hint(struct emu_kernel_hints *hints, cudaLaunchAttributeID id,
 #undef HINT
 }
 
+enum status emu_hint_check(cudaLaunchAttributeID id, const cudaLaunchAttributeValue *value)
+{
+    if ((id == cudaLaunchAttributeMemSyncDomain && value->memSyncDomain > 1) ||
+        (id == cudaLaunchAttributePreferredSharedMemoryCarveout &&
+         value->sharedMemCarveout > EMU_MAX_CARVEOUT) ||
+        (id == cudaLaunchAttributeClusterSchedulingPolicyPreference &&
+         value->clusterSchedulingPolicyPreference > cudaClusterSchedulingPolicyLoadBalancing))
+        return refuse(ST_INVALID_VALUE, "attribute %d cannot be %d", id, value->priority);
+    return ST_OK;
+}
+
+bool emu_node_set_hint(struct emu_node *node, cudaLaunchAttributeID id,
+                       const cudaLaunchAttributeValue *value)
+{
+    size_t size = 0;
+    void *hint = find_hint(&node->hints, id, &size);
+    if (hint)
+        memcpy(hint, value, size);
+    node->hints.priority = emu_clamp_priority(node->hints.priority);
+    return hint;
+}
+
 enum status emu_node_get_attribute(const struct emu_node *node, cudaLaunchAttributeID id,
                                    cudaLaunchAttributeValue *value)
 {
@@ -69,13 +91,10 @@ enum status emu_node_set_attribute(struct emu_node *node, cudaLaunchAttributeID 
     if (id == cudaLaunchAttributeDeviceUpdatableKernelNode)
         return report(ST_NOT_SUPPORTED, "cudaLaunchAttributeDeviceUpdatableKernelNode is not "
                                         "supported: kernels cannot change graphs");
-    size_t size = 0;
-    void *hint = find_hint(&node->hints, id, &size);
-    if (!hint)
-        return refuse(ST_INVALID_VALUE, "a kernel node has no attribute %d", id);
-    memcpy(hint, value, size);
-    node->hints.priority = emu_clamp_priority(node->hints.priority);
-    return ST_OK;
+    TRY(emu_hint_check(id, value));
+    return emu_node_set_hint(node, id, value)
+               ? ST_OK
+               : refuse(ST_INVALID_VALUE, "a kernel node has no attribute %d", id);
 }
 
 enum status emu_node_copy_attributes(struct emu_node *node, const struct emu_node *model)

@@ -238,14 +238,32 @@ static enum status add_node(struct emu_stream *stream, struct emu_op *op)
         (op->kind == EMU_OP_FILL && !emu_extent_bytes(&op->fill.extent)))
         return ST_OK;
     TRY(emu_node_params_of(op, &params));
+    for (size_t i = 0; op->kind != EMU_OP_KERNEL && i < capture->frontier.count; i++)
+        if (capture->frontier.data[i].type == cudaGraphDependencyTypeProgrammatic)
+            capture->frontier.data[i] = (cudaGraphEdgeData){0}; /* only a kernel can start early */
     TRY(emu_node_add(capture->recording->graph, list_of(capture->frontier), &params, &node));
     node->hints.shared_with_streams = stream->hints;
     node->hints.priority = stream->priority;
+    node->hints.cluster_policy = cudaClusterSchedulingPolicySpread;
     if (op->kind == EMU_OP_ALLOC)
         op->alloc.address = node->params.memory.request.dptr;
     cudaGraphNode_t handle = node->handle;
     capture->frontier.count = 0;
     return widen(&capture->frontier, (struct emu_node_list){&handle, NULL, 1});
+}
+
+struct emu_node *emu_capture_last(const struct emu_stream *stream)
+{
+    struct emu_node *node = NULL;
+    if (stream->capture && stream->capture->frontier.count == 1)
+        emu_node_find(stream->capture->frontier.handles[0], &node);
+    return node;
+}
+
+void emu_capture_route_event(struct emu_event *event, cudaGraphEdgeData data)
+{
+    for (size_t i = 0; event->captured && i < event->captured->frontier.count; i++)
+        event->captured->frontier.data[i] = data;
 }
 
 bool emu_capture_concerns(const struct emu_stream *stream, const struct emu_op *op)

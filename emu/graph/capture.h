@@ -45,6 +45,11 @@ enum status emu_capture_status(const struct emu_stream *stream,
 /* Makes the stream's next node follow these: as well, or with `replace` instead. */
 enum status emu_capture_follow(struct emu_stream *stream, struct emu_node_list after, bool replace);
 
+/* The node that the stream's last call has added, or NULL if the stream does not capture. */
+struct emu_node *emu_capture_last(const struct emu_stream *stream);
+/* Gives these data to the edges that will come from waits for an event that was just captured. */
+void emu_capture_route_event(struct emu_event *event, cudaGraphEdgeData data);
+
 /* Whether emu_capture_submit must take the operation, in place of the stream's queue. */
 bool emu_capture_concerns(const struct emu_stream *stream, const struct emu_op *op);
 enum status emu_capture_submit(struct emu_stream *stream, struct emu_op *op);

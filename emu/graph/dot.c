@@ -19,6 +19,7 @@ static const struct {
     [cudaGraphNodeTypeEventRecord] = {"EVENT_RECORD", cudaGraphDebugDotFlagsEventNodeParams},
     [cudaGraphNodeTypeMemAlloc] = {"MEM_ALLOC", 0},
     [cudaGraphNodeTypeMemFree] = {"MEM_FREE", 0},
+    [EMU_NODE_TYPE_WORD] = {"BATCH_MEM_OP", 0},
     [cudaGraphNodeTypeConditional] = {"CONDITIONAL", cudaGraphDebugDotFlagsConditionalNodeParams},
 };
 

@@ -69,6 +69,13 @@ static enum status disconnect(struct emu_node *from, struct emu_node *to, cudaGr
     return ST_OK;
 }
 
+void emu_node_route_from_kernels(struct emu_node *node, cudaGraphEdgeData data)
+{
+    for (struct emu_edge *edge = node->in.at; edge < node->in.at + node->in.count; edge++)
+        if (edge->node->params.type == cudaGraphNodeTypeKernel && emu_edge_is_plain(edge->data))
+            edge->data = find_edge(edge->node->out, node)->data = data;
+}
+
 enum status emu_graph_member(const struct emu_graph *graph, const void *handle,
                              struct emu_node **node)
 {

@@ -34,7 +34,7 @@ enum status emu_exec_set(const void *exec, const void *handle, struct emu_node_p
 
 /* ---- launch.c ---- */
 
-/* May unlock. */
+/* May unlock. ST_NO_MEMORY for its allocations comes before anything is queued. */
 enum status emu_exec_launch(struct emu_exec *exec, struct emu_stream *stream);
 /* Sets aside the memory that a launch would. Nothing else has to go to a CPU. */
 enum status emu_exec_upload(struct emu_exec *exec, struct emu_stream *stream);

@@ -7,6 +7,9 @@
 
 #include <stdlib.h>
 
+/* A capture makes such a node of an EMU_OP_WORD. Only the driver API has a name for the type. */
+#define EMU_NODE_TYPE_WORD ((enum cudaGraphNodeType)12)
+
 /* A kernel node's attributes that mean nothing to a CPU. */
 struct emu_kernel_hints {
     struct emu_stream_hints shared_with_streams;
@@ -17,7 +20,8 @@ struct emu_kernel_hints {
 /* What a node does. One that a caller fills in owns nothing. */
 struct emu_node_params {
     enum cudaGraphNodeType type;
-    struct emu_op op; /* of a kernel, copy, fill, host or event node */
+    struct emu_op op;  /* of a kernel, copy, fill, host, event or word node */
+    bool counts_bytes; /* `copy` is in the driver's terms */
     union {
         struct cudaMemcpy3DParms copy; /* as the program described it, to be read back */
         struct {
@@ -88,7 +92,8 @@ struct emu_graph {
     size_t node_count, condition_count, holding_count;
     uint64_t capture_id; /* of the first capture into it, which later ones report too */
     bool capturing, has_memory;
-    void *exec; /* the handle of the latest executable graph made from it */
+    bool reads_pageable; /* its latest launch has queued a copy that needs the program to wait */
+    void *exec;          /* the handle of the latest executable graph made from it */
 };
 
 /* Nodes as a program lists them. `data` may be NULL. */
@@ -161,6 +166,8 @@ enum status emu_graph_disconnect(struct emu_graph *graph, const cudaGraphNode_t 
 enum status emu_graph_member(const struct emu_graph *graph, const void *handle,
                              struct emu_node **node);
 enum status emu_node_connect(struct emu_node *node, struct emu_node_list after);
+/* Gives these data to each plain edge that comes to the node from a kernel's. */
+void emu_node_route_from_kernels(struct emu_node *node, cudaGraphEdgeData data);
 void emu_node_isolate(struct emu_node *node);
 enum status emu_edges_append(struct emu_edges *edges, struct emu_edge edge);
 bool emu_edge_is_plain(cudaGraphEdgeData data);
@@ -188,6 +195,11 @@ enum status emu_edges_list(struct emu_edges edges, struct emu_listing listing);
 
 enum status emu_node_get_attribute(const struct emu_node *node, cudaLaunchAttributeID id,
                                    cudaLaunchAttributeValue *value);
+/* Refuses a value that a launch or a node cannot have for a hint. Other attributes pass. */
+enum status emu_hint_check(cudaLaunchAttributeID id, const cudaLaunchAttributeValue *value);
+/* Keeps a checked value for reading back. Returns whether the attribute is such a hint. */
+bool emu_node_set_hint(struct emu_node *node, cudaLaunchAttributeID id,
+                       const cudaLaunchAttributeValue *value);
 /* The node must be a kernel's. These two may unlock. */
 enum status emu_node_set_attribute(struct emu_node *node, cudaLaunchAttributeID id,
                                    const cudaLaunchAttributeValue *value);

@@ -57,6 +57,8 @@ static enum status enqueue_work(struct emu_graph *root, struct emu_node *node,
     case cudaGraphNodeTypeMemAlloc:
     case cudaGraphNodeTypeMemFree:
         return emu_memory_node_enqueue(node, stream);
+    case cudaGraphNodeTypeMemcpy:
+        return node->disabled ? ST_OK : emu_enqueue_copy(stream, op, &root->reads_pageable);
     case cudaGraphNodeTypeMemset:
         if (!node->disabled)
             TRY(emu_fill_check(&op->fill));
@@ -82,6 +84,7 @@ static enum status enqueue_node(struct launch *launch, struct emu_node *node)
     return ST_OK;
 }
 
+/* A launch assigns each default once, that of a handle in a loop's body too. */
 static enum status reset_conditions(const struct emu_graph *graph, struct emu_stream *stream)
 {
     for (size_t i = 0; i < graph->condition_count; i++) {
@@ -94,13 +97,16 @@ static enum status reset_conditions(const struct emu_graph *graph, struct emu_st
         if (condition->resets)
             TRY(emu_enqueue(stream, &reset));
     }
+    EMU_EACH_NODE (node, graph)
+        for (unsigned i = 0; i < node->child_count; i++)
+            TRY(reset_conditions(node->children[i], stream));
     return ST_OK;
 }
 
 enum status emu_graph_enqueue(struct emu_graph *root, struct emu_graph *graph,
                               struct emu_stream *stream)
 {
-    enum status status = reset_conditions(graph, stream);
+    enum status status = ST_OK;
     struct launch launch = {.root = root, .start = emu_stream_end(stream)};
     for (size_t i = 0; i < graph->node_count && status == ST_OK; i++)
         status = enqueue_node(&launch, graph->order[i]);
@@ -156,21 +162,26 @@ enum status emu_exec_launch(struct emu_exec *exec, struct emu_stream *stream)
     TRY(emu_capture_exclude(stream));
     TRY(emu_graph_check_memory(exec->graph,
                                exec->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch));
+    TRY(emu_graph_reserve_memory(exec->graph));
     TRY(emu_stream_order(stream));
     TRY(wait_for(stream, exec->last));
+    TRY(reset_conditions(exec->graph, stream));
+    exec->graph->reads_pageable = false;
     enum status status = emu_graph_enqueue(exec->graph, exec->graph, stream);
     enum status kept = needs_keeping(exec->graph) ? keep(exec->graph, stream) : ST_OK;
     emu_stream_retain(stream);
     if (exec->last.stream)
         emu_stream_release(exec->last.stream);
     exec->last = emu_stream_end(stream);
+    status = status == ST_OK ? kept : status;
+    if (status == ST_OK && (exec->graph->reads_pageable || emu_aids.blocks_launches))
+        return emu_point_synchronize(exec->last);
     emu_stream_throttle(stream);
-    return status == ST_OK ? kept : status;
+    return status;
 }
 
 enum status emu_exec_upload(struct emu_exec *exec, struct emu_stream *stream)
 {
     TRY(emu_capture_exclude(stream));
-    emu_graph_reserve_memory(exec->graph);
-    return ST_OK;
+    return emu_graph_reserve_memory(exec->graph);
 }

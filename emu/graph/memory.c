@@ -2,12 +2,16 @@
 
 #include "emu/pool.h"
 
-static LIST_HEAD(, emu_graph_memory) all = LIST_HEAD_INITIALIZER(all);
+#include <sys/param.h>
+
+/* Those that are backed, from the one that was launched longest ago. */
+static TAILQ_HEAD(, emu_graph_memory) backed = TAILQ_HEAD_INITIALIZER(backed);
+static uint64_t backed_bytes, memory_count, reservations;
 
 /* As on a GPU, the figures are whole chunks, and fall only when the program trims them. */
-enum { CHUNK = 32 << 20 };
+enum { CHUNK = 32 << 20, SPARE_BYTES = 256 << 20 };
 static struct account {
-    uint64_t bytes;                                        /* of all that is `reserved` */
+    uint64_t bytes;                                        /* of what is allocated now */
     uint64_t figures[cudaGraphMemAttrReservedMemHigh + 1]; /* by enum cudaGraphMemAttributeType */
 } accounts[EMU_MAX_DEVICES];
 
@@ -21,30 +25,65 @@ static uint64_t whole_chunks(uint64_t bytes)
     return (bytes + CHUNK - 1) / CHUNK * CHUNK;
 }
 
-static void reserve(struct emu_graph_memory *memory)
+static void leave_backed(struct emu_graph_memory *memory)
 {
-    if (memory->reserved)
-        return;
-    memory->reserved = true;
-    struct account *account = account_of(memory);
-    uint64_t needed = whole_chunks(account->bytes += memory->allocation->size);
-    for (size_t i = 0; i < COUNT_OF(account->figures); i++)
-        account->figures[i] = needed > account->figures[i] ? needed : account->figures[i];
+    TAILQ_REMOVE(&backed, memory, link);
+    backed_bytes -= memory->allocation->size;
 }
 
-static void unreserve(struct emu_graph_memory *memory)
+/* Gives up idle pages until `most` bytes are left, but not those that `sparing` has reserved. */
+static void shrink_to(uint64_t most, uint64_t sparing)
 {
-    if (memory->reserved)
-        account_of(memory)->bytes -= memory->allocation->size;
-    memory->reserved = false;
+    for (struct emu_graph_memory *memory = TAILQ_FIRST(&backed), *next;
+         memory && backed_bytes > most; memory = next) {
+        next = TAILQ_NEXT(memory, link);
+        struct emu_allocation *allocation = memory->allocation;
+        if (allocation->freed && allocation->references == 1 && memory->reserved_by != sparing) {
+            leave_backed(memory);
+            emu_memory_unback(allocation);
+        }
+    }
+}
+
+static enum status back(struct emu_graph_memory *memory)
+{
+    struct emu_allocation *allocation = memory->allocation;
+    if (!allocation->unbacked) {
+        leave_backed(memory);
+    } else {
+        if (allocation->size > emu_memory_available(allocation->context->device))
+            shrink_to(0, memory->reserved_by);
+        TRY(emu_memory_back(allocation));
+    }
+    TAILQ_INSERT_TAIL(&backed, memory, link);
+    backed_bytes += allocation->size;
+    return ST_OK;
+}
+
+void emu_graph_memory_freed(const struct emu_graph_memory *memory)
+{
+    account_of(memory)->bytes -= memory->allocation->size;
+}
+
+void emu_graph_memory_settle(void)
+{
+    if (backed_bytes <= SPARE_BYTES)
+        return;
+    uint64_t most = SPARE_BYTES;
+    for (int i = 0; i < emu_device_count(); i++)
+        most += accounts[i].figures[cudaGraphMemAttrReservedMemCurrent];
+    shrink_to(most, 0);
 }
 
 void emu_graph_memory_release(struct emu_graph_memory *memory)
 {
     if (--memory->references)
         return;
-    unreserve(memory);
-    LIST_REMOVE(memory, link);
+    if (!memory->allocation->freed)
+        emu_graph_memory_freed(memory);
+    if (!memory->allocation->unbacked)
+        leave_backed(memory);
+    memory_count--;
     memory->allocation->graph_memory = NULL;
     emu_memory_release(memory->allocation);
     free(memory);
@@ -69,15 +108,16 @@ static enum status create(struct emu_context *context, size_t size,
                           struct emu_graph_memory **result)
 {
     struct emu_allocation *allocation = NULL;
-    TRY(emu_memory_alloc(context, EMU_MEMORY_DEVICE, size, &allocation));
-    struct emu_graph_memory *memory = calloc(1, sizeof *memory);
-    if (memory) {
-        emu_memory_retain(memory->allocation = allocation);
-        LIST_INSERT_HEAD(&all, memory, link);
-        *result = allocation->graph_memory = memory;
-    }
+    TRY(emu_memory_alloc_unbacked(context, size, &allocation));
+    emu_memory_retain(allocation);
     emu_memory_free(allocation);
-    return memory ? ST_OK : ST_NO_MEMORY;
+    if (!(*result = allocation->graph_memory = calloc(1, sizeof **result))) {
+        emu_memory_release(allocation);
+        return ST_NO_MEMORY;
+    }
+    (*result)->allocation = allocation;
+    memory_count++;
+    return ST_OK;
 }
 
 static void attach(struct emu_node *node, struct emu_graph_memory *memory)
@@ -179,17 +219,40 @@ static enum status check_part(const struct emu_graph *root, const struct emu_gra
 
 enum status emu_graph_check_memory(const struct emu_graph *graph, bool auto_free)
 {
-    return LIST_EMPTY(&all) ? ST_OK : check_part(graph, graph, auto_free);
+    return memory_count ? check_part(graph, graph, auto_free) : ST_OK;
 }
 
-void emu_graph_reserve_memory(const struct emu_graph *graph)
+/* `needed` sums, for each device, what the graph will allocate. */
+static enum status reserve_part(const struct emu_graph *graph, uint64_t *needed)
 {
     EMU_EACH_NODE (node, graph) {
         if (node->child_count)
-            emu_graph_reserve_memory(node->children[0]);
-        if (node->params.type == cudaGraphNodeTypeMemAlloc)
-            reserve(node->memory);
+            TRY(reserve_part(node->children[0], needed));
+        struct emu_graph_memory *memory = node->memory;
+        if (node->params.type != cudaGraphNodeTypeMemAlloc || memory->reserved_by == reservations)
+            continue;
+        memory->reserved_by = reservations;
+        TRY(back(memory));
+        if (memory->allocation->freed)
+            needed[account_of(memory) - accounts] += memory->allocation->size;
     }
+    return ST_OK;
+}
+
+enum status emu_graph_reserve_memory(const struct emu_graph *graph)
+{
+    if (!memory_count)
+        return ST_OK;
+    uint64_t needed[EMU_MAX_DEVICES] = {0};
+    reservations++;
+    TRY(reserve_part(graph, needed));
+    for (int device = 0; device < emu_device_count(); device++) {
+        struct account *account = &accounts[device];
+        uint64_t peak = whole_chunks(account->bytes + needed[device]);
+        for (size_t i = 0; needed[device] && i < COUNT_OF(account->figures); i++)
+            account->figures[i] = MAX(account->figures[i], peak);
+    }
+    return ST_OK;
 }
 
 enum status emu_memory_node_enqueue(const struct emu_node *node, struct emu_stream *stream)
@@ -197,9 +260,10 @@ enum status emu_memory_node_enqueue(const struct emu_node *node, struct emu_stre
     struct emu_allocation *allocation = node->memory->allocation;
     if (node->params.type == cudaGraphNodeTypeMemFree)
         return emu_enqueue(stream, &(struct emu_op){.kind = EMU_OP_FREE, .allocation = allocation});
-    reserve(node->memory);
-    if (allocation->freed)
+    if (allocation->freed) {
+        account_of(node->memory)->bytes += allocation->size;
         emu_memory_revive(allocation);
+    }
     return ST_OK;
 }
 
@@ -225,10 +289,7 @@ enum status emu_graph_memory_set(const struct emu_device *device,
 void emu_graph_memory_trim(const struct emu_device *device)
 {
     struct account *account = &accounts[device->ordinal];
-    for (struct emu_graph_memory *memory = LIST_FIRST(&all); memory;
-         memory = LIST_NEXT(memory, link))
-        if (account_of(memory) == account && memory->allocation->freed)
-            unreserve(memory);
+    shrink_to(0, 0);
     account->figures[cudaGraphMemAttrUsedMemCurrent] = whole_chunks(account->bytes);
     account->figures[cudaGraphMemAttrReservedMemCurrent] = whole_chunks(account->bytes);
 }

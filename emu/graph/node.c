@@ -8,7 +8,7 @@
 static bool has_op(enum cudaGraphNodeType type)
 {
     return type <= cudaGraphNodeTypeHost || type == cudaGraphNodeTypeWaitEvent ||
-           type == cudaGraphNodeTypeEventRecord;
+           type == cudaGraphNodeTypeEventRecord || type == EMU_NODE_TYPE_WORD;
 }
 
 enum status emu_node_create(struct emu_graph *graph, bool with_handle, struct emu_node **result)
@@ -228,6 +228,7 @@ enum status emu_node_params_of(const struct emu_op *op, struct emu_node_params *
         [EMU_OP_WAIT_EVENT] = cudaGraphNodeTypeWaitEvent,
         [EMU_OP_ALLOC] = cudaGraphNodeTypeMemAlloc,
         [EMU_OP_FREE] = cudaGraphNodeTypeMemFree,
+        [EMU_OP_WORD] = EMU_NODE_TYPE_WORD,
     };
     if (op->kind == EMU_OP_WAIT_POINT || op->kind == EMU_OP_ACTION ||
         (op->kind == EMU_OP_HOST && op->host.callback))

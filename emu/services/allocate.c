@@ -74,6 +74,8 @@ DEFINE_SERVICE(hw_cuda_malloc, SERVICE_API)
 {
     void **block = service_pointer(call, 0);
     REQUIRE(block);
+    if (!service_argument(call, 1))
+        return refuse(ST_INVALID_VALUE, "device code cannot allocate 0 bytes");
     *block = allocate(call, service_argument(call, 1), 1);
     return *block ? ST_OK : ST_NO_MEMORY;
 }

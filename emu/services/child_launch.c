@@ -2,6 +2,7 @@
 #include "emu/exec/family.h"
 #include "emu/lock.h"
 #include "emu/services/service.h"
+#include "include/cuda_memory.h"
 
 #include <string.h>
 
@@ -61,7 +62,8 @@ static enum status submit(const struct service_call *call, struct job_buffer *bu
     emu_unlock();
     if (status != ST_OK)
         return status == ST_INVALID_VALUE ? ST_INVALID_CONFIGURATION : status;
-    return job_launch(call->grid->job, stream_at(call, stream), buffer);
+    return job_launch(call->grid->job, stream_at(call, stream), buffer,
+                      call->context->limits[cudaLimitDevRuntimePendingLaunchCount]);
 }
 
 DEFINE_SERVICE(hw_get_launch_buffer, SERVICE_ACTS)
@@ -136,8 +138,17 @@ static enum status transfer(const struct service_call *call, unsigned stream,
     return job_transfer(call->grid->job, stream_at(call, stream), &what);
 }
 
+static enum status check_direction(const struct service_call *call, unsigned index)
+{
+    uint32_t kind = (uint32_t)service_argument(call, index);
+    if (kind != cudaMemcpyDeviceToDevice && kind != cudaMemcpyDefault)
+        return refuse(ST_INVALID_DIRECTION, "device code copies only within the device");
+    return ST_OK;
+}
+
 DEFINE_SERVICE(hw_memcpy, SERVICE_API | SERVICE_ACTS)
 {
+    TRY(check_direction(call, 3));
     return transfer(call, 4,
                     (struct job_transfer){.target = service_pointer(call, 0),
                                           .source = service_pointer(call, 1),
@@ -147,6 +158,7 @@ DEFINE_SERVICE(hw_memcpy, SERVICE_API | SERVICE_ACTS)
 
 DEFINE_SERVICE(hw_memcpy_2d, SERVICE_API | SERVICE_ACTS)
 {
+    TRY(check_direction(call, 6));
     return transfer(call, 7,
                     (struct job_transfer){.target = service_pointer(call, 0),
                                           .target_pitch = service_argument(call, 1),

@@ -109,8 +109,8 @@ DEFINE_SERVICE(hw_get_function_attributes, SERVICE_API)
         .numRegs = (int)emu_kernel_registers(kernel),
         .ptxVersion = (int)kernel->ptx->module->units[kernel->entry->unit].target,
         .binaryVersion = (int)call->context->device->card.capability,
-        .maxDynamicSharedSizeBytes = (int)kernel->max_dynamic_shared,
-        .preferredShmemCarveout = kernel->carveout,
+        .maxDynamicSharedSizeBytes = (int)kernel->settings.max_dynamic_shared,
+        .preferredShmemCarveout = kernel->settings.carveout,
     };
     emu_unlock();
     return give(call, &attributes, offsetof(struct cudaFuncAttributes, clusterDimMustBeSet));

@@ -7,6 +7,7 @@
 /* What an object was made from. */
 struct emu_texture_source {
     bool is_surface, has_view;
+    bool normalizes_in_vain; /* the driver API has asked for it, and the format cannot be */
     struct cudaResourceDesc resource;
     struct cudaTextureDesc sampler;
     struct cudaResourceViewDesc view;

@@ -18,6 +18,6 @@ enum status driver_enter(struct call *call, CUcontext handle);
 
 /* The two ways to describe a copy. */
 enum status driver_copy_import(const CUDA_MEMCPY3D *given, struct cudaMemcpy3DParms *copy);
-enum status driver_copy_export(const struct cudaMemcpy3DParms *copy, CUDA_MEMCPY3D *given);
+void driver_copy_export(const struct cudaMemcpy3DParms *copy, CUDA_MEMCPY3D *given);
 
 #endif

@@ -17,7 +17,7 @@ enum status driver_begin(struct call *call, const char *name, unsigned origin, e
         return ST_OK;
     TRY(emu_is_initialized() ? emu_init() : refuse(ST_NOT_INITIALIZED, "cuInit must come first"));
     if ((rules & CONTEXT) != CONTEXT)
-        return ST_OK;
+        return rules & UNSAFE ? emu_capture_check_unsafe() : ST_OK;
     if ((rules & BY_HANDLE) == BY_HANDLE && !thread_state.context && emu_context_next(NULL)) {
         call->context = emu_context_next(NULL);
         call->borrows_context = true;

@@ -1,6 +1,7 @@
 /* Contexts, and each thread's stack of them. A CUcontext is the core's context: those are never
  * freed, so a thread that still has a destroyed one current is told so. */
 #include "emu/event.h"
+#include "emu/graph/capture.h"
 #include "runtime/driver/api.h"
 
 #include <pthread.h>
@@ -228,7 +229,7 @@ enum status impl_cuCtxGetDevice(struct call *call, int *device)
 enum status impl_cuCtxGetFlags(struct call *call, unsigned *flags)
 {
     REQUIRE(flags);
-    *flags = call->context->flags;
+    *flags = emu_context_flags(call->context);
     return ST_OK;
 }
 
@@ -280,11 +281,16 @@ enum status impl_cuCtxRecordEvent(struct call *call, CUcontext context, cudaEven
     return status;
 }
 
-/* The caller waits, in place of every stream that the context has or will have. */
 enum status impl_cuCtxWaitEvent(struct call *call, CUcontext context, cudaEvent_t event)
 {
+    struct emu_op wait = {.kind = EMU_OP_WAIT_EVENT};
     TRY(driver_enter(call, context));
-    return impl_cudaEventSynchronize(call, event);
+    TRY(emu_event_find(event, &wait.event));
+    TRY(emu_capture_exclude_context(call->context));
+    TRY(emu_capture_exclude_event(wait.event));
+    if (!call->context->gate)
+        TRY(emu_stream_create(call->context, false, 0, &call->context->gate));
+    return emu_enqueue(call->context->gate, &wait);
 }
 
 enum status impl_cuCtxEnablePeerAccess(struct call *call, CUcontext peer, unsigned flags)

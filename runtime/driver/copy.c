@@ -1,5 +1,4 @@
 /* The driver's copies, in the runtime's terms. */
-#include "emu/texture/array.h"
 #include "runtime/driver/api.h"
 #include "runtime/resolve.h"
 
@@ -83,41 +82,23 @@ enum status impl_cuMemcpyAtoA_v2(struct call *call, cudaArray_t to, size_t to_of
 
 /* ---- Two and three dimensions ---- */
 
-/* The runtime counts an array's texels where the driver counts bytes. */
-static enum status unit_of(cudaArray_t handle, size_t *unit)
-{
-    struct emu_array *array = NULL;
-    if (handle)
-        TRY(emu_array_find(handle, &array));
-    *unit = array ? emu_texel_bytes(array->image->format) : 1;
-    return ST_OK;
-}
-
-static enum status count_in(cudaArray_t array, size_t *bytes)
-{
-    size_t unit = 1;
-    TRY(unit_of(array, &unit));
-    if (*bytes % unit)
-        return refuse(ST_INVALID_VALUE, "%zu bytes are not whole texels", *bytes);
-    *bytes /= unit;
-    return ST_OK;
-}
-
 /* `array` and `volume` come in with all that the caller gave, and keep what the type uses. */
 static enum status import_side(const CUDA_MEMCPY3D *given, CUmemorytype type, void *host,
-                               cudaArray_t *array, struct cudaPitchedPtr *volume,
-                               struct cudaPos *at)
+                               cudaArray_t *array, struct cudaPitchedPtr *volume, struct cudaPos at)
 {
     if (type < CU_MEMORYTYPE_HOST || type > CU_MEMORYTYPE_UNIFIED)
         return refuse(ST_INVALID_VALUE, "there is no type of memory %d", type);
     if (type == CU_MEMORYTYPE_ARRAY) {
         *volume = (struct cudaPitchedPtr){0};
-        return count_in(*array, &at->x);
+        return ST_OK;
     }
     *array = NULL;
     volume->ptr = type == CU_MEMORYTYPE_HOST ? host : volume->ptr;
-    volume->pitch = volume->pitch ?: given->WidthInBytes;
-    volume->ysize = volume->ysize ?: given->Height;
+    bool has_slices = given->Depth > 1 || at.z;
+    if (!volume->pitch && (has_slices || given->Height > 1 || at.y))
+        volume->pitch = given->WidthInBytes;
+    if (!volume->ysize && has_slices)
+        volume->ysize = given->Height;
     return ST_OK;
 }
 
@@ -144,10 +125,9 @@ enum status driver_copy_import(const CUDA_MEMCPY3D *given, struct cudaMemcpy3DPa
         .kind = direction(given->dstMemoryType, given->srcMemoryType),
     };
     TRY(import_side(given, given->srcMemoryType, given->srcHost, &copy->srcArray, &copy->srcPtr,
-                    &copy->srcPos));
-    TRY(import_side(given, given->dstMemoryType, given->dstHost, &copy->dstArray, &copy->dstPtr,
-                    &copy->dstPos));
-    return count_in(copy->dstArray ?: copy->srcArray, &copy->extent.width);
+                    copy->srcPos));
+    return import_side(given, given->dstMemoryType, given->dstHost, &copy->dstArray, &copy->dstPtr,
+                       copy->dstPos);
 }
 
 static CUmemorytype type_of(cudaArray_t array, enum cudaMemcpyKind kind,
@@ -161,27 +141,24 @@ static CUmemorytype type_of(cudaArray_t array, enum cudaMemcpyKind kind,
                                                              : CU_MEMORYTYPE_DEVICE;
 }
 
-enum status driver_copy_export(const struct cudaMemcpy3DParms *copy, CUDA_MEMCPY3D *given)
+void driver_copy_export(const struct cudaMemcpy3DParms *copy, CUDA_MEMCPY3D *given)
 {
-    size_t from_unit = 1, to_unit = 1;
-    TRY(unit_of(copy->srcArray, &from_unit));
-    TRY(unit_of(copy->dstArray, &to_unit));
     *given = (CUDA_MEMCPY3D){
-        .srcXInBytes = copy->srcPos.x * from_unit,
+        .srcXInBytes = copy->srcPos.x,
         .srcY = copy->srcPos.y,
         .srcZ = copy->srcPos.z,
         .srcMemoryType = type_of(copy->srcArray, copy->kind, cudaMemcpyHostToDevice),
         .srcArray = copy->srcArray,
         .srcPitch = copy->srcPtr.pitch,
         .srcHeight = copy->srcPtr.ysize,
-        .dstXInBytes = copy->dstPos.x * to_unit,
+        .dstXInBytes = copy->dstPos.x,
         .dstY = copy->dstPos.y,
         .dstZ = copy->dstPos.z,
         .dstMemoryType = type_of(copy->dstArray, copy->kind, cudaMemcpyDeviceToHost),
         .dstArray = copy->dstArray,
         .dstPitch = copy->dstPtr.pitch,
         .dstHeight = copy->dstPtr.ysize,
-        .WidthInBytes = copy->extent.width * (copy->dstArray ? to_unit : from_unit),
+        .WidthInBytes = copy->extent.width,
         .Height = copy->extent.height,
         .Depth = copy->extent.depth,
     };
@@ -189,7 +166,6 @@ enum status driver_copy_export(const struct cudaMemcpy3DParms *copy, CUDA_MEMCPY
         copy->srcPtr.ptr;
     *(given->dstMemoryType == CU_MEMORYTYPE_HOST ? &given->dstHost : &given->dstDevice) =
         copy->dstPtr.ptr;
-    return ST_OK;
 }
 
 enum status impl_cuMemcpy3D_v2(struct call *call, const CUDA_MEMCPY3D *given)
@@ -262,6 +238,8 @@ static enum status await_contexts(CUcontext first, CUcontext second)
 enum status impl_cuMemcpyPeer(struct call *call, void *to, CUcontext to_context, const void *from,
                               CUcontext from_context, size_t size)
 {
+    if (to_context == from_context && to_context == (CUcontext)call->context)
+        return impl_cuMemcpy(call, to, from, size);
     TRY(await_contexts(to_context, from_context));
     TRY(impl_cuMemcpy(call, to, from, size));
     return impl_cudaStreamSynchronize(call, NULL);
@@ -274,6 +252,7 @@ enum status impl_cuMemcpyPeerAsync(struct call *call, void *to, CUcontext to_con
     struct emu_context *context = NULL;
     TRY(driver_context(to_context, &context));
     TRY(driver_context(from_context, &context));
+    TRY(exclude_capture(call, stream));
     return impl_cuMemcpyAsync(call, to, from, size, stream);
 }
 

@@ -14,8 +14,7 @@ static enum status fill(const struct call *call, struct cudaMemsetParams given,
         .kind = EMU_OP_FILL,
         .fill = {{given.dst, given.pitch, 0}, {width, given.height, 1}, given.value, size}};
     TRY(emu_fill_check(&op.fill));
-    const struct emu_allocation *allocation = emu_memory_find(given.dst);
-    if (!stream && allocation && allocation->kind != EMU_MEMORY_DEVICE)
+    if (!stream && emu_extent_bytes(&op.fill.extent) && !may_return_early(call, given.dst))
         return submit_and_wait(call, &op);
     return submit_to(call, stream ? *stream : NULL, &op);
 }

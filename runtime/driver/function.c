@@ -1,7 +1,7 @@
 /* Kernels' attributes and occupancy. One handle serves as a CUkernel and as its CUfunction. */
 #include "emu/lock.h"
 #include "runtime/driver/api.h"
-#include "runtime/registry.h"
+#include "runtime/kernel_settings.h"
 #include "runtime/resolve.h"
 
 #include <sys/param.h>
@@ -61,13 +61,11 @@ static enum status enter_owner(struct call *call, const void *function)
     return symbol->binary->context ? driver_enter(call, (CUcontext)symbol->binary->context) : ST_OK;
 }
 
-enum status impl_cuFuncGetAttribute(struct call *call, int *value, unsigned attribute,
-                                    const void *function)
+static enum status get_attribute(const struct emu_kernel *kernel, unsigned attribute, int *value)
 {
     REQUIRE(value);
     struct cudaFuncAttributes all;
-    TRY(enter_owner(call, function));
-    TRY(impl_cudaFuncGetAttributes(call, &all, function));
+    kernel_describe(kernel, &all);
     /* In the order of CUfunction_attribute. */
     const int values[] = {
         all.maxThreadsPerBlock,
@@ -93,6 +91,15 @@ enum status impl_cuFuncGetAttribute(struct call *call, int *value, unsigned attr
     return ST_OK;
 }
 
+enum status impl_cuFuncGetAttribute(struct call *call, int *value, unsigned attribute,
+                                    const void *function)
+{
+    struct emu_kernel *kernel = NULL;
+    TRY(enter_owner(call, function));
+    TRY(resolve_kernel(call, function, &kernel));
+    return get_attribute(kernel, attribute, value);
+}
+
 enum status impl_cuFuncSetAttribute(struct call *call, const void *function,
                                     enum cudaFuncAttribute attribute, int value)
 {
@@ -113,19 +120,21 @@ enum status impl_cuKernelGetAttribute(struct call *call, int *value, unsigned at
                                       const void *kernel, int device)
 {
     TRY(enter_device(call, device));
-    return impl_cuFuncGetAttribute(call, value, attribute, kernel);
+    TRY(enter_owner(call, kernel));
+    struct emu_kernel *instance = NULL;
+    TRY(resolve_kernel(call, kernel, &instance));
+    struct emu_kernel general = kernel_for_device(registry_find(kernel), instance);
+    return get_attribute(&general, attribute, value);
 }
 
 enum status impl_cuKernelSetAttribute(struct call *call, enum cudaFuncAttribute attribute,
                                       int value, const void *kernel, int device)
 {
     TRY(enter_device(call, device));
-    TRY(impl_cuFuncSetAttribute(call, kernel, attribute, value));
-    const struct emu_context *done = call->context;
-    for (call->context = NULL; (call->context = emu_context_next(call->context));)
-        if (call->context != done && call->context->device == done->device)
-            TRY(impl_cudaFuncSetAttribute(call, kernel, attribute, value));
-    return ST_OK;
+    TRY(enter_owner(call, kernel));
+    struct emu_kernel *instance = NULL;
+    TRY(resolve_kernel(call, kernel, &instance));
+    return kernel_set_for_device(registry_find(kernel), instance, attribute, value);
 }
 
 enum status impl_cuKernelSetCacheConfig(struct call *call, const void *kernel,

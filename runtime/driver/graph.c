@@ -107,7 +107,8 @@ enum status impl_cuGraphMemcpyNodeGetParams(struct call *call, cudaGraphNode_t n
     REQUIRE(given);
     struct cudaMemcpy3DParms copy;
     TRY(impl_cudaGraphMemcpyNodeGetParams(call, node, &copy));
-    return driver_copy_export(&copy, given);
+    driver_copy_export(&copy, given);
+    return ST_OK;
 }
 
 enum status impl_cuGraphAddMemsetNode(struct call *call, cudaGraphNode_t *out, cudaGraph_t graph,
@@ -135,7 +136,7 @@ static enum status import_node(struct call *call, const CUgraphNodeParams *given
     REQUIRE(given);
     memcpy(params, given, sizeof *params);
     if ((int)given->type == CU_GRAPH_NODE_TYPE_BATCH_MEM_OP)
-        return report(ST_NOT_SUPPORTED, "nodes that write or await words are not supported");
+        return report(ST_NOT_SUPPORTED, "nodes that write or await words can only be captured");
     if (given->type == cudaGraphNodeTypeKernel)
         return import_kernel(call, &given->kernel, &params->kernel);
     if (given->type != cudaGraphNodeTypeMemcpy)

@@ -1,4 +1,5 @@
 /* Where the driver's allocations differ from the runtime's, and what it says of an address. */
+#include "emu/mapping.h"
 #include "emu/pool.h"
 #include "runtime/driver/api.h"
 
@@ -29,7 +30,9 @@ enum status impl_cuMemFree_v2(struct call *call, void *address)
 {
     const struct emu_allocation *allocation = emu_memory_find(address);
     if (allocation && allocation->context->active)
-        call->context = allocation->context;
+        TRY(driver_enter(call, (CUcontext)allocation->context));
+    else if (address || thread_state.context)
+        TRY(driver_enter(call, thread_state.context ? NULL : (CUcontext)emu_context_next(NULL)));
     return impl_cudaFree(call, address);
 }
 
@@ -66,6 +69,9 @@ static struct answer narrow(uint64_t value)
 static struct answer describe(const struct emu_allocation *memory, CUpointer_attribute attribute,
                               uintptr_t address)
 {
+    /* For virtual memory, the range is the one that was reserved. */
+    struct emu_span range = memory->mapped ? emu_range_at((void *)address)
+                                           : (struct emu_span){memory->base, memory->size};
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_CONTEXT:
         return wide(memory->pool || memory->mapped ? 0 : (uintptr_t)memory->context);
@@ -85,9 +91,11 @@ static struct answer describe(const struct emu_allocation *memory, CUpointer_att
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
         return narrow(memory->context ? memory->context->device->ordinal : 0);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+        return wide((uintptr_t)range.base);
     case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR:
         return wide((uintptr_t)memory->base);
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+        return wide(range.size);
     case CU_POINTER_ATTRIBUTE_MAPPING_SIZE:
         return wide(memory->size);
     case CU_POINTER_ATTRIBUTE_MAPPED:

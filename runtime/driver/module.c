@@ -1,5 +1,6 @@
 /* Modules and libraries. Both are binaries of the registry, and one handle serves as a CUlibrary
  * and as its CUmodule in any context. A module that was loaded as one belongs to its context. */
+#include "emu/stream.h"
 #include "runtime/driver/api.h"
 #include "runtime/driver/jit_options.h"
 #include "runtime/library.h"
@@ -82,6 +83,10 @@ enum status impl_cuModuleUnload(struct call *call, cudaLibrary_t module)
     TRY(find_module(module, &binary));
     if (!binary->context)
         return refuse(ST_NOT_PERMITTED, "a library's module is unloaded with the library");
+    /* A fault that the wait meets is for the next call to report. */
+    if (emu_context_synchronize(binary->context) == ST_NOT_PERMITTED)
+        return ST_NOT_PERMITTED;
+    TRY(find_module(module, &binary));
     binary_destroy(binary);
     return ST_OK;
 }

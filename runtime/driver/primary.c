@@ -50,5 +50,7 @@ enum status impl_cuDevicePrimaryCtxSetFlags(struct call *call, int device, unsig
 {
     struct emu_device *found = NULL;
     TRY(emu_device_find(device, &found));
+    if (flags & cudaDeviceMapHost)
+        return refuse(ST_INVALID_VALUE, "a primary context always maps the host's memory");
     return emu_context_set_flags(&found->primary, flags);
 }

@@ -3,8 +3,6 @@
 #include "runtime/driver/api.h"
 #include "runtime/resolve.h"
 
-#include <stdlib.h>
-
 enum status impl_cuStreamGetCtx(struct call *call, cudaStream_t stream, CUcontext *context)
 {
     REQUIRE(context);
@@ -36,88 +34,35 @@ enum status impl_cuStreamBeginCapture(struct call *call, cudaStream_t stream)
     return impl_cudaStreamBeginCapture(call, stream, cudaStreamCaptureModeGlobal);
 }
 
-/* ---- Words of memory. Each operation is a host callback. ---- */
+/* ---- Words of memory ---- */
 
 typedef struct CUstreamMemOpWaitValueParams_st word_params;
 
-static bool is_wide(const word_params *op)
+static enum status import_word(const word_params *given, struct emu_word *word)
 {
-    return op->operation >= CU_STREAM_MEM_OP_WAIT_VALUE_64;
-}
-
-static bool is_wait(const word_params *op)
-{
-    return op->operation == CU_STREAM_MEM_OP_WAIT_VALUE_32 ||
-           op->operation == CU_STREAM_MEM_OP_WAIT_VALUE_64;
-}
-
-static bool is_met(const void *data)
-{
-    const word_params *op = data;
-    /* A narrow word is compared in the upper half, where its sign is. */
-    unsigned shift = is_wide(op) ? 0 : 32;
-    uint64_t found = is_wide(op) ? __atomic_load_n((uint64_t *)op->address, __ATOMIC_SEQ_CST)
-                                 : __atomic_load_n((uint32_t *)op->address, __ATOMIC_SEQ_CST);
-    uint64_t wanted = op->value64 << shift;
-    found <<= shift;
-    switch (op->flags) {
-    case CU_STREAM_WAIT_VALUE_GEQ:
-        return (int64_t)(found - wanted) >= 0;
-    case CU_STREAM_WAIT_VALUE_EQ:
-        return found == wanted;
-    case CU_STREAM_WAIT_VALUE_AND:
-        return found & wanted;
-    default:
-        return ~(found | wanted) >> shift;
-    }
-}
-
-static void carry_out(void *stream, enum status fault, void *data)
-{
-    const word_params *op = data;
-    bool writes = fault == ST_OK && !is_wait(op);
-    if (writes && is_wide(op))
-        __atomic_store_n((uint64_t *)op->address, op->value64, __ATOMIC_SEQ_CST);
-    else if (writes)
-        __atomic_store_n((uint32_t *)op->address, (uint32_t)op->value64, __ATOMIC_SEQ_CST);
-    free(data);
-}
-
-static enum status check_word(const word_params *op)
-{
-    if (op->operation == CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES)
+    bool waits = given->operation == CU_STREAM_MEM_OP_WAIT_VALUE_32 ||
+                 given->operation == CU_STREAM_MEM_OP_WAIT_VALUE_64;
+    if (given->operation == CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES)
         return report(ST_NOT_SUPPORTED, "flushing remote writes is not supported");
-    if (!op->operation || op->operation > CU_STREAM_MEM_OP_WRITE_VALUE_64 ||
-        op->flags > (is_wait(op) ? (unsigned)CU_STREAM_WAIT_VALUE_NOR
-                                 : (unsigned)CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER))
-        return refuse(ST_INVALID_VALUE, "there is no operation %d with flags %#x", op->operation,
-                      op->flags);
-    size_t size = is_wide(op) ? sizeof(uint64_t) : sizeof(uint32_t);
-    const struct emu_allocation *memory = emu_memory_find(op->address);
-    if (!memory || !emu_memory_holds(memory, op->address, size) || (uintptr_t)op->address % size ||
-        (memory->read_only && !is_wait(op)))
-        return refuse(ST_INVALID_VALUE, "%p is not a word of the device's memory", op->address);
-    return ST_OK;
+    if (!given->operation || given->operation > CU_STREAM_MEM_OP_WRITE_VALUE_64 ||
+        given->flags > (waits ? (unsigned)CU_STREAM_WAIT_VALUE_NOR
+                              : (unsigned)CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER))
+        return refuse(ST_INVALID_VALUE, "there is no operation %d with flags %#x", given->operation,
+                      given->flags);
+    bool is_wide = given->operation >= CU_STREAM_MEM_OP_WAIT_VALUE_64;
+    *word = (struct emu_word){.action = waits ? (enum emu_word_action)given->flags : EMU_WRITE,
+                              .size = is_wide ? sizeof(uint64_t) : sizeof(uint32_t),
+                              .address = given->address,
+                              .value = given->value64};
+    return emu_word_check(word);
 }
 
 static enum status submit_word(const struct call *call, cudaStream_t handle,
                                const word_params *params)
 {
-    struct emu_stream *stream = NULL;
-    TRY(resolve_stream(call, handle, &stream));
-    TRY(check_word(params));
-    if (stream->capture)
-        return report(ST_NOT_SUPPORTED, "%s is not supported in a capture", call->name);
-    word_params *data = malloc(sizeof *data);
-    if (!data)
-        return ST_NO_MEMORY;
-    *data = *params;
-    struct emu_op op = {.kind = EMU_OP_HOST, .host = {.callback = carry_out, .data = data}};
-    op.host.is_ready = is_wait(params) ? is_met : NULL;
-    enum status status = emu_submit(stream, &op);
-    if (status != ST_OK)
-        free(data);
-    return status; /* NOLINT(clang-analyzer-unix.Malloc): carry_out frees it */
+    struct emu_op op = {.kind = EMU_OP_WORD};
+    TRY(import_word(params, &op.word));
+    return submit_to(call, handle, &op);
 }
 
 enum status impl_cuStreamBatchMemOp(struct call *call, cudaStream_t stream, unsigned count,

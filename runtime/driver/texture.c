@@ -1,5 +1,5 @@
 /* Arrays, textures and surfaces, in the runtime's terms. */
-#include "emu/texture/array.h"
+#include "emu/texture/object.h"
 #include "runtime/driver/api.h"
 
 #include <string.h>
@@ -218,19 +218,30 @@ enum status impl_cuTexObjectCreate(struct call *call, cudaTextureObject_t *objec
     };
     memcpy(desc.addressMode, sampler->addressMode, sizeof desc.addressMode);
     memcpy(desc.borderColor, sampler->borderColor, sizeof desc.borderColor);
-    return impl_cudaCreateTextureObject(call, object, &resource, &desc, view);
+    REQUIRE(object);
+    struct emu_texture_source source = {
+        .has_view = view,
+        .normalizes_in_vain = !normalize && !(sampler->flags & CU_TRSF_READ_AS_INTEGER),
+        .resource = resource,
+        .sampler = desc,
+    };
+    if (view)
+        memcpy(&source.view, view, offsetof(struct cudaResourceViewDesc, reserved));
+    return emu_texture_create(call->context, &source, object);
 }
 
 enum status impl_cuTexObjectGetTextureDesc(struct call *call, CUDA_TEXTURE_DESC *sampler,
                                            cudaTextureObject_t object)
 {
     REQUIRE(sampler);
+    const struct emu_texture_source *source = NULL;
+    TRY(emu_texture_find(object, false, &source));
     struct cudaTextureDesc desc;
     TRY(impl_cudaGetTextureObjectTextureDesc(call, &desc, object));
+    bool as_stored = desc.readMode == cudaReadModeElementType && !source->normalizes_in_vain;
     *sampler = (CUDA_TEXTURE_DESC){
         .filterMode = desc.filterMode,
-        .flags = (desc.readMode == cudaReadModeElementType ? CU_TRSF_READ_AS_INTEGER : 0) |
-                 (desc.sRGB ? CU_TRSF_SRGB : 0) |
+        .flags = (as_stored ? CU_TRSF_READ_AS_INTEGER : 0) | (desc.sRGB ? CU_TRSF_SRGB : 0) |
                  (desc.normalizedCoords ? CU_TRSF_NORMALIZED_COORDINATES : 0) |
                  (desc.disableTrilinearOptimization ? CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION : 0) |
                  (desc.seamlessCubemap ? CU_TRSF_SEAMLESS_CUBEMAP : 0),

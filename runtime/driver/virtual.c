@@ -14,11 +14,13 @@ enum status impl_cuMemAddressFree(struct call *call, void *base, size_t size)
     return emu_range_free(base, size);
 }
 
+/* NULL for the host, which has one NUMA node. */
 static enum status find_device(const struct cudaMemLocation *location, struct emu_device **device)
 {
-    if (location->type > cudaMemLocationTypeDevice &&
-        location->type <= cudaMemLocationTypeHostNumaCurrent)
-        return report(ST_NOT_SUPPORTED, "virtual memory on the host is not supported");
+    *device = NULL;
+    if (location->type == cudaMemLocationTypeHost ||
+        (location->type == cudaMemLocationTypeHostNuma && location->id == 0))
+        return ST_OK;
     REQUIRE(location->type == cudaMemLocationTypeDevice);
     return emu_device_find(location->id, device);
 }
@@ -92,8 +94,11 @@ enum status impl_cuMemGetAllocationPropertiesFromHandle(struct call *call,
     *properties = (CUmemAllocationProp){
         .type = cudaMemAllocationTypePinned,
         .requestedHandleTypes = piece->shareable ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR : 0,
-        .location = {cudaMemLocationTypeDevice, piece->device->ordinal},
+        .location = {cudaMemLocationTypeHostNuma, 0},
     };
+    if (piece->device)
+        properties->location =
+            (struct cudaMemLocation){cudaMemLocationTypeDevice, piece->device->ordinal};
     return ST_OK;
 }
 

@@ -60,13 +60,23 @@ enum status impl_cudaGraphExecGetFlags(struct call *call, cudaGraphExec_t exec,
     return ST_OK;
 }
 
-enum status impl_cudaGraphLaunch(struct call *call, cudaGraphExec_t exec, cudaStream_t stream)
+static enum status launch(const struct call *call, cudaGraphExec_t exec, cudaStream_t stream)
 {
     struct emu_exec *found = NULL;
     struct emu_stream *queue = NULL;
     TRY(emu_exec_find(exec, &found));
     TRY(resolve_stream(call, stream, &queue));
     return emu_exec_launch(found, queue);
+}
+
+/* Memory that queued graphs have yet to free may be all that is missing. */
+enum status impl_cudaGraphLaunch(struct call *call, cudaGraphExec_t exec, cudaStream_t stream)
+{
+    enum status status = launch(call, exec, stream);
+    if (status != ST_NO_MEMORY)
+        return status;
+    TRY(emu_context_synchronize(call->context));
+    return launch(call, exec, stream);
 }
 
 enum status impl_cudaGraphUpload(struct call *call, cudaGraphExec_t exec, cudaStream_t stream)

@@ -3,6 +3,7 @@
 #include "emu/graph/graph.h"
 #include "runtime/api.h"
 #include "runtime/registry.h"
+#include "runtime/resolve.h"
 
 static enum status find(cudaGraphNode_t handle, enum cudaGraphNodeType type, const void *value,
                         struct emu_node **node)
@@ -41,6 +42,12 @@ enum status impl_cudaGraphMemcpyNodeGetParams(struct call *call, cudaGraphNode_t
     struct emu_node *found = NULL;
     TRY(find(node, cudaGraphNodeTypeMemcpy, params, &found));
     *params = found->params.copy;
+    size_t unit = 1;
+    if (found->params.counts_bytes != call->from_driver)
+        TRY(resolve_copy_unit(params, &unit));
+    size_t *counts[] = {&params->srcPos.x, &params->dstPos.x, &params->extent.width};
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        *counts[i] = call->from_driver ? *counts[i] * unit : *counts[i] / unit;
     return ST_OK;
 }
 

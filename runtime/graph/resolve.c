@@ -55,7 +55,8 @@ enum status resolve_node(const struct call *call, const struct cudaGraphNodePara
     case cudaGraphNodeTypeMemcpy:
         op->kind = EMU_OP_COPY;
         params->copy = given->memcpy.copyParams;
-        TRY(resolve_copy_3d(&params->copy, &op->copy));
+        params->counts_bytes = call->from_driver;
+        TRY(resolve_copy_3d(call, &params->copy, &op->copy));
         return emu_extent_bytes(&op->copy.extent) ? ST_OK
                                                   : refuse(ST_INVALID_VALUE, "the copy is empty");
     case cudaGraphNodeTypeMemset:

@@ -62,10 +62,7 @@ static enum status resolve_rows(struct side side, const struct emu_extent *exten
         return emu_array_region(array, (struct cudaPos){side.x, side.y, 0}, extent, region);
     }
     *region = (struct emu_region){(char *)side.memory, side.pitch, 0};
-    if (extent->width <= side.pitch || !extent->height || (extent->height == 1 && !side.pitch))
-        return ST_OK;
-    return refuse(extent->height > 1 ? ST_INVALID_PITCH : ST_INVALID_VALUE,
-                  "a row of %zu bytes exceeds the pitch", extent->width);
+    return check_pitch(side.pitch, extent);
 }
 
 static enum status resolve_run(struct side side, size_t bytes, struct emu_region *region)
@@ -80,7 +77,7 @@ static enum status resolve_run(struct side side, size_t bytes, struct emu_region
 
 /* `stream` is NULL for a call that is not asynchronous. */
 static enum status perform(struct call *call, struct side to, struct side from,
-                           const struct emu_copy *copy, enum cudaMemcpyKind kind,
+                           struct emu_copy *copy, enum cudaMemcpyKind kind,
                            const cudaStream_t *stream)
 {
     TRY(check_array_direction(kind, to.is_array, from.is_array));

@@ -27,10 +27,17 @@ def program(tmp_path_factory):
         "conditionals",
         "user_objects",
         "reset",
+        "wide",
+        "pageable_source",
     ],
 )
 def test_part(program, part, threads):
     assert output_under_hostwarp(program, part, env={"HOSTWARP_THREADS": threads}) == "done\n"
+
+
+def test_graphs_that_free_their_memory_share_it(program):
+    env = {"HOSTWARP_MEMORY_MB": "256"}
+    assert output_under_hostwarp(program, "taking_turns", env=env) == "done\n"
 
 
 def test_dot_file_has_nodes_edges_and_child_graphs(program, tmp_path):

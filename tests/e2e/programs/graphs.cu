@@ -407,6 +407,59 @@ void device_launch() {
            cudaErrorNotSupported);
 }
 
+__global__ void tally(int *total) { atomicAdd(total, 1); }
+
+void wide() {
+    int *total = device_zeros<int>(1);
+    Graph graph = new_graph();
+    for (int i = 0; i < 5000; i++) add_kernel(graph, {}, tally, total);
+    CHECK(cudaGraphLaunch(instantiate(graph), 0));
+    EXPECT(to_host(total, 1)[0], 5000);
+}
+
+// On an H200 the launch call reads a pageable source, however long the copy waits in its stream.
+void pageable_source() {
+    cudaStream_t stream = new_stream();
+    int *device = device_zeros<int>(1), source = 5;
+    Graph graph = new_graph();
+    Node node;
+    CHECK(cudaGraphAddMemcpyNode1D(&node, graph, nullptr, 0, device, &source, sizeof source,
+                                   cudaMemcpyHostToDevice));
+    Exec exec = instantiate(graph);
+    Gate gate;
+    gate.close(stream);
+    CHECK(cudaGraphLaunch(exec, stream));
+    source = 6;
+    gate.open();
+    EXPECT(to_host(device, 1)[0], 5);
+}
+
+// Together the graphs need more memory than there is, but each frees what it has allocated.
+void taking_turns() {
+    cudaStream_t stream = new_stream();
+    size_t available, total;
+    CHECK(cudaMemGetInfo(&available, &total));
+    EXPECT(total, size_t(256) << 20);
+    Exec execs[6];
+    long long digits[6] = {};
+    for (int i = 0; i < 6; i++) {
+        long long *scratch;
+        Graph graph;
+        CHECK(cudaStreamBeginCapture(stream, Global));
+        CHECK(cudaMallocAsync(&scratch, total / 4, stream));
+        CHECK(cudaMemsetAsync(scratch, 0, total / 4, stream));
+        append<<<1, 1, 0, stream>>>(scratch, i + 1);
+        CHECK(cudaMemcpyAsync(digits + i, scratch, 8, cudaMemcpyDefault, stream));
+        CHECK(cudaFreeAsync(scratch, stream));
+        CHECK(cudaStreamEndCapture(stream, &graph));
+        execs[i] = instantiate(graph);
+    }
+    for (int round = 0; round < 2; round++)
+        for (Exec exec : execs) CHECK(cudaGraphLaunch(exec, stream));
+    CHECK(cudaStreamSynchronize(stream));
+    for (int i = 0; i < 6; i++) EXPECT(digits[i], i + 1);
+}
+
 int main(int argc, char **argv) {
     PART(editing);
     PART(edge_data);
@@ -418,6 +471,9 @@ int main(int argc, char **argv) {
     PART(conditionals);
     PART(user_objects);
     PART(reset);
+    PART(wide);
+    PART(pageable_source);
+    PART(taking_turns);
     PART(dot);
     PART(device_launch);
 }

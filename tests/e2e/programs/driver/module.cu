@@ -121,8 +121,9 @@ void launches() {
     EXPECT(launch(bounded, 128) != CUDA_SUCCESS);
     size = 12;
     FAILS(INVALID_VALUE, cuLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, extra));
-    size = 8;
-    EXPECT(cuLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, extra) != CUDA_SUCCESS);
+    size = 16;
+    FAILS(LAUNCH_OUT_OF_RESOURCES,
+          cuLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, extra));
     CHECK(cuMemsetD32(data, 0, 8));
     CUlaunchConfig config = {1, 1, 1, 2, 1, 1, 100000};
     CHECK(cuLaunchKernelEx(&config, add, arguments, nullptr));
