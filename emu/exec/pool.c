@@ -105,7 +105,8 @@ static size_t window_slack(const struct emu_grid *grid)
 /* A frame is aligned no more strictly than the distance between lanes. */
 static size_t local_alignment(const struct jit_code *code)
 {
-    return code->facts.local_stride & -code->facts.local_stride;
+    uint32_t stride = code->facts.local_stride;
+    return stride ? stride & -stride : 1;
 }
 
 static void lay_out_block(struct cluster *cluster, uint32_t rank, const struct jit_code *code,

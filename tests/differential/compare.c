@@ -16,12 +16,14 @@
 #define EDGES_BYTES (1ULL << 32)
 #define CHECK(call) check(call, #call)
 
-enum { BLOCKS = 3 };
+enum { BLOCKS = 3, EDGE_COUNT = 4 };
 
+static const size_t edge_starts[EDGE_COUNT] = {0, EDGES_BYTES / 2 - EDGE_BYTES, EDGES_BYTES / 2,
+                                               EDGES_BYTES - EDGE_BYTES};
 static launcher *launch_in_c;
 static uint32_t inputs[INPUT_WORDS];
 static uint8_t *edges;
-static void *device_out, *device_in, *device_edges;
+static void *device_out, *device_in;
 
 static void check(cudaError_t error, const char *call)
 {
@@ -44,16 +46,13 @@ static void prepare_memory(void)
     CHECK(cudaMalloc(&device_out, OUT_WORDS * sizeof(uint32_t)));
     CHECK(cudaMalloc(&device_in, sizeof inputs));
     CHECK(cudaMemcpy(device_in, inputs, sizeof inputs, cudaMemcpyHostToDevice));
-    CHECK(cudaMalloc(&device_edges, EDGES_BYTES));
+    /* The device shares the host's edges, so that the rest of the 4 GiB takes no memory. */
     edges = mmap(NULL, EDGES_BYTES, PROT_READ | PROT_WRITE,
                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     CHECK(edges == MAP_FAILED ? cudaErrorMemoryAllocation : cudaSuccess);
-    const size_t starts[] = {0, EDGES_BYTES / 2 - EDGE_BYTES, EDGES_BYTES / 2,
-                             EDGES_BYTES - EDGE_BYTES};
-    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++) {
-        fill((uint32_t *)(edges + starts[i]), EDGE_BYTES / sizeof(uint32_t));
-        CHECK(cudaMemcpy((char *)device_edges + starts[i], edges + starts[i], EDGE_BYTES,
-                         cudaMemcpyHostToDevice));
+    for (size_t i = 0; i < EDGE_COUNT; i++) {
+        fill((uint32_t *)(edges + edge_starts[i]), EDGE_BYTES / sizeof(uint32_t));
+        CHECK(cudaHostRegister(edges + edge_starts[i], EDGE_BYTES, cudaHostRegisterMapped));
     }
 }
 
@@ -66,7 +65,7 @@ static bool agrees(cudaKernel_t kernel, const struct trial *trial, uint32_t a, u
     memset(expected, 0, sizeof expected);
     launch_in_c(trial, BLOCKS, expected, inputs, edges, a, b, near);
 
-    void *arguments[] = {&device_out, &device_in, &device_edges, &a, &b, &near};
+    void *arguments[] = {&device_out, &device_in, &edges, &a, &b, &near};
     CHECK(cudaMemset(device_out, 0, sizeof found));
     CHECK(cudaLaunchKernel(kernel, (dim3){BLOCKS, 1, 1}, (dim3){block.x, block.y, block.z},
                            arguments, 0, NULL));
@@ -123,6 +122,7 @@ int main(int argc, char **argv)
         all_pass &= i % step != 0 || passes(&all[i], from_nvcc);
     CHECK(cudaFree(device_out));
     CHECK(cudaFree(device_in));
-    CHECK(cudaFree(device_edges));
+    for (size_t i = 0; i < EDGE_COUNT; i++)
+        CHECK(cudaHostUnregister(edges + edge_starts[i]));
     return all_pass ? EXIT_SUCCESS : EXIT_FAILURE;
 }
