@@ -3,6 +3,7 @@
  * so lanes that call different functions diverge like any others. */
 #include "jit/ir/translate.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { INLINE_SIZE = 150, INDIRECT_INLINE_SIZE = 40 };
@@ -175,6 +176,7 @@ static struct values call_service(struct body *body, const struct ptx_function *
     struct values pieces = {0};
     for (uint32_t i = 0; i < f->param_count; i++) {
         uint32_t count = variable_word_count(f->variables[f->result_count + i]);
+        assert(words.items || count == 0); /* the call fits the signature */
         for (uint32_t at = 0; at < count; at += 2)
             ARENA_PUSH(body_arena(body), pieces.items, pieces.count,
                        at + 1 < count ? ir_pack(body->at, words.items + at, 2)

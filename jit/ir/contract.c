@@ -11,11 +11,17 @@ static const struct family {
 } floats = {OP_FADD, OP_FSUB, OP_FMUL, OP_FNEG, OP_FMA},
   halves = {OP_HADD, OP_HSUB, OP_HMUL, OP_HNEG, OP_HFMA};
 
+/* Where a value comes from, if it is a product that has at most been negated. */
+struct origin {
+    const struct ir_insn *product;
+    bool negated;
+};
+
 /* A source of a sum that is a product, or the negation of one. */
 struct term {
     struct ir_insn *sum;
     unsigned index;
-    bool negated;
+    struct origin origin;
 };
 
 struct product {
@@ -53,23 +59,16 @@ static bool keeps_format(const struct ir_insn *insn, const struct ir_insn *produ
            (!ptx_has(insn->ptx, MOD_FTZ) || ptx_has(product->ptx, MOD_FTZ));
 }
 
-/* Where a value comes from, if it is a product that has at most been negated. */
-struct origin {
-    const struct ir_insn *product;
-    bool negated;
-};
-
 struct contraction {
     struct ir_func *func;
     struct origin *origins;   /* by value */
     struct product *products; /* by value */
     uint32_t *stretches;      /* by basic block: the one that starts its stretch of PTX */
-    uint32_t value_count;
 };
 
 static struct origin origin_of(const struct contraction *c, const struct ir_value *value)
 {
-    return value->id < c->value_count ? c->origins[value->id] : (struct origin){0};
+    return c->origins[value->id];
 }
 
 static struct product *product_of(const struct contraction *c, const struct ir_value *value)
@@ -120,7 +119,7 @@ static void note_uses(struct contraction *c, struct ir_insn *insn)
         struct product *product = product_of(c, insn->src[i].value);
         if (product && can_absorb(c, insn, i))
             ARENA_PUSH(c->func->program->arena, product->terms, product->term_count,
-                       (struct term){insn, i, origin_of(c, insn->src[i].value).negated});
+                       (struct term){insn, i, origin_of(c, insn->src[i].value)});
         else if (product)
             product->stays = true;
     }
@@ -139,7 +138,7 @@ static void fuse(struct contraction *c, struct term term)
     struct ir_insn *sum = term.sum;
     struct ir_cursor at = {.func = c->func, .bb = sum->bb, .before = sum, .site = sum->site};
     const struct family *family = family_of(sum);
-    const struct ir_insn *product = origin_of(c, sum->src[term.index].value).product;
+    const struct ir_insn *product = term.origin.product;
     struct ir_use *src = ARENA_NEW(c->func->program->arena, struct ir_use, 3);
     src[0] = product->src[0];
     src[1] = product->src[1];
@@ -149,7 +148,7 @@ static void fuse(struct contraction *c, struct term term)
         addend->stays = true;
 
     bool subtracts = ir_is_op(sum, family->sub);
-    if (term.negated != (subtracts && term.index == 1))
+    if (term.origin.negated != (subtracts && term.index == 1))
         src[0] = negated(&at, family->neg, src[0]);
     if (subtracts && term.index == 0)
         src[2] = negated(&at, family->neg, src[2]);
@@ -196,8 +195,7 @@ void ir_contract(struct ir_func *func)
     struct contraction c = {.func = func,
                             .origins = ARENA_NEW(arena, struct origin, func->value_count),
                             .products = ARENA_NEW(arena, struct product, func->value_count),
-                            .stretches = ARENA_NEW(arena, uint32_t, func->bb_count),
-                            .value_count = func->value_count};
+                            .stretches = ARENA_NEW(arena, uint32_t, func->bb_count)};
     ir_foreach_bb (bb, func) {
         c.stretches[bb->id] = continues_stretch(bb) ? c.stretches[bb->parent->id] : bb->id;
         ir_foreach_insn (insn, bb)

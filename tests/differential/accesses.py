@@ -7,14 +7,14 @@ size, and last the elements of grid-stride loops.
 from itertools import accumulate
 
 from choices import VALUES, Chooser, Place
-from code_writer import FRAME_BYTES, REGIONS, SCALINGS, Item
+from code_writer import FRAME_BYTES, REGIONS, SCALINGS, Item, Operand
 
 RESULTS = 16
 RECORD_SIZES = [1, 2, 3, 4, 8, 12, 16, 32, 64]
 RECORDS = 512  # in each array, which is more than there are threads
 *RECORD_STARTS, ELEMENTS = accumulate((RECORDS * size for size in RECORD_SIZES), initial=32 << 10)
 # How a thread's number becomes that of its record. The first three keep neighbours together.
-ORDERS = [
+ORDERS: list[tuple[str, Operand, Operand]] = [
     ("add.u32", "id", 0),
     ("sub.u32", RECORDS - 1, "id"),
     ("min.u32", "id", RECORDS - 1),
