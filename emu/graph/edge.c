@@ -134,23 +134,25 @@ void emu_node_isolate(struct emu_node *node)
         drop_edge(&node->out.at[--node->out.count].node->in, node);
 }
 
-enum status emu_node_mark_ancestors(struct emu_node *node)
+enum status emu_node_visit_ancestors(struct emu_node *node, emu_node_visitor *visit, void *context)
 {
-    struct emu_node **found = calloc(node->graph->node_count, sizeof(struct emu_node *));
-    if (!found)
-        return ST_NO_MEMORY;
-    EMU_EACH_NODE (other, node->graph)
-        other->marked = other == node;
-    found[0] = node;
-    for (size_t next = 0, count = 1; next < count; next++)
-        for (size_t i = 0; i < found[next]->in.count; i++) {
-            struct emu_node *earlier = found[next]->in.at[i].node;
-            if (!earlier->marked)
-                found[count++] = earlier;
-            earlier->marked = true;
+    static uint64_t walks;
+    struct emu_edges found = {0};
+    enum status status = emu_edges_append(&found, (struct emu_edge){.node = node});
+    node->seen_in = ++walks;
+    for (size_t next = 0; next < found.count && status == ST_OK; next++) {
+        const struct emu_node *later = found.at[next].node;
+        if (next && !visit(later, context))
+            break;
+        for (size_t i = 0; i < later->in.count && status == ST_OK; i++) {
+            struct emu_node *earlier = later->in.at[i].node;
+            if (earlier->seen_in != walks)
+                status = emu_edges_append(&found, later->in.at[i]);
+            earlier->seen_in = walks;
         }
-    free(found);
-    return ST_OK;
+    }
+    free(found.at);
+    return status;
 }
 
 enum status emu_graph_sort(struct emu_graph *graph)

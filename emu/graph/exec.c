@@ -109,20 +109,11 @@ enum status emu_exec_find(const void *handle, struct emu_exec **exec)
     return *exec ? ST_OK : refuse(ST_INVALID_VALUE, "%p is not an executable graph", handle);
 }
 
-static int compare_id(const void *id, const void *element)
-{
-    uint64_t wanted = *(const uint64_t *)id, other = (*(struct emu_node *const *)element)->id;
-    return (wanted > other) - (wanted < other);
-}
-
 static struct emu_node *node_with_id(const struct emu_graph *graph, uint64_t id)
 {
-    if (!graph->node_count)
-        return NULL;
-    struct emu_node **at =
-        bsearch(&id, graph->nodes, graph->node_count, sizeof(struct emu_node *), compare_id);
-    if (at)
-        return *at;
+    struct emu_node *own = emu_graph_node_with_id(graph, id);
+    if (own)
+        return own;
     EMU_EACH_NODE (node, graph)
         for (unsigned i = 0; i < node->child_count; i++) {
             struct emu_node *found = node_with_id(node->children[i], id);

@@ -66,6 +66,21 @@ enum status emu_graph_destroy(struct emu_graph *graph)
     return ST_OK;
 }
 
+static int compare_id(const void *id, const void *element)
+{
+    uint64_t wanted = *(const uint64_t *)id, other = (*(struct emu_node *const *)element)->id;
+    return (wanted > other) - (wanted < other);
+}
+
+struct emu_node *emu_graph_node_with_id(const struct emu_graph *graph, uint64_t id)
+{
+    if (!graph->node_count)
+        return NULL;
+    struct emu_node **at =
+        bsearch(&id, graph->nodes, graph->node_count, sizeof(struct emu_node *), compare_id);
+    return at ? *at : NULL;
+}
+
 struct emu_node *emu_graph_any(const struct emu_graph *graph, unsigned types)
 {
     EMU_EACH_NODE (node, graph) {

@@ -61,9 +61,9 @@ struct emu_node {
     struct emu_graph_memory *memory; /* what it allocates or frees */
     void *lent;                      /* an array that the program has been shown; from malloc */
     bool disabled;
+    uint64_t seen_in; /* the last walk over ancestors that has come to it */
     union { /* for one walk over the graph */
         size_t waiting;
-        bool marked;
         struct emu_node *twin;
         struct emu_point end;
     };
@@ -91,6 +91,7 @@ struct emu_graph {
     struct emu_holding *holdings;
     size_t node_count, condition_count, holding_count;
     uint64_t capture_id; /* of the first capture into it, which later ones report too */
+    size_t reusable, largest_freed; /* how many allocations it leaves freed, and a bound on them */
     bool capturing, has_memory;
     bool reads_pageable; /* its latest launch has queued a copy that needs the program to wait */
     void *exec;          /* the handle of the latest executable graph made from it */
@@ -122,6 +123,8 @@ enum status emu_graph_clone(const struct emu_graph *graph, struct emu_graph **cl
 /* A deep copy for an executable graph: it has no handles, and keeps the ids. */
 enum status emu_graph_snapshot(const struct emu_graph *graph, struct emu_graph **copy);
 void emu_graph_release(struct emu_graph *graph);
+/* Among its own nodes, not those of its children. NULL if there is none. */
+struct emu_node *emu_graph_node_with_id(const struct emu_graph *graph, uint64_t id);
 
 #define EMU_NODE_BIT(type) (1U << cudaGraphNodeType##type)
 enum { EMU_MEMORY_NODES = EMU_NODE_BIT(MemAlloc) | EMU_NODE_BIT(MemFree) };
@@ -171,8 +174,9 @@ void emu_node_route_from_kernels(struct emu_node *node, cudaGraphEdgeData data);
 void emu_node_isolate(struct emu_node *node);
 enum status emu_edges_append(struct emu_edges *edges, struct emu_edge edge);
 bool emu_edge_is_plain(cudaGraphEdgeData data);
-/* Sets `marked` in the node and in all that must end before it starts, and clears it elsewhere. */
-enum status emu_node_mark_ancestors(struct emu_node *node);
+/* Visits all that must end before the node starts, nearest first, while `visit` returns true. */
+typedef bool emu_node_visitor(const struct emu_node *node, void *context);
+enum status emu_node_visit_ancestors(struct emu_node *node, emu_node_visitor *visit, void *context);
 /* Sets `order`, at every depth. ST_INVALID_VALUE for a cycle, whose nodes are left `waiting`. */
 enum status emu_graph_sort(struct emu_graph *graph);
 

@@ -9,7 +9,7 @@ static TAILQ_HEAD(, emu_graph_memory) backed = TAILQ_HEAD_INITIALIZER(backed);
 static uint64_t backed_bytes, memory_count, reservations;
 
 /* As on a GPU, the figures are whole chunks, and fall only when the program trims them. */
-enum { CHUNK = 32 << 20, SPARE_BYTES = 256 << 20 };
+enum { CHUNK = 32 << 20, SPARE_BYTES = 256 << 20, SEARCH_PATIENCE = 1024 };
 static struct account {
     uint64_t bytes;                                        /* of what is allocated now */
     uint64_t figures[cudaGraphMemAttrReservedMemHigh + 1]; /* by enum cudaGraphMemAttributeType */
@@ -89,19 +89,38 @@ void emu_graph_memory_release(struct emu_graph_memory *memory)
     free(memory);
 }
 
-/* The best fit among the allocations that are freed before the node starts. */
-static struct emu_graph_memory *find_reusable(const struct emu_node *node)
+/* A search for the best fit among the allocations that are freed before a node starts. */
+struct search {
+    const struct emu_node *node;
+    struct emu_graph_memory *best;
+    size_t unseen;   /* of the graph's reusable allocations */
+    size_t patience; /* how many more nodes to look at for a better fit */
+};
+
+static bool consider(const struct emu_node *earlier, void *context)
 {
-    struct emu_graph_memory *best = NULL;
-    EMU_EACH_NODE (earlier, node->graph) {
-        struct emu_graph_memory *memory = earlier->memory;
-        if (memory && earlier->marked && memory->free_node == earlier->id &&
-            memory->allocation->context == node->params.memory.context &&
-            memory->allocation->size >= node->params.memory.request.bytesize &&
-            (!best || memory->allocation->size < best->allocation->size))
-            best = memory;
+    struct search *search = context;
+    struct emu_graph_memory *memory = earlier->memory;
+    if (memory && memory->free_node == earlier->id) {
+        const struct emu_allocation *allocation = memory->allocation;
+        search->unseen--;
+        if (allocation->context == search->node->params.memory.context &&
+            allocation->size >= search->node->params.memory.request.bytesize &&
+            (!search->best || allocation->size < search->best->allocation->size))
+            search->best = memory;
     }
-    return best;
+    return search->unseen && (!search->best || --search->patience);
+}
+
+static enum status find_reusable(struct emu_node *node, struct emu_graph_memory **memory)
+{
+    struct emu_graph *graph = node->graph;
+    struct search search = {.node = node, .unseen = graph->reusable, .patience = SEARCH_PATIENCE};
+    if (graph->reusable && graph->largest_freed >= node->params.memory.request.bytesize)
+        TRY(emu_node_visit_ancestors(node, consider, &search));
+    graph->reusable -= search.best != NULL;
+    *memory = search.best;
+    return ST_OK;
 }
 
 static enum status create(struct emu_context *context, size_t size,
@@ -143,14 +162,22 @@ enum status emu_alloc_node_set_up(struct emu_node *node)
         request->poolProps.allocType != cudaMemAllocationTypePinned)
         return refuse(ST_INVALID_VALUE, "a graph allocates some bytes of plain device memory");
     TRY(check_may_have_memory(node->graph));
-    TRY(emu_node_mark_ancestors(node));
-    struct emu_graph_memory *memory = find_reusable(node);
+    struct emu_graph_memory *memory = NULL;
+    TRY(find_reusable(node, &memory));
     if (!memory)
         TRY(create(node->params.memory.context, request->bytesize, &memory));
     memory->alloc_node = node->id;
     memory->free_node = 0;
     attach(node, memory);
     return ST_OK;
+}
+
+static bool frees(const struct emu_graph *graph, const struct emu_graph_memory *memory)
+{
+    EMU_EACH_NODE (node, graph)
+        if (node->memory == memory && node->id > memory->alloc_node)
+            return true;
+    return false;
 }
 
 enum status emu_free_node_set_up(struct emu_node *node)
@@ -161,15 +188,13 @@ enum status emu_free_node_set_up(struct emu_node *node)
     if (!memory || allocation->base != address || memory->free_node)
         return refuse(ST_INVALID_VALUE, "no graph leaves %p allocated", address);
     TRY(check_may_have_memory(node->graph));
-    bool own = false;
-    EMU_EACH_NODE (other, node->graph) {
-        if (other->memory != memory)
-            continue;
-        if (other->id == memory->alloc_node && memory->freed_elsewhere)
-            return refuse(ST_INVALID_VALUE, "the allocation at %p is not there to free", address);
-        if (other->id > memory->alloc_node)
-            return refuse(ST_INVALID_VALUE, "the graph frees %p already", address);
-        own |= other->id == memory->alloc_node;
+    struct emu_graph *graph = node->graph;
+    bool own = emu_graph_node_with_id(graph, memory->alloc_node);
+    if (memory->freed_elsewhere && (own || frees(graph, memory)))
+        return refuse(ST_INVALID_VALUE, "the allocation at %p is not there to free", address);
+    if (own) {
+        graph->reusable++;
+        graph->largest_freed = MAX(graph->largest_freed, allocation->size);
     }
     memory->free_node = own ? node->id : 0;
     memory->freed_elsewhere |= !own;
