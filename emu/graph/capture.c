@@ -3,19 +3,34 @@
 
 #include "emu/event.h"
 
+#include <sys/param.h>
+
 static struct emu_node_list list_of(struct emu_frontier frontier)
 {
     return (struct emu_node_list){frontier.handles, frontier.data, frontier.count};
 }
 
+/* `id` is 0 for a node that has been destroyed. */
+static bool holds(const struct emu_frontier *frontier, cudaGraphNode_t handle, uint64_t id)
+{
+    if (id && (id < frontier->lowest_id || id > frontier->highest_id))
+        return false;
+    for (size_t i = 0; i < frontier->count; i++)
+        if (frontier->handles[i] == handle)
+            return true;
+    return false;
+}
+
 static enum status widen(struct emu_frontier *frontier, struct emu_node_list more)
 {
     for (size_t i = 0; i < more.count; i++) {
-        size_t at = 0;
-        while (at < frontier->count && frontier->handles[at] != more.handles[i])
-            at++;
-        if (at < frontier->count)
+        struct emu_node *node = NULL;
+        uint64_t id = emu_node_find(more.handles[i], &node) == ST_OK ? node->id : 0;
+        if (holds(frontier, more.handles[i], id))
             continue;
+        size_t at = frontier->count;
+        frontier->lowest_id = at ? MIN(frontier->lowest_id, id) : id;
+        frontier->highest_id = at ? MAX(frontier->highest_id, id) : id;
         TRY(EMU_GROW(frontier->handles, at));
         TRY(EMU_GROW(frontier->data, at));
         frontier->handles[at] = more.handles[i];
@@ -102,17 +117,17 @@ enum status emu_capture_begin(struct emu_stream *stream, struct emu_graph *graph
 static bool is_joined(const struct emu_recording *recording)
 {
     const struct emu_frontier *end = &recording->origin->capture->frontier;
+    struct emu_node *last = NULL;
+    EMU_EACH_NODE (node, recording->graph)
+        node->reaches_end = node->out.count;
+    for (size_t i = 0; i < end->count; i++)
+        if (emu_node_find(end->handles[i], &last) == ST_OK)
+            last->reaches_end = true;
     for (const struct emu_capture *capture = LIST_FIRST(&recording->streams); capture;
          capture = LIST_NEXT(capture, link))
-        for (size_t i = 0; i < capture->frontier.count; i++) {
-            struct emu_node *node = NULL;
-            bool reaches_end =
-                emu_node_find(capture->frontier.handles[i], &node) != ST_OK || node->out.count;
-            for (size_t n = 0; n < end->count; n++)
-                reaches_end |= end->handles[n] == capture->frontier.handles[i];
-            if (!reaches_end)
+        for (size_t i = 0; i < capture->frontier.count; i++)
+            if (emu_node_find(capture->frontier.handles[i], &last) == ST_OK && !last->reaches_end)
                 return false;
-        }
     return true;
 }
 

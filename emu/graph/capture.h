@@ -11,6 +11,7 @@ struct emu_frontier {
     cudaGraphNode_t *handles;
     cudaGraphEdgeData *data;
     size_t count;
+    uint64_t lowest_id, highest_id; /* of its nodes, so that a wide join needs no search */
 };
 
 /* One capture, from its beginning to its end, in all the streams that join it. */

@@ -62,8 +62,9 @@ struct emu_node {
     void *lent;                      /* an array that the program has been shown; from malloc */
     bool disabled;
     uint64_t seen_in; /* the last walk over ancestors that has come to it */
-    union { /* for one walk over the graph */
+    union {           /* for one walk over the graph */
         size_t waiting;
+        bool reaches_end;
         struct emu_node *twin;
         struct emu_point end;
     };
@@ -90,7 +91,7 @@ struct emu_graph {
     struct emu_condition *conditions;
     struct emu_holding *holdings;
     size_t node_count, condition_count, holding_count;
-    uint64_t capture_id; /* of the first capture into it, which later ones report too */
+    uint64_t capture_id;            /* of the first capture into it, which later ones report too */
     size_t reusable, largest_freed; /* how many allocations it leaves freed, and a bound on them */
     bool capturing, has_memory;
     bool reads_pageable; /* its latest launch has queued a copy that needs the program to wait */
