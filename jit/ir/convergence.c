@@ -1,6 +1,6 @@
 /* Gives each `activemask` of a program whose warps may split a source that names its place, so that
  * the strands of a warp can gather there; see emu/exec/converge.c. Needs the results of
- * ir_analyze_lanes, and keeps them.
+ * ir_analyze_lanes, and keeps them up to date.
  *
  * Places rise with their position in the kernel. Lanes that reach a device function by different
  * calls are not converged, so such a function takes the place of its call as one more argument. */
@@ -71,10 +71,46 @@ static void number_places(struct numbering *n, struct ir_func *func)
     }
 }
 
+/* The old shuffles and votes involve whichever lanes are active, in any strand. */
+static void name_members(struct ir_func *func, struct ir_insn *insn)
+{
+    struct ir_cursor at = {func, insn->bb, insn, insn->site};
+    struct ir_value *members = ir_simple(&at, IR_PTX, PTX_B32, 0, NULL);
+    members->def->ptx = ir_new_ptx(func, OP_ACTIVEMASK, PTX_B32, MOD_NONE);
+    add_source(func->program->arena, insn, members);
+
+    struct ptx_insn *ptx = ARENA_NEW(func->program->arena, struct ptx_insn, 1);
+    *ptx = *insn->ptx;
+    ptx->op = ptx->op == OP_SHFL   ? OP_SHFL_SYNC
+              : ptx->op == OP_VOTE ? OP_VOTE_SYNC
+                                   : OP_BALLOT_SYNC;
+    ptx->mods[1] = MOD_SYNC; /* after its only other modifier */
+    insn->ptx = ptx;
+}
+
+static bool name_all_members(struct ir_func *func)
+{
+    bool found = false;
+    ir_foreach_bb (bb, func) {
+        ir_foreach_insn (insn, bb) {
+            if (ir_is_op(insn, OP_SHFL) || ir_is_op(insn, OP_VOTE) || ir_is_op(insn, OP_BALLOT)) {
+                name_members(func, insn);
+                found = true;
+            }
+        }
+    }
+    return found;
+}
+
 void ir_name_convergence(struct ir_program *program)
 {
     if (!program->may_split || ir_switched_off(program, DEBUG_NO_CONVERGENCE))
         return;
+    bool has_new_waits = false;
+    for (uint32_t i = 0; i < program->func_count; i++)
+        has_new_waits |= name_all_members(program->funcs[i]);
+    if (has_new_waits)
+        ir_analyze_lanes(program);
     struct numbering n = {0};
     for (uint32_t i = 1; i < program->func_count; i++)
         n.numbers_calls |= asks_for_mask(program->funcs[i]);

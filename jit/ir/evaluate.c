@@ -1,6 +1,20 @@
 /* Only rehearsals use these results, to choose a schedule. No value of a kernel comes from here. */
 #include "jit/ir/evaluate.h"
 
+#define INLINE inline __attribute__((always_inline))
+
+/* What is the same for all threads. */
+struct rule {
+    const struct ptx_insn *ptx;
+    bool is_signed;
+    unsigned source_bits, result_bits;
+    struct {
+        const uint64_t *items;
+        uint32_t index_mask; /* 0 if all threads have the first */
+        uint64_t sign;       /* the bit to extend, if any */
+    } sources[IR_MOST_EVALUATED_SOURCES];
+};
+
 static bool has_rule(const struct ir_insn *insn)
 {
     static const enum ptx_op ops[] = {
@@ -26,42 +40,42 @@ bool ir_can_evaluate(const struct ir_insn *insn)
     return insn->kind == IR_PACK || (insn->kind == IR_PTX && has_rule(insn));
 }
 
-static bool is_less(const struct ir_insn *insn, uint64_t x, uint64_t y)
+static bool is_less(const struct rule *rule, uint64_t x, uint64_t y)
 {
-    return ptx_type_is_signed(insn->src[0].type) ? (int64_t)x < (int64_t)y : x < y;
+    return rule->is_signed ? (int64_t)x < (int64_t)y : x < y;
 }
 
-static bool compare(const struct ir_insn *insn, uint64_t x, uint64_t y)
+static bool compare(const struct rule *rule, uint64_t x, uint64_t y)
 {
-    switch (insn->ptx->mods[0]) {
+    switch (rule->ptx->mods[0]) {
     case MOD_EQ:
         return x == y;
     case MOD_NE:
         return x != y;
     case MOD_LT:
     case MOD_LO:
-        return is_less(insn, x, y);
+        return is_less(rule, x, y);
     case MOD_GT:
     case MOD_HI:
-        return is_less(insn, y, x);
+        return is_less(rule, y, x);
     case MOD_LE:
     case MOD_LS:
-        return !is_less(insn, y, x);
+        return !is_less(rule, y, x);
     default:
-        return !is_less(insn, x, y);
+        return !is_less(rule, x, y);
     }
 }
 
-static uint64_t quotient(const struct ir_insn *insn, uint64_t x, uint64_t y)
+static uint64_t quotient(const struct rule *rule, uint64_t x, uint64_t y)
 {
-    if (!ptx_type_is_signed(insn->src[0].type))
+    if (!rule->is_signed)
         return y ? x / y : 0;
     return y + 1 > 1 ? (uint64_t)((int64_t)x / (int64_t)y) : x * y;
 }
 
-static uint64_t shifted_right(const struct ir_insn *insn, uint64_t x, uint64_t count)
+static uint64_t shifted_right(const struct rule *rule, uint64_t x, uint64_t count)
 {
-    if (ptx_type_is_signed(insn->src[0].type))
+    if (rule->is_signed)
         return (uint64_t)((int64_t)x >> (count < 64 ? count : 63));
     return count < 64 ? x >> count : 0;
 }
@@ -79,10 +93,10 @@ static uint64_t reversed(uint64_t x, unsigned width)
     return result;
 }
 
-static uint64_t on_bits(const struct ir_insn *insn, const uint64_t *x)
+static INLINE uint64_t on_bits(const struct rule *rule, enum ptx_op op, const uint64_t *x)
 {
-    unsigned width = ir_bits(insn->src[0].value);
-    switch (insn->ptx->op) {
+    unsigned width = rule->source_bits;
+    switch (op) {
     case OP_AND:
         return x[0] & x[1];
     case OP_OR:
@@ -94,9 +108,9 @@ static uint64_t on_bits(const struct ir_insn *insn, const uint64_t *x)
     case OP_SHL:
         return shifted_left(x[0], x[1]);
     case OP_SHR:
-        return shifted_right(insn, x[0], x[1]);
+        return shifted_right(rule, x[0], x[1]);
     case OP_BFE:
-        return ir_low_bits(shifted_right(insn, x[0], x[1]), x[2]);
+        return ir_low_bits(shifted_right(rule, x[0], x[1]), x[2]);
     case OP_BFI:
         return x[1] ^ ((shifted_left(x[0], x[2]) ^ x[1]) &
                        shifted_left(ir_low_bits(UINT64_MAX, x[3]), x[2]));
@@ -110,9 +124,9 @@ static uint64_t on_bits(const struct ir_insn *insn, const uint64_t *x)
 }
 
 /* The sources are extended as their types say, and those that it lacks are 0. */
-static uint64_t on_numbers(const struct ir_insn *insn, const uint64_t *x)
+static INLINE uint64_t on_numbers(const struct rule *rule, enum ptx_op op, const uint64_t *x)
 {
-    switch (insn->ptx->op) {
+    switch (op) {
     case OP_ADD:
     case OP_CVT_INT:
         return x[0] + x[1];
@@ -130,49 +144,103 @@ static uint64_t on_numbers(const struct ir_insn *insn, const uint64_t *x)
     case OP_MAD24:
         return x[0] * x[1] + x[2];
     case OP_MUL_HI:
-        return (uint64_t)((unsigned __int128)x[0] * x[1] >> ir_bits(insn->dst[0]));
+        return (uint64_t)((unsigned __int128)x[0] * x[1] >> rule->result_bits);
     case OP_DIV:
-        return quotient(insn, x[0], x[1]);
+        return quotient(rule, x[0], x[1]);
     case OP_REM:
-        return x[0] - quotient(insn, x[0], x[1]) * x[1];
+        return x[0] - quotient(rule, x[0], x[1]) * x[1];
     case OP_MIN:
-        return is_less(insn, x[0], x[1]) ? x[0] : x[1];
+        return is_less(rule, x[0], x[1]) ? x[0] : x[1];
     case OP_MAX:
-        return is_less(insn, x[0], x[1]) ? x[1] : x[0];
+        return is_less(rule, x[0], x[1]) ? x[1] : x[0];
     case OP_SETP:
-        return compare(insn, x[0], x[1]);
+        return compare(rule, x[0], x[1]);
     case OP_SELP:
         return x[2] ? x[0] : x[1];
     case OP_CVTA:
-        return ptx_has(insn->ptx, MOD_TO) ? x[0] - IR_SHARED_BASE : x[0] + IR_SHARED_BASE;
+        return ptx_has(rule->ptx, MOD_TO) ? x[0] - IR_SHARED_BASE : x[0] + IR_SHARED_BASE;
     default:
-        return on_bits(insn, x);
+        return on_bits(rule, op, x);
     }
 }
 
 /* nvcc joins the tests of nested guards, and one of them may settle the matter alone. */
-static uint64_t despite_unknown(const struct ir_insn *insn, const uint64_t *sources)
+static INLINE uint64_t despite_unknown(const struct rule *rule, enum ptx_op op,
+                                       const uint64_t *sources)
 {
-    if (ir_is_op(insn, OP_AND) && (sources[0] == 0 || sources[1] == 0))
+    if (op == OP_AND && (sources[0] == 0 || sources[1] == 0))
         return 0;
-    bool is_either = ir_is_op(insn, OP_OR) && insn->dst[0]->type == PTX_PRED;
+    bool is_either = op == OP_OR && rule->result_bits == 1;
     return is_either && (sources[0] == 1 || sources[1] == 1) ? 1 : IR_UNKNOWN;
 }
 
-uint64_t ir_evaluate(const struct ir_insn *insn, const uint64_t *sources)
+static INLINE void apply(const struct rule *rule, enum ptx_op op, unsigned source_count,
+                         uint64_t *restrict results, uint32_t count)
 {
-    uint64_t x[IR_MOST_EVALUATED_SOURCES] = {0};
-    uint64_t result = 0;
-    for (uint32_t i = 0; i < insn->src_count; i++) {
-        if (sources[i] == IR_UNKNOWN)
-            return despite_unknown(insn, sources);
-        unsigned width = ir_bits(insn->src[i].value);
-        x[i] = ptx_type_is_signed(insn->src[i].type) ? (uint64_t)ir_sign_extend(sources[i], width)
-                                                     : sources[i];
-        if (insn->kind == IR_PACK)
-            result |= sources[i] << i * width;
+    uint64_t mask = ir_low_bits(UINT64_MAX, rule->result_bits);
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t x[IR_MOST_EVALUATED_SOURCES] = {0};
+        bool is_known = true;
+#pragma GCC unroll 4
+        for (unsigned k = 0; k < source_count; k++) {
+            uint64_t bits = rule->sources[k].items[i & rule->sources[k].index_mask];
+            is_known &= bits != IR_UNKNOWN;
+            x[k] = (bits ^ rule->sources[k].sign) - rule->sources[k].sign;
+        }
+        results[i] = is_known ? on_numbers(rule, op, x) & mask : despite_unknown(rule, op, x);
     }
-    if (insn->kind != IR_PACK)
-        result = insn->kind == IR_PART ? x[0] >> insn->imm : on_numbers(insn, x);
-    return ir_low_bits(result, ir_bits(insn->dst[0]));
+}
+
+static uint64_t regrouped(const struct ir_insn *insn, const struct ir_figure *sources,
+                          uint32_t thread)
+{
+    uint64_t whole = 0;
+    for (uint32_t k = 0; k < insn->src_count; k++) {
+        uint64_t bits = ir_figure_at(&sources[k], thread);
+        if (bits == IR_UNKNOWN)
+            return bits;
+        whole |= bits << k * ir_bits(insn->src[k].value);
+    }
+    return ir_low_bits(whole >> insn->imm, ir_bits(insn->dst[0]));
+}
+
+static struct rule rule_for(const struct ir_insn *insn, const struct ir_figure *sources)
+{
+    static const uint64_t zero;
+    struct rule rule = {.ptx = insn->ptx,
+                        .is_signed = ptx_type_is_signed(insn->src[0].type),
+                        .source_bits = ir_bits(insn->src[0].value),
+                        .result_bits = ir_bits(insn->dst[0])};
+    for (uint32_t k = 0; k < IR_MOST_EVALUATED_SOURCES; k++)
+        rule.sources[k].items = &zero;
+    for (uint32_t k = 0; k < insn->src_count; k++) {
+        rule.sources[k].items = sources[k].varies ? sources[k].each : &sources[k].all;
+        rule.sources[k].index_mask = sources[k].varies ? UINT32_MAX : 0;
+        if (ptx_type_is_signed(insn->src[k].type))
+            rule.sources[k].sign = UINT64_C(1) << (ir_bits(insn->src[k].value) - 1);
+    }
+    return rule;
+}
+
+/* This is most of a rehearsal's time, so the commonest instructions get loops of their own. */
+void ir_evaluate(const struct ir_insn *insn, const struct ir_figure *sources, uint64_t *results,
+                 uint32_t count)
+{
+    if (insn->kind != IR_PTX) {
+        for (uint32_t i = 0; i < count; i++)
+            results[i] = regrouped(insn, sources, i);
+        return;
+    }
+    struct rule rule = rule_for(insn, sources);
+    enum ptx_op op = insn->ptx->op;
+    if (op == OP_ADD || op == OP_CVT_INT)
+        apply(&rule, OP_ADD, 2, results, count);
+    else if (op == OP_MUL_LO || op == OP_MUL_WIDE || op == OP_MAD_LO || op == OP_MAD_WIDE)
+        apply(&rule, OP_MAD_LO, 3, results, count);
+    else if (op == OP_SHL)
+        apply(&rule, OP_SHL, 2, results, count);
+    else if (op == OP_SETP)
+        apply(&rule, OP_SETP, 2, results, count);
+    else
+        apply(&rule, op, IR_MOST_EVALUATED_SOURCES, results, count);
 }

@@ -1,4 +1,5 @@
-/* The integer instructions from which addresses and guards are made, worked out for one thread. */
+/* The integer instructions from which addresses and guards are made, worked out for many threads.
+ */
 #ifndef HOSTWARP_JIT_IR_EVALUATE_H
 #define HOSTWARP_JIT_IR_EVALUATE_H
 
@@ -10,9 +11,21 @@ enum { IR_MOST_EVALUATED_SOURCES = 4 };
 /* Where shared memory is taken to lie among generic addresses. */
 #define IR_SHARED_BASE (UINT64_C(1) << 46)
 
+/* What each thread has in one value: its bits, zero-extended, or IR_UNKNOWN. */
+struct ir_figure {
+    bool varies;
+    uint64_t all, *each;
+};
+
 bool ir_can_evaluate(const struct ir_insn *insn);
-/* The sources and the result are zero-extended, or IR_UNKNOWN. */
-uint64_t ir_evaluate(const struct ir_insn *insn, const uint64_t *sources);
+/* Sets `count` results. */
+void ir_evaluate(const struct ir_insn *insn, const struct ir_figure *sources, uint64_t *results,
+                 uint32_t count);
+
+static inline uint64_t ir_figure_at(const struct ir_figure *figure, uint32_t thread)
+{
+    return figure->varies ? figure->each[thread] : figure->all;
+}
 
 static inline uint64_t ir_low_bits(uint64_t bits, uint64_t width)
 {

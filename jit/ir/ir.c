@@ -268,15 +268,21 @@ bool ir_is_pure(const struct ir_insn *insn)
     return ir_traits(insn) & PURE;
 }
 
+const struct ir_insn *ir_base_of(const struct ir_value *value, uint64_t *offset)
+{
+    const struct ir_insn *base = value->def;
+    *offset = 0;
+    for (; ir_is_op(base, OP_ADD) && !base->src[1].value->def; base = base->src[0].value->def)
+        *offset += base->src[1].value->bits;
+    return base;
+}
+
 bool ir_reads_param(const struct ir_insn *insn, uint64_t *offset)
 {
     *offset = insn->kind == IR_PARAM ? insn->imm : 0;
     if (!ir_is_op(insn, OP_LD))
         return insn->kind == IR_PARAM;
-    const struct ir_insn *address = insn->src[0].value->def;
-    for (; ir_is_op(address, OP_ADD) && !address->src[1].value->def;
-         address = address->src[0].value->def)
-        *offset += address->src[1].value->bits;
+    const struct ir_insn *address = ir_base_of(insn->src[0].value, offset);
     return address && address->kind == IR_PARAMS;
 }
 

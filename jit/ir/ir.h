@@ -29,12 +29,13 @@ struct ir_shape {
 
 struct ir_value {
     uint32_t id;
-    enum ptx_type type;    /* only the width binds its users */
-    struct ir_insn *def;   /* NULL for a constant */
-    uint64_t bits;         /* of a constant, zero-extended */
-    bool undefined;        /* a constant that stands for a register that was never written */
-    struct ir_value *same; /* what replaces it; see ir_apply_replacements */
-    uint32_t uses;         /* as of the last ir_remove_dead */
+    enum ptx_type type;      /* only the width binds its users */
+    struct ir_insn *def;     /* NULL for a constant */
+    uint64_t bits;           /* of a constant, zero-extended */
+    bool undefined;          /* a constant that stands for a register that was never written */
+    struct ir_value *same;   /* what replaces it; see ir_apply_replacements */
+    struct ir_value *likely; /* what a load probably gives back; see copies.c */
+    uint32_t uses;           /* as of the last ir_remove_dead */
     struct ir_shape shape;
 };
 
@@ -226,6 +227,9 @@ void ir_apply_replacements(struct ir_func *func);
 bool ir_is_pure(const struct ir_insn *insn);
 /* enum ptx_trait, for any kind of instruction. */
 unsigned ir_traits(const struct ir_insn *insn);
+/* What defines the value but for the constants that were added to it, whose sum goes to `offset`.
+ */
+const struct ir_insn *ir_base_of(const struct ir_value *value, uint64_t *offset);
 /* Whether its results are what the kernel's parameters hold, and if so from which offset on. */
 bool ir_reads_param(const struct ir_insn *insn, uint64_t *offset);
 /* A device function's IR_RESULTS, or NULL if it never returns. */

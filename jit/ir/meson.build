@@ -2,6 +2,7 @@ ir_sources = files(
   'calls.c',
   'contract.c',
   'convergence.c',
+  'copies.c',
   'dead.c',
   'evaluate.c',
   'frames.c',

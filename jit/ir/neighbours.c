@@ -28,6 +28,17 @@ struct director {
     uint32_t search; /* marks the history that has been seen for that store */
 };
 
+/* An atomic counts as a store. */
+static bool may_access_shared(const struct ir_insn *insn)
+{
+    static const enum ptx_op atomics[] = {OP_ATOM_BITS, OP_ATOM_INT, OP_ATOM_FLOAT, OP_ATOM_EXCH,
+                                          OP_RED_BITS,  OP_RED_INT,  OP_RED_FLOAT};
+    for (unsigned i = 0; i < COUNT_OF(atomics); i++)
+        if (ir_is_op(insn, atomics[i]))
+            return insn->ptx->space != PTX_GLOBAL;
+    return ir_may_access(insn, PTX_SHARED);
+}
+
 /* ---- Kernels that need no rehearsal ---- */
 
 static bool waits_for_other_warps(const struct ir_insn *insn)
@@ -43,10 +54,10 @@ static bool waits_for_other_warps(const struct ir_insn *insn)
 static bool may_write_after_reading(const struct ir_bb *bb, bool *has_read)
 {
     ir_foreach_insn (insn, bb) {
-        bool accesses = insn->kind == IR_CALL || ir_may_access(insn, PTX_SHARED);
+        bool accesses = insn->kind == IR_CALL || may_access_shared(insn);
         if (accesses && !ir_is_load(insn) && *has_read)
             return true;
-        *has_read |= accesses && !ir_is_op(insn, OP_ST);
+        *has_read |= accesses && (insn->kind == IR_CALL || ir_is_load(insn));
         *has_read &= !waits_for_other_warps(insn);
     }
     return false;
@@ -76,7 +87,7 @@ static bool watches(const struct ir_rehearsal *r, const struct ir_func *func,
                     const struct ir_insn *insn)
 {
     (void)r, (void)func;
-    return ir_may_access(insn, PTX_SHARED);
+    return may_access_shared(insn);
 }
 
 static struct access *record(const struct ir_rehearsal *r, const struct ir_insn *insn,

@@ -1,5 +1,6 @@
-/* Follows the kernel's pointers from its parameters, through sums, choices and calls, but not
- * through memory. A 64-bit offset that is added unscaled counts as an origin too. */
+/* Follows the kernel's pointers from its parameters, through sums, choices and calls, and through
+ * memory only as copies.c has guessed. A 64-bit offset that is added unscaled counts as an origin
+ * too. */
 #include "jit/ir/races.h"
 
 struct tracer {
@@ -18,9 +19,9 @@ static uint64_t origin_of_word(struct ir_origins *origins, uint64_t word)
     return UINT64_C(1) << index;
 }
 
-static uint64_t set_of(const uint64_t *sets, const struct ir_use *use)
+static uint64_t set_of(const uint64_t *sets, const struct ir_value *value)
 {
-    return use->value->def ? sets[use->value->id] : 0;
+    return value->def ? sets[value->id] : 0;
 }
 
 static void add(struct tracer *t, uint64_t *set, uint64_t more)
@@ -57,10 +58,10 @@ static void trace_call(struct tracer *t, uint64_t *sets, const struct ir_insn *c
     uint64_t *theirs = t->origins.sets[call->callee->index];
     ir_foreach_insn (insn, call->callee->bbs[0])
         if (insn->kind == IR_ARGUMENT)
-            add(t, &theirs[insn->dst[0]->id], set_of(sets, &call->src[insn->imm]));
+            add(t, &theirs[insn->dst[0]->id], set_of(sets, call->src[insn->imm].value));
     const struct ir_insn *results = ir_results_of(call->callee);
     for (uint32_t i = 0; results && i < call->dst_count; i++)
-        add(t, &sets[call->dst[i]->id], set_of(theirs, &results->src[i]));
+        add(t, &sets[call->dst[i]->id], set_of(theirs, results->src[i].value));
 }
 
 static void trace_insn(struct tracer *t, uint64_t *sets, const struct ir_insn *insn)
@@ -72,10 +73,12 @@ static void trace_insn(struct tracer *t, uint64_t *sets, const struct ir_insn *i
         for (uint32_t i = 0; i < insn->dst_count; i++)
             if (ir_bits(insn->dst[i]) == 64 && offset / 8 + i < t->param_words)
                 add(t, &sets[insn->dst[i]->id], origin_of_word(&t->origins, offset / 8 + i));
+    } else if (insn->dst_count == 1 && insn->dst[0]->likely) {
+        add(t, &sets[insn->dst[0]->id], set_of(sets, insn->dst[0]->likely));
     } else if (insn->dst_count == 1) {
         for (uint32_t i = 0; i < insn->src_count; i++)
             if (insn->kind == IR_PHI || (i < 3 && (carriers(insn) >> i & 1)))
-                add(t, &sets[insn->dst[0]->id], set_of(sets, &insn->src[i]));
+                add(t, &sets[insn->dst[0]->id], set_of(sets, insn->src[i].value));
     }
 }
 
@@ -98,6 +101,6 @@ struct ir_origins ir_find_origins(const struct ir_program *program)
 uint64_t ir_origins_of(const struct ir_origins *origins, const struct ir_func *func,
                        const struct ir_insn *access)
 {
-    uint64_t set = set_of(origins->sets[func->index], &access->src[0]);
+    uint64_t set = set_of(origins->sets[func->index], access->src[0].value);
     return set ? set : IR_OTHER_ORIGIN;
 }

@@ -33,6 +33,7 @@ struct director {
     struct ir_rehearsal r;
     const struct ir_origins *origins;
     struct footprint *footprints; /* by origin */
+    uint64_t flags;
 };
 
 static uint64_t parameters_behind(const struct ir_origins *origins, const struct ir_func *func,
@@ -151,6 +152,20 @@ static void note_overlap(struct jit_overlaps *overlaps, struct jit_overlap found
         overlaps->pairs[overlaps->count++] = found;
 }
 
+/* A loop on a flag, as in a scan's look-back or a grid's barrier, shows that the blocks keep an
+ * order of their own. Returns the origins of the integers that are read in that way. */
+static uint64_t find_flags(const struct ir_program *program, const struct ir_origins *origins)
+{
+    uint64_t flags = 0;
+    for (uint32_t i = 0; i < program->func_count && program->polls; i++)
+        ir_foreach_bb (bb, program->funcs[i])
+            ir_foreach_insn (insn, bb)
+                if (bb->loop && ir_is_load(insn) && insn->ptx->space != PTX_SHARED &&
+                    ir_is_strong(insn) && !ptx_type_is_float(insn->ptx->types[0]))
+                    flags |= ir_origins_of(origins, program->funcs[i], insn);
+    return flags;
+}
+
 static void rehearse_with(struct director *d, uint64_t sample)
 {
     const struct ir_origins *origins = d->origins;
@@ -164,8 +179,9 @@ static void rehearse_with(struct director *d, uint64_t sample)
     }
     for (uint32_t out = 0; out < origins->count; out++) {
         for (uint32_t in = 0; in < origins->count; in++) {
-            uint32_t axes =
-                in == out ? 0 : axes_of_overlap(&d->footprints[in], &d->footprints[out]);
+            if (in == out || (d->flags & ~(UINT64_C(1) << in)))
+                continue;
+            uint32_t axes = axes_of_overlap(&d->footprints[in], &d->footprints[out]);
             note_overlap(&d->r.program->overlaps,
                          (struct jit_overlap){origins->words[in], origins->words[out], axes});
         }
@@ -199,7 +215,8 @@ void ir_find_overlaps(struct ir_program *program, const struct ir_origins *origi
                                .most_rounds = MOST_ROUNDS,
                                .watches = watches,
                                .perform = perform},
-                         .origins = origins};
+                         .origins = origins,
+                         .flags = find_flags(program, origins)};
     rehearse_with(&d, 2 * threads);
     rehearse_with(&d, 64 * (threads < JIT_LANES ? JIT_LANES : threads));
 }

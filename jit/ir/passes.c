@@ -33,6 +33,8 @@ static void run_passes(struct ir_func *func)
 
 static void settle_races(struct ir_program *program)
 {
+    for (uint32_t i = 0; i < program->func_count; i++)
+        ir_guess_copies(program->funcs[i]);
     struct ir_origins origins = ir_find_origins(program);
     ir_find_overlaps(program, &origins);
     ir_hold_outputs(program, &origins);

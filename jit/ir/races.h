@@ -6,6 +6,9 @@
 
 #include "jit/ir/ir.h"
 
+/* copies.c, which comes before the rest. */
+void ir_guess_copies(struct ir_func *func);
+
 /* ---- origins.c: which of the kernel's parameters an address may come from ---- */
 
 enum { IR_MOST_ORIGINS = 63 };

@@ -2,9 +2,11 @@
  * that are bound for it. */
 #include "jit/ir/rehearsal.h"
 
+#include <string.h>
+
 /* What is known of one block. */
 struct scene {
-    bool is_due;
+    bool is_due, was_played;
     struct ir_crowd due;
     struct ir_history *history;
     uint32_t rounds_left; /* of a header */
@@ -37,12 +39,10 @@ static void set_all(struct ir_figure *figure, uint64_t bits)
 }
 
 /* Returns where to write what each actor has. */
-static uint64_t *spread(struct ir_rehearsal *r, struct ir_figure *figure)
+static uint64_t *make_room(struct ir_rehearsal *r, struct ir_figure *figure)
 {
     if (!figure->each)
         figure->each = ARENA_NEW(r->program->arena, uint64_t, r->cast_size);
-    for (uint32_t i = 0; i < r->cast_size && !figure->varies; i++)
-        figure->each[i] = figure->all;
     figure->varies = true;
     r->budget -= r->cast_size;
     return figure->each;
@@ -56,10 +56,12 @@ static void copy_figure(struct ir_rehearsal *r, struct ir_figure *to, struct ir_
         set_all(to, from.all);
         return;
     }
-    uint64_t *each = spread(r, to);
-    for (uint32_t i = 0; i < r->cast_size; i++)
-        if (!crowd || ir_crowd_has(crowd, i))
-            each[i] = ir_figure_at(&from, i);
+    struct ir_figure old = *to;
+    uint64_t *each = make_room(r, to);
+    if (!crowd)
+        memcpy(each, from.each, r->cast_size * sizeof *each);
+    for (uint32_t i = 0; crowd && i < r->cast_size; i++)
+        each[i] = ir_figure_at(ir_crowd_has(crowd, i) ? &from : &old, i);
 }
 
 /* ---- Inputs ---- */
@@ -96,7 +98,7 @@ static void make_up(struct ir_stage *stage, const struct ir_value *value)
     } else if (ir_is_uniform(value)) {
         set_all(figure, ir_low_bits(uniform_sample(r, value), ir_bits(value)));
     } else {
-        uint64_t *each = spread(r, figure);
+        uint64_t *each = make_room(r, figure);
         for (uint32_t i = 0; i < r->cast_size; i++)
             each[i] = ir_low_bits(lane_sample(i), ir_bits(value));
     }
@@ -135,22 +137,20 @@ static uint64_t read_sreg(const struct ir_rehearsal *r, const struct ir_actor *a
 static void compute(struct ir_stage *stage, const struct ir_insn *insn, struct ir_figure *result)
 {
     struct ir_figure sources[IR_MOST_EVALUATED_SOURCES];
-    uint64_t x[IR_MOST_EVALUATED_SOURCES] = {0};
     bool varies = false;
+    bool is_unknown = false;
     for (uint32_t k = 0; k < insn->src_count; k++) {
         sources[k] = figure_of(stage, insn->src[k].value);
         varies |= sources[k].varies;
-        x[k] = sources[k].all;
+        is_unknown |= !sources[k].varies && sources[k].all == IR_UNKNOWN;
     }
-    if (!varies) {
-        set_all(result, ir_evaluate(insn, x));
-        return;
-    }
-    uint64_t *each = spread(stage->r, result);
-    for (uint32_t i = 0; i < stage->r->cast_size; i++) {
-        for (uint32_t k = 0; k < insn->src_count; k++)
-            x[k] = ir_figure_at(&sources[k], i);
-        each[i] = ir_evaluate(insn, x);
+    if (is_unknown && !ir_is_op(insn, OP_AND) && !ir_is_op(insn, OP_OR)) {
+        set_all(result, IR_UNKNOWN);
+    } else if (varies) {
+        ir_evaluate(insn, sources, make_room(stage->r, result), stage->r->cast_size);
+    } else {
+        result->varies = false;
+        ir_evaluate(insn, sources, &result->all, 1);
     }
 }
 
@@ -159,7 +159,7 @@ static void broadcast(struct ir_stage *stage, const struct ir_insn *insn, struct
     struct ir_figure values = figure_of(stage, insn->src[0].value);
     struct ir_figure lanes = figure_of(stage, insn->src[1].value);
     struct ir_figure controls = figure_of(stage, insn->src[2].value);
-    uint64_t *each = spread(stage->r, result);
+    uint64_t *each = make_room(stage->r, result);
     for (uint32_t i = 0; i < stage->r->cast_size; i++) {
         uint32_t within = ~(uint32_t)(ir_figure_at(&controls, i) >> 8) % JIT_LANES;
         uint32_t source = (i & ~within) | ((uint32_t)ir_figure_at(&lanes, i) & within);
@@ -176,10 +176,12 @@ static void find_result(struct ir_stage *stage, const struct ir_insn *insn, uint
         copy_figure(r, result, stage->incoming[value->id], NULL);
     } else if (insn->kind == IR_ARGUMENT) {
         copy_figure(r, result, figure_of(stage->caller, stage->call->src[insn->imm].value), NULL);
+    } else if (value->likely) {
+        copy_figure(r, result, figure_of(stage, value->likely), NULL);
     } else if (insn->kind == IR_ORIGIN) {
         set_all(result, 0);
     } else if (insn->kind == IR_SREG && read_sreg(r, r->cast, insn->imm) != IR_UNKNOWN) {
-        uint64_t *each = spread(r, result);
+        uint64_t *each = make_room(r, result);
         for (uint32_t i = 0; i < r->cast_size; i++)
             each[i] = read_sreg(r, &r->cast[i], insn->imm);
     } else if (ir_can_evaluate(insn)) {
@@ -252,20 +254,24 @@ static struct ir_history *join(struct arena *arena, struct ir_history *x, struct
     return both;
 }
 
+static bool is_empty(const struct ir_crowd *crowd)
+{
+    uint32_t any = 0;
+    for (unsigned i = 0; i < COUNT_OF(crowd->warps); i++)
+        any |= crowd->warps[i];
+    return !any;
+}
+
 static void send(struct ir_stage *stage, const struct ir_bb *from, const struct ir_bb *to,
                  const struct ir_crowd *crowd)
 {
     struct ir_rehearsal *r = stage->r;
     struct scene *scene = &stage->scenes[to->id];
-    uint32_t any = 0;
     uint32_t left_alone = 0;
     for (unsigned i = 0; i < COUNT_OF(crowd->warps); i++) {
-        any |= crowd->warps[i];
         left_alone |= scene->due.warps[i] & ~crowd->warps[i];
         scene->due.warps[i] |= crowd->warps[i];
     }
-    if (!any)
-        return;
     ir_foreach_phi (phi, to)
         if (stage->roles[phi->dst[0]->id])
             copy_figure(r, &stage->incoming[phi->dst[0]->id],
@@ -296,18 +302,22 @@ static uint32_t rounds_for(const struct ir_stage *stage, const struct ir_bb *hea
     return 2;
 }
 
-/* In a loop's last round everyone takes its exits, so that what follows is rehearsed too. */
+/* A loop's last round stands for all the later ones. Everyone then takes its exits, and also an arm
+ * that nobody has taken so far. */
 static void leave_block(struct ir_stage *stage, const struct ir_bb *bb)
 {
     bool is_last_round = bb->loop && stage->scenes[bb->loop->header->id].rounds_left == 0;
     for (uint32_t i = 0; i < bb->succ_count; i++) {
         const struct ir_bb *to = bb->succ[i];
         struct ir_crowd crowd = stage->r->active;
-        if (bb->cond && !(is_last_round && !ir_loop_has(bb->loop, to)))
+        if (bb->cond)
             crowd = takers(stage, bb, bb->end == IR_BRANCH ? i == 0 : !bb->exit_when);
+        bool is_untried = to->pred_count == 1 && !stage->scenes[to->id].was_played;
+        if (is_last_round && (!ir_loop_has(bb->loop, to) || (is_untried && is_empty(&crowd))))
+            crowd = stage->r->active;
         if (ir_is_header(to) && to->id > bb->id)
             stage->scenes[to->id].rounds_left = rounds_for(stage, to);
-        if (to->id > bb->id || !is_last_round)
+        if (!is_empty(&crowd) && (to->id > bb->id || !is_last_round))
             send(stage, bb, to, &crowd);
     }
 }
@@ -319,7 +329,8 @@ static void play_block(struct ir_stage *stage, const struct ir_bb *bb)
     r->active = scene->due;
     r->history = scene->history;
     bool goes_on = ir_is_header(bb) && r->budget >= 0;
-    *scene = (struct scene){.rounds_left = goes_on ? scene->rounds_left - 1 : 0};
+    *scene =
+        (struct scene){.was_played = true, .rounds_left = goes_on ? scene->rounds_left - 1 : 0};
     r->budget -= JIT_LANES;
     ir_foreach_insn (insn, bb)
         play_insn(stage, insn);
@@ -330,7 +341,8 @@ static void play_function(struct ir_stage *stage)
 {
     const struct ir_func *func = stage->func;
     stage->is_running = true;
-    stage->scenes[0] = (struct scene){true, stage->r->active, stage->r->history, 0};
+    stage->scenes[0] =
+        (struct scene){.is_due = true, .due = stage->r->active, .history = stage->r->history};
     for (uint32_t id = 0; id < func->bb_count;) {
         const struct ir_bb *bb = func->bbs[id];
         if (stage->scenes[id].is_due)

@@ -20,12 +20,6 @@ struct ir_actor {
     uint32_t block[3];
 };
 
-/* What each actor has in one value. */
-struct ir_figure {
-    bool varies;
-    uint64_t all, *each;
-};
-
 /* A set of actors. */
 struct ir_crowd {
     uint32_t warps[IR_LARGEST_CAST / JIT_LANES];
@@ -76,11 +70,6 @@ struct ir_rehearsal {
 void ir_rehearse(struct ir_rehearsal *r);
 /* roles.c: fills in r->roles. */
 void ir_find_roles(struct ir_rehearsal *r);
-
-static inline uint64_t ir_figure_at(const struct ir_figure *figure, uint32_t actor)
-{
-    return figure->varies ? figure->each[actor] : figure->all;
-}
 
 static inline bool ir_crowd_has(const struct ir_crowd *crowd, uint32_t actor)
 {

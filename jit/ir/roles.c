@@ -24,6 +24,19 @@ static bool tests_a_bound(const struct ir_insn *insn)
            insn->src[0].value->def && insn->src[1].value->def;
 }
 
+/* As `t == pivot` does. Left unknown, it would seem to let all threads through at once. */
+static bool picks_a_thread(const struct ir_insn *insn)
+{
+    if (!ir_is_op(insn, OP_SETP) || (!ptx_has(insn->ptx, MOD_EQ) && !ptx_has(insn->ptx, MOD_NE)))
+        return false;
+    for (unsigned i = 0; i < 2; i++) {
+        const struct ir_insn *index = insn->src[i].value->def;
+        if (index && index->kind == IR_SREG && index->imm <= SREG_TID_Z)
+            return true;
+    }
+    return false;
+}
+
 static void mark_call(struct marker *m, const struct ir_insn *call)
 {
     uint8_t *theirs = m->r->roles[call->callee->index];
@@ -44,10 +57,14 @@ static void mark_sources(struct marker *m, const struct ir_func *func, const str
     if (m->r->watches(m->r, func, insn))
         raise_role(m, m->roles, insn->src[0].value, IR_ROLE_ADDRESS);
     enum ir_role role = insn->dst_count ? m->roles[insn->dst[0]->id] : IR_ROLE_NONE;
+    if (role && insn->dst[0]->likely)
+        raise_role(m, m->roles, insn->dst[0]->likely, role);
     if (!role || (insn->kind != IR_PHI && !ir_can_evaluate(insn) && !ir_is_broadcast(insn)))
         return;
     if (role == IR_ROLE_GUARD && tests_a_bound(insn))
         role = IR_ROLE_BOUND;
+    if (!m->r->grid_size && picks_a_thread(insn))
+        role = IR_ROLE_ADDRESS;
     for (uint32_t i = 0; i < insn->src_count; i++)
         raise_role(m, m->roles, insn->src[i].value, role);
 }

@@ -71,6 +71,8 @@ static int64_t stride_of(const struct ir_value *value, unsigned depth)
         return (int32_t)value->shape.stride;
     if (depth++ == DEEPEST)
         return 0;
+    if (value->likely)
+        return stride_of(value->likely, depth);
     switch (insn->kind) {
     case IR_ARGUMENT:
     case IR_CALL:
