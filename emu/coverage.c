@@ -40,7 +40,7 @@ size_t coverage_row_length(const struct ptx_function *function)
 static void count_event(struct jit_warp *warp, uint32_t active, jit_site site, enum jit_event event,
                         uint32_t count, const struct jit_lanes *in)
 {
-    const struct emu_coverage *coverage = cluster_of(warp)->grid->config.module->library->coverage;
+    const struct emu_coverage *coverage = cluster_of(warp)->grid->config.module->library->watch;
     if (!coverage)
         return;
     const size_t *start = &coverage->starts[site >> 32];
@@ -58,13 +58,6 @@ static void count_event(struct jit_warp *warp, uint32_t active, jit_site site, e
         held += in->lane[lane] & 1;
     if (held)
         __atomic_fetch_add(&counter->guard_held, held, __ATOMIC_RELAXED);
-}
-
-void coverage_start(void)
-{
-    static const struct emu_observer counting = {.hooks = JIT_HOOK_FLOW, .event = count_event};
-    if (getenv(COVERAGE_VARIABLE))
-        emu_observer = &counting;
 }
 
 /* ---- Files. What fails leaves the reason in errno. ---- */
@@ -126,7 +119,7 @@ static struct emu_coverage *open_files(const struct ptx_module *ptx, const char 
 
 /* The module is read now, since one that is never used counts too. If it cannot be read, its first
  * use will say why. */
-void coverage_open(struct emu_library *library)
+static void open_library(struct emu_library *library)
 {
     static struct emu_settings settings;
     const char *folder = getenv(COVERAGE_VARIABLE);
@@ -136,15 +129,28 @@ void coverage_open(struct emu_library *library)
     struct ptx_error error;
     struct ptx_module *ptx = ptx_image_load(library->image, library->image_size,
                                             settings.card.capability, &choice, &error);
-    if (ptx && !(library->coverage = open_files(ptx, folder)))
+    if (ptx && !(library->watch = open_files(ptx, folder)))
         failure_report("a module's coverage is lost: cannot write to %s: %s", folder,
                        strerror(errno));
     ptx_module_release(ptx);
 }
 
-void coverage_close(struct emu_library *library)
+static void close_library(struct emu_library *library)
 {
-    if (library->coverage)
-        munmap(library->coverage->counters, library->coverage->bytes);
-    free(library->coverage);
+    struct emu_coverage *coverage = library->watch;
+    if (coverage)
+        munmap(coverage->counters, coverage->bytes);
+    free(coverage);
+}
+
+void coverage_start(void)
+{
+    static const struct emu_observer counting = {
+        .hooks = JIT_HOOK_FLOW,
+        .event = count_event,
+        .library_created = open_library,
+        .library_released = close_library,
+    };
+    if (getenv(COVERAGE_VARIABLE))
+        emu_observer = &counting;
 }

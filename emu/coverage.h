@@ -25,11 +25,7 @@ struct coverage_counter {
 /* A bound on the function's instructions, for which its body need not be parsed. */
 size_t coverage_row_length(const struct ptx_function *function);
 
-struct emu_library;
-
-/* These do nothing in a plain run. A library may be opened before the device is initialized. */
+/* Becomes the observer if the environment asks for it. */
 void coverage_start(void);
-void coverage_open(struct emu_library *library);
-void coverage_close(struct emu_library *library);
 
 #endif

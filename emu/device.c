@@ -1,14 +1,13 @@
 /* Makes the devices that the environment asks for. */
 #include "emu/device.h"
 
-#include "emu/check/check.h"
-#include "emu/coverage.h"
 #include "emu/memory.h"
-#include "emu/profile/start.h"
+#include "emu/observer.h"
 #include "emu/share/ledger.h"
 #include "emu/workers.h"
 #include "include/cuda_memory.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 struct emu_aids emu_aids;
@@ -82,10 +81,7 @@ static enum status initialize(void)
     if (!emu_settings_read(&settings))
         return ST_NO_DEVICE;
     emu_aids = settings.aids;
-    coverage_start();
-    check_start();
-    profile_start();
-    trace_start();
+    emu_observer_choose();
     emu_ledger_configure("", settings.machine_memory);
     emu_memory_configure(settings.backed);
     emu_workers_configure(settings.threads, settings.cpus);

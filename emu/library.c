@@ -1,5 +1,4 @@
 /* An image of device code, and why one cannot be used. */
-#include "emu/coverage.h"
 #include "emu/lock.h"
 #include "emu/module.h"
 #include "emu/observer.h"
@@ -29,7 +28,8 @@ struct emu_library *emu_library_create(const void *image, size_t size)
         .image_size = size,
         .function_base = first_function_base + count++ * library_span,
     };
-    coverage_open(library);
+    emu_observer_choose_early();
+    EMU_OBSERVE(library_created, library);
     return library;
 }
 
@@ -218,6 +218,6 @@ void emu_library_release(struct emu_library *library)
     if (library->jit)
         jit_module_release(library->jit);
     free(library->registers);
-    coverage_close(library);
+    EMU_OBSERVE(library_released, library);
     free(library);
 }

@@ -25,6 +25,7 @@ emu_core_sources = files(
   'stream.c',
   'submit.c',
   'task.c',
+  'tools.c',
   'transfer.c',
   'turns.c',
   'verify.c',

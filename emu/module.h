@@ -16,8 +16,8 @@ struct emu_library {
     struct ptx_error *error;      /* if its creator wants to know what is wrong with the PTX */
     const struct ptx_module *ptx; /* once parsed */
     struct jit_module *jit;
-    uint8_t *registers;            /* by function index, as the cubin for the card says; or zeros */
-    struct emu_coverage *coverage; /* NULL in a plain run */
+    uint8_t *registers; /* by function index, as the cubin for the card says; or zeros */
+    void *watch;        /* the observer's */
     uint64_t function_base;
     struct emu_allocation **managed; /* by variable index; all contexts share them */
     LIST_HEAD(, emu_module) modules;

@@ -37,7 +37,9 @@ struct emu_observer {
     void (*library_parsed)(const struct emu_library *library, const struct ptx_module *ptx,
                            const struct emu_card *card);
 
-    /* These hold the lock. */
+    /* These hold the lock. Only a tool that is chosen early sees every library. */
+    void (*library_created)(struct emu_library *library);
+    void (*library_released)(struct emu_library *library);
     void (*task_queued)(struct emu_task *task);
     void (*task_started)(struct emu_task *task);
     void (*task_ended)(struct emu_task *task);
@@ -53,8 +55,13 @@ struct emu_observer {
     void (*call_ended)(const char *name, enum status status);
 };
 
-/* NULL in a plain run. It is set when the device is initialized, and never changes after. */
+/* NULL in a plain run. It never changes once the device is initialized. */
 extern const struct emu_observer *emu_observer;
+
+/* These set it to the tool that the environment asks for. The first runs as libraries are
+ * registered, before the program's main, and the second when the device is initialized. */
+void emu_observer_choose_early(void);
+void emu_observer_choose(void);
 
 #define EMU_OBSERVES(callback) (__builtin_expect(emu_observer != NULL, 0) && emu_observer->callback)
 #define EMU_OBSERVE(callback, ...) \

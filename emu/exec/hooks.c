@@ -6,8 +6,6 @@
 #include "emu/registered.h"
 #include "jit/routines.h"
 
-const struct emu_observer *emu_observer;
-
 static void check_store(struct jit_warp *warp, uint32_t active, jit_site site,
                         const struct jit_lanes *addresses)
 {

@@ -89,8 +89,9 @@ enum status emu_node_set_attribute(struct emu_node *node, cudaLaunchAttributeID 
     if (id == cudaLaunchAttributeClusterDimension)
         return reshape(node, launch->cooperative, &value->clusterDim);
     if (id == cudaLaunchAttributeDeviceUpdatableKernelNode)
-        return report(ST_NOT_SUPPORTED, "cudaLaunchAttributeDeviceUpdatableKernelNode is not "
-                                        "supported: kernels cannot change graphs");
+        return report_failure(ST_NOT_SUPPORTED,
+                              "cudaLaunchAttributeDeviceUpdatableKernelNode is not "
+                              "supported: kernels cannot change graphs");
     TRY(emu_hint_check(id, value));
     return emu_node_set_hint(node, id, value)
                ? ST_OK

@@ -63,8 +63,9 @@ enum status emu_exec_create(struct emu_context *context, struct emu_graph *graph
     if (params->flags & ~(uint64_t)ALL_FLAGS)
         return refuse(ST_INVALID_VALUE, "%#llx are no flags of an executable graph", params->flags);
     if (params->flags & cudaGraphInstantiateFlagDeviceLaunch)
-        return report(ST_NOT_SUPPORTED, "cudaGraphInstantiateFlagDeviceLaunch is not supported: "
-                                        "kernels cannot launch graphs");
+        return report_failure(ST_NOT_SUPPORTED,
+                              "cudaGraphInstantiateFlagDeviceLaunch is not supported: "
+                              "kernels cannot launch graphs");
     if (emu_handle_find(EMU_HANDLE_EXEC, graph->exec) && emu_graph_any(graph, EMU_UNIQUE_NODES))
         return refuse(ST_NOT_SUPPORTED, "this graph can have only one executable graph at a time");
     if (graph->parent && graph->parent->params.type == cudaGraphNodeTypeConditional)

@@ -1,9 +1,11 @@
 #include "libs/common/stand_in.h"
 
+#include "base/failure.h"
+
 void stand_in_report_missing(const char *name, atomic_bool *reported)
 {
     if (!atomic_exchange(reported, true))
-        hw_message("%s is not supported", name);
+        failure_report("%s is not supported", name);
 }
 
 bool stand_in_get_version_part(unsigned part, int *value)
