@@ -6,6 +6,7 @@
 #include "ptx/fatbin.h"
 #include "ptx/resources.h"
 
+#include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,18 +94,25 @@ static enum status explain(const struct emu_card *card, const char *wanted,
     }
 }
 
-/* A library's modules are all built alike, so once is enough. */
-static void warn_of_other_source(const struct emu_card *card, const char *wanted,
+/* A program's modules are mostly built alike, so once is enough. Nobody rebuilds a wheel, so the
+ * cure is a card for that PTX where we have one. */
+static void warn_of_other_source(const struct emu_library *library, const struct emu_card *card,
                                  const struct ptx_fatbin_choice *choice)
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
     if (!choice->card_target || atomic_flag_test_and_set(&warned))
         return;
+    struct emu_card other;
+    bool found = false;
+    for (unsigned i = 0; !found && emu_card_at(i, &other); i++)
+        found = other.capability == choice->target && other.capability != card->capability;
+    Dl_info file;
     hw_message("%s runs from PTX for compute_%u%s, where the %s would run code built for "
-               "compute_%u%s, so what depends on __CUDA_ARCH__ can differ; a build under "
-               "`hostwarp build` keeps the card's PTX",
-               wanted, choice->target, choice->suffix, card->id, choice->card_target,
-               choice->card_suffix);
+               "compute_%u%s, so what depends on __CUDA_ARCH__ can differ; %s%s%s",
+               dladdr(library->image, &file) ? basename(file.dli_fname) : "a module",
+               choice->target, choice->suffix, card->id, choice->card_target, choice->card_suffix,
+               found ? "use --device " : "", found ? other.id : "",
+               found ? ", or build it under `hostwarp build`" : "build it under `hostwarp build`");
 }
 
 struct register_table {
@@ -144,7 +152,7 @@ static enum status load(struct emu_library *library, const struct emu_card *card
     if (library->error && choice.outcome == PTX_FATBIN_FAILED)
         *library->error = error;
     if (*ptx && choice.outcome == PTX_FATBIN_LOADED) {
-        warn_of_other_source(card, wanted, &choice);
+        warn_of_other_source(library, card, &choice);
         EMU_OBSERVE(library_parsed, library, *ptx, card);
         if (!read_registers(library, *ptx, card)) {
             ptx_module_release(*ptx);

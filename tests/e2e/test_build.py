@@ -100,6 +100,8 @@ def test_ptx_stands_in_for_the_cards_machine_code(tmp_path):
     assert done.stdout == probe_line()
     [message] = done.stderr.splitlines()
     assert "PTX for compute_120, where the h100 would run code built for compute_90" in message
+    assert message.startswith("hostwarp: probe runs")
+    assert "--device rtx5090" in message
     assert "built for compute_90" in run(HOSTWARP, "inspect", tmp_path / "probe").stdout
     run(HOSTWARP, "run", "--device", "a100", tmp_path / "probe", status=1)
     run(HOSTWARP, "inspect", "--device", "a100", tmp_path / "probe", status=1)
