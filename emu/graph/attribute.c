@@ -39,10 +39,11 @@ bool emu_node_set_hint(struct emu_node *node, cudaLaunchAttributeID id,
 {
     size_t size = 0;
     void *hint = find_hint(&node->hints, id, &size);
-    if (hint)
-        memcpy(hint, value, size);
+    if (!hint)
+        return false;
+    memcpy(hint, value, size);
     node->hints.priority = emu_clamp_priority(node->hints.priority);
-    return hint;
+    return true;
 }
 
 enum status emu_node_get_attribute(const struct emu_node *node, cudaLaunchAttributeID id,
