@@ -31,9 +31,21 @@ static uint64_t run_bits(size_t first, uint32_t count)
     return ((UINT64_C(1) << count) - 1) << first % WORD_BITS;
 }
 
+/* Single windows fill the lower half in steps of its golden section, which keeps them far apart,
+ * so that an overrun faults rather than reach another block's memory. Longer runs start in the
+ * upper half, which that leaves in one piece. */
+static size_t place_to_try(size_t turn, uint32_t count)
+{
+    enum { HALF = WINDOW_LIMIT / 2, STEP = HALF * 618 / 1000 | 1 };
+    if (count > 1)
+        return (HALF + turn * count) % WINDOW_LIMIT;
+    return turn < HALF ? turn * STEP % HALF : turn;
+}
+
 static uint8_t *take_run(uint32_t count)
 {
-    for (size_t first = 0; first < WINDOW_LIMIT; first += count) {
+    for (size_t turn = 0; turn < WINDOW_LIMIT / count; turn++) {
+        size_t first = place_to_try(turn, count);
         if (!(taken[first / WORD_BITS] & run_bits(first, count))) {
             taken[first / WORD_BITS] |= run_bits(first, count);
             return first_window + first * JIT_SHARED_WINDOW;
