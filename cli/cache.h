@@ -2,11 +2,11 @@
 #ifndef HOSTWARP_CLI_CACHE_H
 #define HOSTWARP_CLI_CACHE_H
 
-#include "jit/cache.h"
+#include "jit/cache/disk.h"
 
 #define CACHE_NOWHERE "there is no cache: set HOME, XDG_CACHE_HOME or HOSTWARP_CACHE_DIR"
 
-/* For the errno of a function of jit/cache.h. */
+/* For the errno of a function of jit/cache/disk.h. */
 const char *cache_failure(int error);
 
 #endif

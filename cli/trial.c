@@ -44,7 +44,7 @@ static cudaError_t launch_squares(void *runtime, unsigned **out, const char **st
 
 char *trial_run(void)
 {
-    text_set_variable("HOSTWARP_DEBUG", "no-cache"); /* so that the compiler has to load */
+    text_set_variable("HOSTWARP_DEBUG", "compile,no-cache"); /* so that the compiler has to run */
     const struct words *folders = &layout_find()->stand_in_folders;
     char *path = text_format("%s/libcudart.so.13", folders->count ? folders->items[0] : "");
     void *runtime = dlopen(path, RTLD_NOW);

@@ -1,4 +1,5 @@
 /* An image of device code, and why one cannot be used. */
+#include "emu/exec/services.h"
 #include "emu/lock.h"
 #include "emu/module.h"
 #include "emu/observer.h"
@@ -158,7 +159,7 @@ static enum status load(struct emu_library *library, const struct emu_card *card
             ptx_module_release(*ptx);
             return ST_NO_MEMORY;
         }
-        return (*jit = jit_module_create(*ptx)) ? ST_OK : ST_NO_MEMORY;
+        return (*jit = jit_module_create(*ptx, &emu_services)) ? ST_OK : ST_NO_MEMORY;
     }
     if (*ptx)
         ptx_module_release(*ptx);

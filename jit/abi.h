@@ -11,6 +11,8 @@
 #ifndef HOSTWARP_JIT_ABI_H
 #define HOSTWARP_JIT_ABI_H
 
+#include "base/x86/context.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -28,6 +30,7 @@ typedef uint64_t jit_site;
 struct jit_grid {
     const uint8_t *params;     /* aligned to 64 bytes */
     const uint64_t *variables; /* the address of each global and const variable, by its index */
+    const uint32_t *links;     /* see struct jit_links */
     uint64_t function_base;    /* a function's address is this plus JIT_FUNCTION_STRIDE * index */
     uint64_t const_begin, const_end; /* the module's constant memory */
     uint64_t id;
@@ -48,11 +51,7 @@ struct jit_block {
     uint32_t sm;
     uint32_t votes, tally; /* of a reducing barrier: so far, which starts at 0, and in the end */
     struct jit_counters *counters; /* JIT_HOOK_COUNT */
-};
-
-/* Where a stack stands while it does not run. */
-struct jit_context {
-    void *ip, *sp, *bp;
+    struct interp_program *program; /* if the block is interpreted */
 };
 
 /* Memory in which an aligned access need not call the hook; see JIT_HOOK_CLEARANCES. */
@@ -60,15 +59,15 @@ struct jit_clearance {
     uint64_t begin, end;
 };
 enum { JIT_CLEARANCES = 256 };
-#define JIT_CLEARANCE_OF(site) ((unsigned)((site) + ((site) >> 32) * 101) % JIT_CLEARANCES)
+#define JIT_CLEARANCE_OF(site) ((unsigned)(site) % JIT_CLEARANCES)
 
 struct jit_warp {
     /* When all of a strand's lanes reach `bar.sync 0`, compiled code saves its context here, loads
      * the context `next`, and jumps there with `next` in rdi and this warp in rsi. No other
      * register survives. Linking a block's warps in a ring makes that the whole barrier; linking
      * them to the scheduler lets it count. Whoever resumes a warp passes the warp in rdi. */
-    struct jit_context context;
-    struct jit_context *next;
+    struct stack_context context;
+    struct stack_context *next;
     const struct jit_grid *grid;
     struct jit_block *block;
     uint8_t *local;    /* lane n's local memory starts at n * jit_code.local_stride */
@@ -89,6 +88,15 @@ struct jit_warp {
  * instead runs every warp of `count` blocks, from block->id on along x. It keeps block->id and
  * warp->index up to date, and sets warp->lanes itself. */
 typedef void jit_entry(struct jit_warp *warp, uint32_t count);
+
+/* Runs the rest of an interpreted call, from a basic block of a lane function on. */
+typedef void jit_resume(struct jit_warp *warp, void *frame, void *scratch, uint64_t point);
+#define JIT_RESUME_POINT(function, bb) ((uint64_t)(function) << 32 | (bb))
+
+/* An object has one or the other under this name. */
+#define JIT_ENTRY_SYMBOL "hostwarp_entry"
+/* Keeps a device function from taking the name of a routine or of memcpy. */
+#define JIT_FUNCTION_PREFIX "device."
 
 /* A value in each lane, zero-extended. */
 struct jit_lanes {

@@ -1,23 +1,30 @@
-/* Runnable code for the kernels of a module, from memory, the disk cache or the compiler.
+/* Runnable code for the kernels of a module, from memory, the disk cache or the front end.
  * Every call here is safe from any thread. */
 #ifndef HOSTWARP_JIT_KERNEL_H
 #define HOSTWARP_JIT_KERNEL_H
 
 #include "jit/abi.h"
-#include "jit/compile.h"
+#include "jit/services.h"
+#include "jit/spec.h"
 
 struct jit_module;
 
 struct jit_code {
-    jit_entry *entry;
+    /* It may change from the interpreter to machine code at any time. The rest holds for both. */
+    jit_entry *_Atomic entry;
+    struct interp_program *program; /* for jit_block.program */
+    const uint32_t *links;          /* for jit_grid.links */
     struct jit_facts facts;
     const struct ptx_kernel *kernel;
-    const uint8_t *text; /* the machine code */
-    size_t text_size;
 };
 
+/* Whether a block that starts now is interpreted. */
+bool jit_code_is_interpreted(const struct jit_code *code);
+/* Whether blocks are interpreted only because the compiler is still at work. */
+bool jit_code_awaits_compiler(const struct jit_code *code);
+
 /* Takes ownership of `ptx`, also when it fails. */
-struct jit_module *jit_module_create(struct ptx_module *ptx);
+struct jit_module *jit_module_create(struct ptx_module *ptx, const struct jit_services *services);
 /* Frees the module's code too: none of it may be running. */
 void jit_module_release(struct jit_module *module);
 
@@ -26,8 +33,8 @@ const struct ptx_kernel *jit_kernel_prepare(struct jit_module *module,
                                             const struct ptx_function *entry,
                                             struct ptx_error *error);
 
-/* Fills in spec->debug, and spec->aligned_params with what the code assumes, which holds for
- * `params` (NULL: assume nothing). The code belongs to the module. */
+/* Replaces `spec` by what the code assumes, which holds for it and for `params` (NULL: assume
+ * nothing of them). It does not wait for the compiler. The code belongs to the module. */
 const struct jit_code *jit_code_get(struct jit_module *module, const struct ptx_kernel *kernel,
                                     struct jit_spec *spec, const void *params,
                                     struct ptx_error *error);

@@ -60,7 +60,7 @@ struct strand {
     uint32_t stalls, repeats, stalled_lanes;
     jit_site stalled_site;
     /* Its context and the used part of its stack, while another strand has the warp's. */
-    struct jit_context context;
+    struct stack_context context;
     uint8_t *saved;
     size_t saved_capacity;
 };
@@ -89,7 +89,8 @@ struct block {
     struct cluster *cluster;
     struct warp *warps;
     struct warp *first; /* in the ring */
-    jit_entry *entry;
+    const struct jit_code *code;
+    jit_entry *entry;    /* as the code had it when the block started */
     uint32_t run_length; /* the `count` of jit_entry */
     uint32_t live;       /* a mask of the warps that have not exited */
     bool in_ring, barriers_used;
@@ -102,7 +103,7 @@ struct region {
 };
 
 struct cluster {
-    struct jit_context scheduler;
+    struct stack_context scheduler;
     struct emu_grid *grid;
     struct cluster *next; /* in the pool, or in its grid's queue */
     struct block *blocks;

@@ -4,7 +4,7 @@
  * In the ring it moves itself behind the warps that have yet to run. Those that give way stand
  * there in the order of their places, so a warp that has skipped a guarded place overtakes none. */
 #include "emu/exec/cluster.h"
-#include "emu/exec/context.h"
+#include "base/x86/context.h"
 #include "jit/routines.h"
 
 static void move_back(struct block *block, struct warp *warp)

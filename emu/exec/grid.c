@@ -3,6 +3,7 @@
  * A thread normally runs each cluster to its end. One that keeps yielding is parked in the grid,
  * and parked clusters take turns. While none of them ends their number doubles, up to what the card
  * would hold, since they may be waiting for a block that has not started. */
+#include "base/x86/float.h"
 #include "emu/exec/family.h"
 #include "emu/exec/fault.h"
 #include "emu/exec/launch.h"
@@ -12,7 +13,6 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xmmintrin.h>
 
 enum {
     BATCH_THREADS = 1 << 16,
@@ -28,8 +28,6 @@ enum {
     PATIENCE_IN_WAVE = 1 << 21,
     /* Clusters that a thread starts or resumes before it turns to others, or to other streams. */
     TURNS = 64,
-    MXCSR_DEFAULT = 0x1f80,
-    MXCSR_FLAGS = 0x3f,
 };
 
 static _Atomic(struct emu_grid *) spare_grid;
@@ -77,6 +75,7 @@ struct emu_grid *grid_create(const struct emu_grid_config *config)
     if (param_bytes)
         memcpy(grid->params, launch->params, param_bytes);
     launch->params = grid->params;
+    launch->links = config->code->links;
     launch->id = atomic_fetch_add_explicit(&launches, 1, memory_order_relaxed) + 1;
     launch->workspace = config->cooperative ? (uintptr_t)grid->workspace : 0;
 
@@ -304,7 +303,9 @@ static bool run_in_order(struct cluster *cluster, uint64_t first, uint64_t count
     uint32_t position[3] = {(uint32_t)(first % extent[0]), (uint32_t)row % extent[1],
                             (uint32_t)row / extent[1]};
     while (count && !grid_has_failed(grid)) {
-        uint32_t length = in_runs ? (uint32_t)smaller(count, extent[0] - position[0]) : 1;
+        /* Machine code that arrives takes over between runs. */
+        uint32_t length = in_runs && !jit_code_is_interpreted(grid->config.code)
+                              ? (uint32_t)smaller(count, extent[0] - position[0]) : 1;
         if (emu_aids.kernel_timeout)
             timeout_check(grid);
         cluster_start(cluster, position, length);
@@ -388,12 +389,12 @@ static uint64_t take_turns(struct emu_grid *grid)
 
 enum emu_grid_progress grid_work(struct emu_grid *grid)
 {
-    unsigned callers_mxcsr = _mm_getcsr();
-    if ((callers_mxcsr & ~MXCSR_FLAGS) != MXCSR_DEFAULT)
-        _mm_setcsr(MXCSR_DEFAULT);
+    uint32_t callers = float_control();
+    if (!float_modes_are_default(callers))
+        float_set_control(FLOAT_CONTROL_ROUNDING(0));
     uint64_t ended = take_turns(grid);
-    if (_mm_getcsr() != callers_mxcsr)
-        _mm_setcsr(callers_mxcsr);
+    if (float_control() != callers)
+        float_set_control(callers);
     /* Read first: once our clusters are counted, another thread may finish the grid. */
     bool more = grid_has_work(grid);
     if (ended && atomic_fetch_sub(&grid->unfinished, ended) == ended)

@@ -13,6 +13,7 @@ emu_sources += files(
   'pool.c',
   'replay.c',
   'scheduler.c',
+  'services.c',
   'shuffle.c',
   'signals.c',
   'strand.c',

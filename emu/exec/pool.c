@@ -120,7 +120,8 @@ static void lay_out_block(struct cluster *cluster, uint32_t rank, const struct j
     block->jit.origin = rank * JIT_SHARED_WINDOW;
     block->cluster = cluster;
     block->warps = &cluster->warps[first];
-    block->entry = code->entry;
+    block->code = code;
+    block->jit.program = code->program;
     for (uint32_t i = 0; i < cluster->warps_per_block; i++) {
         struct warp *warp = &block->warps[i];
         uint8_t *stack = cluster->stacks.base + (first + i) * stack_stride;

@@ -1,5 +1,5 @@
 /* Runs the warps of one cluster, on the stack of the thread that works on it. */
-#include "emu/exec/context.h"
+#include "base/x86/context.h"
 #include "emu/exec/fault.h"
 #include "emu/exec/launch.h"
 #include "emu/exec/shuffle.h"
@@ -20,7 +20,7 @@ static _Noreturn void warp_main(struct warp *warp)
 #endif
     struct block *block = block_of(warp);
     block->entry(&warp->jit, block->run_length);
-    struct jit_context *next = &block->cluster->scheduler;
+    struct stack_context *next = &block->cluster->scheduler;
     if (!block->in_ring) {
         warp->jit.lanes = 0;
         warp->wait.kind = WAIT_EXIT;
@@ -68,6 +68,7 @@ static void start_block(struct block *block, uint32_t warp_count)
     if (block->barriers_used)
         memset(block->barriers, 0, sizeof block->barriers);
     block->barriers_used = false;
+    block->entry = atomic_load_explicit(&block->code->entry, memory_order_acquire);
     block->jit.votes = 0;
     block->live = (uint32_t)((UINT64_C(1) << warp_count) - 1);
     block->first = block->warps;

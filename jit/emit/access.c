@@ -1,7 +1,6 @@
 /* Loads and stores: their checks and order, and the regrouping of their values into the items that
  * transfer.c moves. An address that a whole run of lanes shares needs only scalar code. */
 #include "jit/emit/transfer.h"
-#include "jit/lower/native.h"
 
 #include <string.h>
 
@@ -10,13 +9,6 @@ enum { MOST_VALUES = 8, WIDEST_ACCESS = 32 };
 static bool is_ordered(const struct emitter *e)
 {
     return e->insn->ptx->order || e->insn->ptx->uncached;
-}
-
-/* x86 keeps the order of these accesses, so only LLVM has to be told. */
-static void keep_order(struct emitter *e, const struct transfer *t)
-{
-    if (t->ordered)
-        LLVMBuildFence(e->b.llvm, LLVMAtomicOrderingAcquireRelease, true, "");
 }
 
 /* Narrow values travel in words, and 128-bit ones in halves. */
@@ -51,78 +43,13 @@ static bool is_level(const struct transfer *t)
     return t->runs && t->runs->stride == 0 && !t->runs->is_guess;
 }
 
-/* Makes one access with `items`: those to store, or room for those loaded, which it counts. */
-typedef unsigned mover(struct emitter *e, struct transfer *t, struct val *items);
-
-struct way {
-    mover *move;
-    struct transfer transfer;
-};
-
-/* Takes the first way if `usual` holds, and else the second. */
-static unsigned move_either_way(struct emitter *e, struct val usual, struct way *ways,
-                                struct val *items)
-{
-    struct builder *b = &e->b;
-    uint64_t known = 0;
-    if (bld_is_const(usual, &known))
-        return ways[!known].move(e, &ways[!known].transfer, items);
-    struct val results[2][IR_MAX_RUNS * MOST_VALUES];
-    LLVMBasicBlockRef blocks[] = {llvm_block(e), llvm_block(e)};
-    LLVMBasicBlockRef join = llvm_block(e);
-    bool was_rare = e->on_rare_path;
-    unsigned count = 0;
-    llvm_branch(e, usual, blocks[0], blocks[1], ODDS_USUAL);
-    for (unsigned i = 0; i < 2; i++) {
-        llvm_go_on_in(e, blocks[i]);
-        e->on_rare_path = was_rare || i == 1;
-        memcpy(results[i], items, ways[i].transfer.items * sizeof *items);
-        count = ways[i].move(e, &ways[i].transfer, results[i]);
-        blocks[i] = LLVMGetInsertBlock(b->llvm);
-        LLVMBuildBr(b->llvm, join);
-    }
-    e->on_rare_path = was_rare;
-    llvm_go_on_in(e, join);
-    for (unsigned i = 0; i < count; i++) {
-        LLVMValueRef both[] = {results[0][i].ref, results[1][i].ref};
-        items[i] = (struct val){LLVMBuildPhi(b->llvm, LLVMTypeOf(both[0]), ""), results[0][i].type};
-        LLVMAddIncoming(items[i].ref, both, blocks, 2);
-    }
-    return count;
-}
-
 static unsigned load_items(struct emitter *e, struct transfer *t, struct val *items);
 static unsigned store_items(struct emitter *e, struct transfer *t, struct val *items);
 
-static unsigned move_densely(struct emitter *e, struct transfer *t, struct val *items)
-{
-    return (t->kind == JIT_LOAD ? load_items : store_items)(e, t, items);
-}
-
-static unsigned move_as_rows(struct emitter *e, struct transfer *t, struct val *items)
-{
-    emit_rows(e, t, items);
-    return t->kind == JIT_LOAD ? t->items : 0;
-}
-
-static unsigned move_rows_if_possible(struct emitter *e, struct transfer *t, struct val *items)
-{
-    struct builder *b = &e->b;
-    struct way ways[] = {{move_as_rows, *t}, {move_densely, *t}};
-    ways[1].transfer.runs = NULL;
-    if (!t->runs || t->runs->is_guess)
-        return move_as_rows(e, &ways[1].transfer, items);
-    struct val fits = bld_cmp_imm(b, MOD_EQ, t->lanes, UINT32_MAX);
-    return move_either_way(e, t->runs->holds.ref ? bld_and(b, t->runs->holds, fits) : fits, ways,
-                           items);
-}
-
+/* Makes the access with `items`: those to store, or room for those loaded, which it counts. */
 static unsigned move_unchecked(struct emitter *e, struct transfer *t, struct val *items)
 {
-    keep_order(e, t);
-    unsigned count = (rows_suit(e, t) ? move_rows_if_possible : move_densely)(e, t, items);
-    keep_order(e, t);
-    return count;
+    return (t->kind == JIT_LOAD ? load_items : store_items)(e, t, items);
 }
 
 static unsigned move_checked(struct emitter *e, struct transfer *t, struct val *items)
@@ -135,11 +62,18 @@ static unsigned move_checked(struct emitter *e, struct transfer *t, struct val *
 /* With clearances, the usual way is that of a plain run. */
 static void move(struct emitter *e, struct transfer *t, struct val *items)
 {
-    struct way ways[] = {{move_unchecked, *t}, {move_checked, *t}};
-    if ((e->b.spec->hooks & JIT_HOOK_CLEARANCES) && t->address.space != PTX_LOCAL)
-        move_either_way(e, emit_is_cleared(e, t->address, t->runs, t->alignment), ways, items);
-    else
+    struct builder *b = &e->b;
+    if (!(b->spec->hooks & JIT_HOOK_CLEARANCES) || t->address.space == PTX_LOCAL) {
         move_checked(e, t, items);
+        return;
+    }
+    struct bld_branch cleared =
+        bld_fork(b, emit_is_cleared(e, t->address, t->runs, t->alignment), LANE_USUAL);
+    bld_end_arm(b, &cleared, items, move_unchecked(e, t, items));
+    e->on_rare_path = true;
+    unsigned count = move_checked(e, t, items);
+    e->on_rare_path = false;
+    bld_end_arm(b, &cleared, items, count);
 }
 
 /* The same bits, lowest first, as `count` values of another width. */
@@ -176,12 +110,6 @@ static struct val run_is_active(struct emitter *e, const struct transfer *t, uns
     return bld_cmp_imm(b, MOD_NE, BLD_IMM(bld_and, b, t->lanes, members), 0);
 }
 
-static LLVMTypeRef row_type(struct emitter *e, const struct transfer *t)
-{
-    LLVMTypeRef item = bld_llvm_type(&e->b, t->type, false);
-    return t->items > 1 ? LLVMVectorType(item, t->items) : item;
-}
-
 /* ---- Loads ---- */
 
 /* A run without active lanes may have any address, so it reads the warp's state instead. */
@@ -190,37 +118,18 @@ static void load_for_run(struct emitter *e, const struct transfer *t, unsigned r
 {
     struct builder *b = &e->b;
     struct val active = run_is_active(e, t, run);
-    LLVMValueRef pointer = LLVMBuildSelect(b->llvm, active.ref, t->runs->starts[run], b->warp, "");
-    unsigned bytes = ptx_type_bits(t->type) / 8;
-    LLVMValueRef row = NULL;
-    if (t->ordered) {
-        row = llvm_load(e, row_type(e, t), pointer, bytes * t->items);
-        LLVMSetVolatile(row, true);
-    }
-    for (unsigned i = 0; i < t->items; i++) {
-        items[i] = (struct val){row, t->type};
-        if (!row)
-            items[i] = bld_field(b, pointer, (size_t)i * bytes, t->type);
-        else if (t->items > 1)
-            items[i].ref = LLVMBuildExtractElement(b->llvm, row, bld_imm(b, PTX_U32, i).ref, "");
-        if (t->hooked)
-            items[i] = bld_select(b, active, items[i], bld_imm(b, t->type, 0));
-    }
+    struct val warp = bld_make(b, LANE_WARP, PTX_U64, false, 0, NULL, 0);
+    emit_single_transfer(e, t, bld_select(b, active, t->runs->starts[run], warp), items);
+    for (unsigned i = 0; t->hooked && i < t->items; i++)
+        items[i] = bld_select(b, active, items[i], bld_imm(b, t->type, 0));
 }
 
 static void load_for_lanes(struct emitter *e, const struct transfer *t, struct val *items)
 {
     struct builder *b = &e->b;
-    LLVMValueRef dense = emit_transfer(e, t);
-    for (unsigned i = 0; i < t->items; i++) {
-        int places[JIT_LANES];
-        for (unsigned lane = 0; lane < JIT_LANES; lane++)
-            places[lane] = (int)(lane * t->items + i);
-        items[i] = (struct val){
-            t->items > 1 ? llvm_shuffle(e, dense, NULL, places, JIT_LANES) : dense, t->type};
-        if (t->hooked)
-            items[i] = bld_select(b, bld_unballot(b, t->lanes), items[i], bld_imm(b, t->type, 0));
-    }
+    emit_transfer(e, t, items);
+    for (unsigned i = 0; t->hooked && i < t->items; i++)
+        items[i] = bld_select(b, bld_unballot(b, t->lanes), items[i], bld_imm(b, t->type, 0));
 }
 
 static unsigned load_items(struct emitter *e, struct transfer *t, struct val *items)
@@ -255,7 +164,7 @@ static struct val of_all_runs(struct emitter *e, struct val values[IR_MAX_RUNS][
     struct val bases[IR_MAX_RUNS];
     for (unsigned run = 0; run < run_count; run++)
         bases[run] = values[run][index];
-    return run_count > 1 ? value_spread(e, bases, run_count) : values[0][index];
+    return run_count > 1 ? bld_spread(&e->b, bases, run_count) : values[0][index];
 }
 
 void bld_load(struct builder *b, enum ptx_space space, struct val address, struct val *values,
@@ -294,42 +203,21 @@ static void store_once(struct emitter *e, const struct transfer *t, const struct
     if (t->hooked)
         any = bld_if(b, run_is_active(e, t, 0), false);
     b->active = t->lanes;
-    LLVMValueRef row = LLVMGetPoison(row_type(e, t));
-    for (unsigned i = 0; i < t->items; i++) {
-        LLVMValueRef item = bld_first_active(b, items[i]).ref;
-        row = t->items > 1
-                  ? LLVMBuildInsertElement(b->llvm, row, item, bld_imm(b, PTX_U32, i).ref, "")
-                  : item;
-    }
+    struct val firsts[MOST_VALUES];
+    for (unsigned i = 0; i < t->items; i++)
+        firsts[i] = bld_first_active(b, items[i]);
     b->active = active;
-    LLVMSetVolatile(llvm_store(e, row, t->runs->starts[0], ptx_type_bits(t->type) / 8 * t->items),
-                    t->ordered);
+    emit_single_transfer(e, t, t->runs->starts[0], firsts);
     if (t->hooked)
         bld_end_if(b, any, NULL, NULL, 0);
 }
 
-static LLVMValueRef interleave(struct emitter *e, const struct val *items, unsigned count)
-{
-    LLVMValueRef vectors[MOST_VALUES] = {0};
-    int places[JIT_LANES * MOST_VALUES];
-    for (unsigned i = 0; i < count + (count == 3); i++)
-        vectors[i] = bld_splat(&e->b, items[i % count]).ref;
-    if (count == 1)
-        return vectors[0];
-    for (unsigned i = 0; i < JIT_LANES * count; i++)
-        places[i] = (int)(i % count * JIT_LANES + i / count);
-    return llvm_shuffle(e, native_concat(&e->b, vectors, count + (count == 3)), NULL, places,
-                        JIT_LANES * count);
-}
-
 static unsigned store_items(struct emitter *e, struct transfer *t, struct val *items)
 {
-    if (t->runs && is_level(t) && t->runs->count == 1) {
+    if (t->runs && is_level(t) && t->runs->count == 1)
         store_once(e, t, items);
-    } else {
-        t->stored = interleave(e, items, t->items);
-        emit_transfer(e, t);
-    }
+    else
+        emit_transfer(e, t, items);
     return 0;
 }
 
@@ -380,5 +268,5 @@ bool access_suffers_from_mask(const struct emitter *e, const struct ir_insn *ins
     const struct ir_value *address = insn->src[0].value;
     if (address->shape.kind != IR_REGULAR || ir_is_uniform(address))
         return false;
-    return !e->target->avx512 || address->shape.stride != ptx_type_bits(insn->ptx->types[0]) / 8;
+    return !e->b.target->masks_cheaply || address->shape.stride != ptx_type_bits(insn->ptx->types[0]) / 8;
 }

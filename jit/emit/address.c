@@ -38,7 +38,7 @@ struct val bld_generic_address(struct builder *b, enum ptx_space space, struct v
 {
     address = as_integer(b, address);
     if (space == PTX_SHARED)
-        return bld_add(b, FIXED_BLOCK(b->emitter, shared, PTX_U64),
+        return bld_add(b, FIXED_BLOCK(b, shared, PTX_U64),
                        bld_convert(b, PTX_S64, bld_convert(b, PTX_S32, address)));
     if (address.type == PTX_U64)
         return address;
@@ -47,9 +47,9 @@ struct val bld_generic_address(struct builder *b, enum ptx_space space, struct v
     if (space == PTX_GENERIC || space == PTX_GLOBAL)
         ir_fail(e->func->program, PTX_UNSUPPORTED, "%s has a 32-bit address in global memory",
                 e->func->ptx->name);
-    struct val start = space == PTX_LOCAL   ? FIXED_WARP(e, local, PTX_U64)
-                       : space == PTX_CONST ? FIXED_GRID(e, const_begin, PTX_U64)
-                                            : FIXED_GRID(e, params, PTX_U64);
+    struct val start = space == PTX_LOCAL   ? FIXED_WARP(b, local, PTX_U64)
+                       : space == PTX_CONST ? FIXED_GRID(b, const_begin, PTX_U64)
+                                            : FIXED_GRID(b, params, PTX_U64);
     struct val offset =
         bld_sub(b, bld_convert(b, PTX_S32, address), bld_convert(b, PTX_S32, start));
     return bld_add(b, start, bld_convert(b, PTX_S64, offset));
@@ -83,12 +83,6 @@ static struct val in_lane(struct emitter *e, struct address address, unsigned la
     int64_t displacement = take_displacement(&address);
     struct val x = address.value ? value_in_lane(e, address.value, lane) : address.computed;
     return BLD_IMM(bld_add, &e->b, bld_generic_address(&e->b, address.space, x), displacement);
-}
-
-static LLVMValueRef pointer_in_lane(struct emitter *e, struct address address, unsigned lane)
-{
-    int64_t displacement = take_displacement(&address);
-    return llvm_offset(e, llvm_pointer(e, in_lane(e, address, lane)), displacement);
 }
 
 /* ---- Scattered lanes ---- */
@@ -158,7 +152,7 @@ struct scattered address_scattered(struct emitter *e, struct address address)
                                   value_steps(e, PTX_S32, shape.stride, shape.run), 1};
     if (address.space == PTX_SHARED) {
         struct val base =
-            BLD_IMM(bld_add, b, FIXED_BLOCK(e, shared, PTX_U64), take_displacement(&address));
+            BLD_IMM(bld_add, b, FIXED_BLOCK(b, shared, PTX_U64), take_displacement(&address));
         struct val offsets = bld_convert(b, PTX_S32, as_integer(b, in_all_lanes(e, address)));
         return (struct scattered){base, bld_splat(b, offsets), 1};
     }
@@ -185,9 +179,9 @@ static void guess_runs(struct emitter *e, struct scattered lanes, struct runs *r
             runs->holds = bld_and(b, bld_cmp_imm(b, MOD_LE, start, last_start), runs->holds);
             start = BLD_IMM(bld_mul, b, bld_convert(b, PTX_S64, start), lanes.scale);
         }
-        runs->starts[i] = llvm_pointer(e, bld_add(b, lanes.base, start));
+        runs->starts[i] = bld_add(b, lanes.base, start);
     }
-    struct val expected = bld_add(b, value_spread(e, firsts, runs->count),
+    struct val expected = bld_add(b, bld_spread(b, firsts, runs->count),
                                   value_steps(e, lanes.index.type, step, runs->length));
     struct val strays =
         bld_and(b, bld_ballot(b, bld_cmp(b, MOD_NE, lanes.index, expected)), b->active);
@@ -201,7 +195,7 @@ bool address_runs(struct emitter *e, struct address address, struct runs *runs)
         (struct runs){.length = shape.run, .count = JIT_LANES / shape.run, .stride = shape.stride};
     if (shape.kind == IR_REGULAR) {
         for (unsigned i = 0; i < runs->count; i++)
-            runs->starts[i] = pointer_in_lane(e, address, i * shape.run);
+            runs->starts[i] = in_lane(e, address, i * shape.run);
         /* Of a shared address only 32 bits count, and a wrap leaves those alone. */
         if (shape.guard && address.space != PTX_SHARED)
             runs->holds = value_holds(e, address.value);
@@ -247,6 +241,29 @@ static struct val alignment_witness(struct emitter *e, struct address address, u
     return witness;
 }
 
+/* The address for the message is worked out only once there is a fault. */
+static void fault_if_misaligned(struct emitter *e, struct address address, struct val tested,
+                                unsigned bytes)
+{
+    struct builder *b = &e->b;
+    struct ir_shape shape = shape_of(address);
+    struct val lanes;
+    struct lane_bb *next = emit_fault_test(e, is_misaligned(b, tested, bytes), &lanes);
+    if (!next)
+        return;
+    struct val culprit;
+    if (shape.kind == IR_REGULAR && shape.run == JIT_LANES && !bld_is_varying(tested)) {
+        struct val lane = bld_convert(b, PTX_U64, BLD_OP(b, LANE_CTZ, lanes));
+        culprit = bld_add(b, in_lane(e, address, 0), BLD_IMM(bld_mul, b, lane, shape.stride));
+    } else {
+        struct scattered at = address_scattered(e, address);
+        struct val index = bld_convert(b, PTX_S64, bld_extract(b, at.index, BLD_OP(b, LANE_CTZ, lanes)));
+        culprit = bld_add(b, at.base, at.scale ? BLD_IMM(bld_mul, b, index, at.scale) : index);
+    }
+    emit_fault(e, lanes, JIT_FAULT_MISALIGNED, culprit);
+    bld_enter(b, next);
+}
+
 static void check_alignment(struct emitter *e, struct address address, unsigned bytes)
 {
     struct builder *b = &e->b;
@@ -254,22 +271,14 @@ static void check_alignment(struct emitter *e, struct address address, unsigned 
     if (ir_lane_zeros(shape) >= (unsigned)__builtin_ctz(bytes))
         return;
     struct val witness = alignment_witness(e, address, bytes);
-    if (witness.ref && shape.kind == IR_REGULAR && shape.run == JIT_LANES) {
-        struct val lane = bld_convert(b, PTX_U64, bld_first_active(b, bld_lane_ids(b)));
-        bld_fault_if(b, is_misaligned(b, witness, bytes), JIT_FAULT_MISALIGNED,
-                     bld_add(b, witness, BLD_IMM(bld_mul, b, lane, shape.stride)));
-        return;
-    }
-    if (witness.ref && shape.kind != IR_REGULAR) {
-        bld_fault_if(b, is_misaligned(b, witness, bytes), JIT_FAULT_MISALIGNED,
-                     address_generic(e, address));
+    if (witness.ref && (shape.kind != IR_REGULAR || shape.run == JIT_LANES)) {
+        fault_if_misaligned(e, address, witness, bytes);
         return;
     }
     struct bld_branch suspect = {0};
     if (witness.ref)
         suspect = bld_if(b, is_misaligned(b, witness, bytes), true);
-    bld_fault_if(b, is_misaligned(b, in_all_lanes(e, address), bytes), JIT_FAULT_MISALIGNED,
-                 address_generic(e, address));
+    fault_if_misaligned(e, address, in_all_lanes(e, address), bytes);
     if (witness.ref)
         bld_end_if(b, suspect, NULL, NULL, 0);
 }

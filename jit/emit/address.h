@@ -13,7 +13,7 @@ struct address {
 
 /* Lane i of run r is at `starts[r] + i * stride`, if `holds` does or is not set. */
 struct runs {
-    LLVMValueRef starts[IR_MAX_RUNS];
+    struct val starts[IR_MAX_RUNS];
     unsigned length, count;
     int64_t stride;
     struct val holds;

@@ -22,12 +22,8 @@ static struct val is_inside(struct builder *b, struct bounds bounds, struct val 
 static struct val are_runs_inside(struct builder *b, struct bounds bounds, const struct runs *runs)
 {
     struct val all = runs->holds.ref ? runs->holds : bld_imm(b, PTX_PRED, 1);
-    for (unsigned i = 0; i < runs->count; i++) {
-        struct val start = {
-            LLVMBuildPtrToInt(b->llvm, runs->starts[i], bld_llvm_type(b, PTX_U64, false), ""),
-            PTX_U64};
-        all = bld_and(b, all, is_inside(b, bounds, start, runs->stride * (runs->length - 1)));
-    }
+    for (unsigned i = 0; i < runs->count; i++)
+        all = bld_and(b, all, is_inside(b, bounds, runs->starts[i], runs->stride * (runs->length - 1)));
     return all;
 }
 
@@ -63,12 +59,11 @@ struct val emit_is_cleared(struct emitter *e, struct address address, const stru
                            unsigned bytes)
 {
     struct builder *b = &e->b;
-    LLVMValueRef table = llvm_fixed_pointer(e, b->warp, offsetof(struct jit_warp, clearances),
-                                            JIT_CLEARANCES * sizeof(struct jit_clearance));
+    struct val table = FIXED_WARP(b, clearances, PTX_U64);
     size_t entry = JIT_CLEARANCE_OF(b->site) * sizeof(struct jit_clearance);
-    struct val end = bld_field(b, table, entry + offsetof(struct jit_clearance, end), PTX_S64);
+    struct val end = bld_read(b, table, entry + offsetof(struct jit_clearance, end), PTX_S64);
     struct bounds bounds = {
-        bld_field(b, table, entry + offsetof(struct jit_clearance, begin), PTX_S64),
+        bld_read(b, table, entry + offsetof(struct jit_clearance, begin), PTX_S64),
         BLD_IMM(bld_sub, b, end, bytes), bytes};
     if (runs && !runs->is_guess && runs->stride % bytes == 0)
         return are_runs_inside(b, bounds, runs);

@@ -6,26 +6,26 @@ enum { SECTOR_BYTES = 32, BANK_BYTES = 4, PAGE_BITS = 12, MOST_STARTS = JIT_LANE
 
 static struct val counters_address(struct emitter *e)
 {
-    return FIXED_BLOCK(e, counters, PTX_U64);
+    return FIXED_BLOCK(&e->b, counters, PTX_U64);
 }
 
-static void add_to(struct builder *b, LLVMValueRef base, size_t offset, struct val amount)
+static void add_to(struct builder *b, struct val base, size_t offset, struct val amount)
 {
     struct val sum =
-        bld_add(b, bld_field(b, base, offset, PTX_U64), bld_convert(b, PTX_U64, amount));
-    bld_set_field(b, base, offset, sum);
+        bld_add(b, bld_read(b, base, offset, PTX_U64), bld_convert(b, PTX_U64, amount));
+    bld_write(b, base, offset, sum);
 }
 
 /* ---- Flow ---- */
 
-static void count_passes(struct builder *b, LLVMValueRef tally, size_t offset, struct val lanes)
+static void count_passes(struct builder *b, struct val tally, size_t offset, struct val lanes)
 {
     add_to(b, tally, offset + offsetof(struct jit_passes, warps), bld_cmp_imm(b, MOD_NE, lanes, 0));
     add_to(b, tally, offset + offsetof(struct jit_passes, lanes),
-           bld_intrinsic(b, "llvm.ctpop", &lanes, 1));
+           BLD_OP(b, LANE_POPC, lanes));
 }
 
-static void count_guard(struct emitter *e, LLVMValueRef tally, const struct ir_value *guard)
+static void count_guard(struct emitter *e, struct val tally, const struct ir_value *guard)
 {
     struct builder *b = &e->b;
     struct val ran = bld_and(b, b->active, mask_of_predicate(e, guard));
@@ -35,7 +35,7 @@ static void count_guard(struct emitter *e, LLVMValueRef tally, const struct ir_v
                bld_and(b, bld_cmp_imm(b, MOD_NE, ran, 0), bld_cmp(b, MOD_NE, ran, b->active)));
 }
 
-static void count_choice(struct builder *b, LLVMValueRef tally, struct val choice)
+static void count_choice(struct builder *b, struct val tally, struct val choice)
 {
     if (!bld_is_varying(choice))
         return;
@@ -49,11 +49,11 @@ void emit_count_event(struct emitter *e, const struct ir_insn *insn)
     struct builder *b = &e->b;
     size_t offset = offsetof(struct jit_counters, tallies) +
                     jit_tally_index(b->kernel, insn->site) * sizeof(struct jit_tally);
-    LLVMValueRef tally = llvm_offset(e, llvm_pointer(e, counters_address(e)), (int64_t)offset);
+    struct val tally = BLD_IMM(bld_add, b, counters_address(e), offset);
     switch (insn->imm & UINT8_MAX) {
     case JIT_EVENT_STRETCH:
         count_passes(b, tally, offsetof(struct jit_tally, arrived), b->active);
-        bld_set_field(b, tally, offsetof(struct jit_tally, length),
+        bld_write(b, tally, offsetof(struct jit_tally, length),
                       bld_imm(b, PTX_U64, insn->imm >> 8));
         break;
     case JIT_EVENT_GUARD:
@@ -106,7 +106,7 @@ static uint64_t telling_bits(uint32_t access)
 
 static struct val pattern_of(struct builder *b, const struct spacing *spacing)
 {
-    uint64_t seed = scramble(scramble(scramble(b->site) + spacing->access) + spacing->stride);
+    uint64_t seed = scramble(scramble(scramble(jit_tally_index(b->kernel, b->site)) + spacing->access) + spacing->stride);
     struct val sum = add_term(b, bld_imm(b, PTX_U64, scramble(seed + spacing->count)),
                               bld_convert(b, PTX_U64, b->active), MOST_STARTS);
     const struct val *starts = spacing->starts;
@@ -120,7 +120,7 @@ static struct val pattern_of(struct builder *b, const struct spacing *spacing)
 
 static void set_pattern(struct emitter *e, struct val pattern)
 {
-    bld_set_field(&e->b, llvm_pointer(e, counters_address(e)),
+    bld_write(&e->b, counters_address(e),
                   offsetof(struct jit_counters, pattern), pattern);
 }
 
@@ -132,9 +132,9 @@ static struct bld_branch unless_repeated(struct emitter *e, const struct spacing
     struct val pattern = pattern_of(b, spacing);
     struct val index = BLD_IMM(bld_shr, b, pattern, 64 - JIT_PATTERN_BITS);
     struct val offset = BLD_IMM(bld_mul, b, index, sizeof(struct jit_pattern));
-    LLVMValueRef entry = llvm_offset(e, llvm_pointer(e, bld_add(b, counters_address(e), offset)),
+    struct val entry = BLD_IMM(bld_add, b, bld_add(b, counters_address(e), offset),
                                      offsetof(struct jit_counters, seen));
-    struct val seen = bld_field(b, entry, offsetof(struct jit_pattern, pattern), PTX_U64);
+    struct val seen = bld_read(b, entry, offsetof(struct jit_pattern, pattern), PTX_U64);
     struct val repeats = bld_cmp(b, MOD_EQ, seen, pattern);
     if (holds.ref) {
         repeats = bld_and(b, repeats, holds);
@@ -159,10 +159,8 @@ void emit_count_access(struct emitter *e, struct address address, enum jit_acces
         emit_access_hook(e, bld_imm(&e->b, PTX_U32, spacing.access), address_generic(e, address));
         return;
     }
-    LLVMTypeRef word = bld_llvm_type(b, PTX_U64, false);
     for (spacing.stride = runs.stride; spacing.count < runs.count; spacing.count++)
-        spacing.starts[spacing.count] =
-            (struct val){LLVMBuildPtrToInt(b->llvm, runs.starts[spacing.count], word, ""), PTX_U64};
+        spacing.starts[spacing.count] = runs.starts[spacing.count];
     struct bld_branch is_new = unless_repeated(e, &spacing, runs.holds);
     e->on_rare_path = !runs.is_guess;
     emit_access_hook(e, bld_imm(b, PTX_U32, spacing.access), address_generic(e, address));
@@ -181,10 +179,7 @@ void bld_count_lines(struct builder *b, enum jit_access_kind kind, enum ptx_spac
     for (unsigned i = 0; i < count; i++)
         spacing.starts[i] = bld_generic_address(b, space, lines[i]);
     struct bld_branch is_new = unless_repeated(e, &spacing, (struct val){0});
-    struct val addresses = spacing.starts[0];
-    for (unsigned i = 1; i < count; i++)
-        addresses = bld_select(b, bld_cmp_imm(b, MOD_LO, bld_lane_ids(b), i * length), addresses,
-                               spacing.starts[i]);
+    struct val addresses = bld_spread(b, spacing.starts, count);
     emit_access_hook(e, bld_imm(&e->b, PTX_U32, spacing.access),
                      bld_add(b, addresses, value_steps(e, PTX_U64, bytes, length)));
     bld_end_if(b, is_new, NULL, NULL, 0);

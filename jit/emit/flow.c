@@ -1,7 +1,7 @@
 /* Emits the blocks of a function as jit/ir/lanes.c has planned them.
  *
- * An edge leaves its lanes and its phis' values in variables of the target, which LLVM then turns
- * into phis of its own. Control goes to the earliest block that lanes may be bound for. */
+ * An edge leaves its lanes and its phis' values in variables of the target. Control goes to the
+ * earliest block that lanes may be bound for. */
 #include "jit/emit/emitter.h"
 
 static struct place *place_of(struct emitter *e, const struct ir_bb *bb)
@@ -14,28 +14,17 @@ static bool has_own_mask(const struct ir_bb *bb)
     return bb->mask_of == bb && bb->id > 0;
 }
 
-static struct val read_variable(struct emitter *e, LLVMValueRef variable, enum ptx_type type)
-{
-    return (struct val){llvm_read(e, variable), type};
-}
-
-static void write_variable(struct emitter *e, LLVMValueRef variable, LLVMValueRef value)
-{
-    LLVMBuildStore(e->b.llvm, value ? value : LLVMConstNull(LLVMGetAllocatedType(variable)),
-                   variable);
-}
-
 /* Where control goes when the block in hand has no lanes left. */
-static LLVMBasicBlockRef next_waiting(struct emitter *e)
+static struct lane_bb *next_waiting(struct emitter *e)
 {
     return e->bb->waiting.count ? place_of(e, e->bb->waiting.items[0])->test : e->finish;
 }
 
-static void go_on_unless_empty(struct emitter *e, struct val mask, LLVMBasicBlockRef next,
-                               enum odds empty)
+static void go_on_unless_empty(struct emitter *e, struct val mask, struct lane_bb *next,
+                               unsigned odds)
 {
-    llvm_branch(e, bld_cmp_imm(&e->b, MOD_EQ, mask, 0), next_waiting(e), next, empty);
-    llvm_go_on_in(e, next);
+    bld_branch(&e->b, bld_cmp_imm(&e->b, MOD_EQ, mask, 0), next_waiting(e), next, odds);
+    bld_enter(&e->b, next);
 }
 
 static struct val still_in_strand(struct emitter *e, struct val mask)
@@ -48,7 +37,7 @@ void emit_split_test(struct emitter *e)
     if (!ir_may_split(e->func, e->insn))
         return;
     struct val left = still_in_strand(e, e->b.active);
-    go_on_unless_empty(e, left, llvm_block(e), ODDS_RARE);
+    go_on_unless_empty(e, left, bld_new_bb(&e->b), LANE_RARE);
     /* A wait keeps its lanes together, but any of them may have exited inside a call. */
     if (e->insn->kind == IR_CALL)
         e->b.active = left;
@@ -61,20 +50,18 @@ static void write_phi(struct emitter *e, const struct ir_insn *phi, struct val m
     struct builder *b = &e->b;
     const struct ir_value *result = phi->dst[0];
     const struct ir_value *source = phi->src[ir_pred_index(phi->bb, e->bb)].value;
-    const LLVMValueRef *variables = e->slots[result->id].variables;
+    const struct val *variables = e->slots[result->id].variables;
     if (result->shape.kind == IR_REGULAR) {
-        for (unsigned i = 0; i < ir_base_count(result->shape); i++) {
-            struct val base = value_in_lane(e, source, i * result->shape.run);
-            write_variable(e, variables[i], bld_as(b, result->type, base).ref);
-        }
+        for (unsigned i = 0; i < ir_base_count(result->shape); i++)
+            bld_set(b, variables[i], value_in_lane(e, source, i * result->shape.run));
         return;
     }
     if (blends && source->undefined)
         return;
     struct val x = bld_splat(b, bld_as(b, result->type, value_get(e, source)));
     if (blends)
-        x = bld_select(b, bld_unballot(b, mask), x, read_variable(e, variables[0], result->type));
-    write_variable(e, variables[0], x.ref);
+        x = bld_select(b, bld_unballot(b, mask), x, bld_get(b, variables[0]));
+    bld_set(b, variables[0], x);
 }
 
 /* Binds the lanes of `mask` for `to`. */
@@ -83,11 +70,9 @@ static void send(struct emitter *e, const struct ir_bb *to, struct val mask)
     bool others_there = ir_set_has(e->bb->waiting, to);
     ir_foreach_phi (phi, to)
         write_phi(e, phi, mask, others_there);
-    LLVMValueRef arrived = place_of(e, to)->arrived;
-    if (arrived && others_there)
-        mask = bld_or(&e->b, mask, read_variable(e, arrived, PTX_U32));
-    if (arrived)
-        write_variable(e, arrived, mask.ref);
+    struct val arrived = place_of(e, to)->arrived;
+    if (arrived.ref)
+        bld_set(&e->b, arrived, others_there ? bld_or(&e->b, mask, bld_get(&e->b, arrived)) : mask);
 }
 
 static bool runs_next(const struct emitter *e, const struct ir_bb *to)
@@ -135,37 +120,64 @@ static bool deserves_unrolling(const struct emitter *e, const struct ir_loop *lo
            !ir_switched_off(e->program, DEBUG_NO_TUNING);
 }
 
+/* Control may come to a block that no lane is bound for, so its variables are cleared first. */
+static void clear_variables(struct emitter *e, const struct ir_bb *bb)
+{
+    struct builder *b = &e->b;
+    if (!bb->waited_at)
+        return;
+    if (has_own_mask(bb))
+        bld_set(b, place_of(e, bb)->arrived, bld_imm(b, PTX_U32, 0));
+    ir_foreach_phi (phi, bb)
+        for (unsigned i = 0; i < ir_base_count(phi->dst[0]->shape); i++)
+            bld_set(b, e->slots[phi->dst[0]->id].variables[i], bld_imm(b, phi->dst[0]->type, 0));
+}
+
+/* A full warp has no lanes waiting elsewhere. Saying so spares the turn most of its state. */
+static void take_turn_if_full(struct emitter *e, const struct ir_bb *header)
+{
+    struct builder *b = &e->b;
+    struct val all = bld_imm(b, PTX_U32, UINT32_MAX);
+    struct bld_branch full = bld_if(b, bld_cmp(b, MOD_EQ, b->active, all), false);
+    for (uint32_t id = header->loop->latch->id + 1; id < e->func->bb_count; id++)
+        if (e->places[id].body)
+            clear_variables(e, e->func->bbs[id]);
+    if (has_own_mask(header))
+        bld_set(b, place_of(e, header)->arrived, all);
+    bld_jump(b, e->after_turn, LANE_TURN);
+    bld_enter(b, full.join);
+}
+
 static void send_all(struct emitter *e, const struct ir_bb *to)
 {
     const struct place *place = place_of(e, to);
+    bool goes_back = to->id <= e->bb->id;
     send(e, to, e->b.active);
-    if (to->id <= e->bb->id && relay_is_at(e, to->loop))
-        relay_pause_if_full(e);
-    LLVMValueRef jump = LLVMBuildBr(e->b.llvm, !runs_next(e, to)        ? next_waiting(e)
-                                               : runs_regardless(e->bb) ? place->test
-                                                                        : place->body);
-    if (to->id <= e->bb->id && deserves_unrolling(e, to->loop))
-        llvm_unroll(e, jump);
+    if (goes_back && to->loop == e->loop_with_turns)
+        take_turn_if_full(e, to);
+    bld_jump(&e->b,
+             !runs_next(e, to) ? next_waiting(e) : runs_regardless(e->bb) ? place->test : place->body,
+             goes_back && deserves_unrolling(e, to->loop) ? LANE_UNROLL : 0);
 }
 
 static void drop_lanes(struct emitter *e, struct val mask)
 {
-    SET_WARP(e, lanes, still_in_strand(e, bld_not(&e->b, mask)));
+    SET_WARP(&e->b, lanes, still_in_strand(e, bld_not(&e->b, mask)));
 }
 
 static void exit_all(struct emitter *e)
 {
     if (e->bb->waiting.count > 0 || !e->func->ptx->is_kernel)
         drop_lanes(e, e->b.active);
-    LLVMBuildBr(e->b.llvm, next_waiting(e));
+    bld_jump(&e->b, next_waiting(e), 0);
 }
 
 static void end_uniformly(struct emitter *e, const struct ir_bb *bb)
 {
-    LLVMBasicBlockRef arms[] = {llvm_block(e), llvm_block(e)};
-    llvm_branch(e, value_get(e, bb->cond), arms[0], arms[1], ODDS_UNKNOWN);
+    struct lane_bb *arms[] = {bld_new_bb(&e->b), bld_new_bb(&e->b)};
+    bld_branch(&e->b, value_get(e, bb->cond), arms[0], arms[1], 0);
     for (unsigned i = 0; i < 2; i++) {
-        llvm_go_on_in(e, arms[i]);
+        bld_enter(&e->b, arms[i]);
         if (bb->end == IR_BRANCH)
             send_all(e, bb->succ[i]);
         else if (bb->exit_when == (i == 0))
@@ -190,7 +202,7 @@ static void end_divergently(struct emitter *e, const struct ir_bb *bb)
         drop_lanes(e, bb->exit_when ? yes : no);
         send(e, first, bb->exit_when ? no : yes);
     }
-    LLVMBuildBr(b->llvm, runs_next(e, first) ? place_of(e, first)->test : next_waiting(e));
+    bld_jump(b, runs_next(e, first) ? place_of(e, first)->test : next_waiting(e), 0);
 }
 
 static void emit_end(struct emitter *e, const struct ir_bb *bb)
@@ -200,7 +212,7 @@ static void emit_end(struct emitter *e, const struct ir_bb *bb)
     else if (bb->end == IR_EXIT)
         exit_all(e);
     else if (bb->end == IR_RETURN)
-        LLVMBuildBr(e->b.llvm, next_waiting(e));
+        bld_jump(&e->b, next_waiting(e), 0);
     else if (ir_is_uniform(bb->cond))
         end_uniformly(e, bb);
     else
@@ -216,56 +228,57 @@ static void emit_end(struct emitter *e, const struct ir_bb *bb)
                                 ? (e)->func->bbs[(child)->last_below + 1]                         \
                                 : NULL)
 
-/* Control may come to a block that no lane is bound for, so its variables are cleared first. */
-static void clear_variables(struct emitter *e, const struct ir_bb *bb)
-{
-    if (!bb->waited_at)
-        return;
-    if (has_own_mask(bb))
-        write_variable(e, place_of(e, bb)->arrived, NULL);
-    ir_foreach_phi (phi, bb)
-        for (unsigned i = 0; i < ir_base_count(phi->dst[0]->shape); i++)
-            write_variable(e, e->slots[phi->dst[0]->id].variables[i], NULL);
-}
-
-void emit_all_lanes_at(struct emitter *e, const struct ir_bb *bb)
-{
-    ir_foreach_bb (other, e->func)
-        clear_variables(e, other);
-    if (has_own_mask(bb))
-        write_variable(e, place_of(e, bb)->arrived, bld_imm(&e->b, PTX_U32, UINT32_MAX).ref);
-}
-
 static void prepare_child(struct emitter *e, const struct ir_bb *bb)
 {
+    struct builder *b = &e->b;
     struct place *place = place_of(e, bb);
-    place->body = llvm_block(e);
-    place->test = bb->may_be_empty ? llvm_block(e) : place->body;
+    place->body = bld_new_bb(b);
+    place->test = bb->may_be_empty ? bld_new_bb(b) : place->body;
     if (has_own_mask(bb))
-        place->arrived = llvm_variable(e, bld_llvm_type(&e->b, PTX_U32, false));
+        place->arrived = bld_variable(b, PTX_U32, false);
     ir_foreach_phi (phi, bb) {
         const struct ir_value *result = phi->dst[0];
-        LLVMValueRef *variables = e->slots[result->id].variables;
-        LLVMTypeRef type = bld_llvm_type(&e->b, result->type, result->shape.kind != IR_REGULAR);
+        struct val *variables = ARENA_NEW(b->arena, struct val, ir_base_count(result->shape));
         for (unsigned i = 0; i < ir_base_count(result->shape); i++)
-            variables[i] = llvm_variable(e, type);
+            variables[i] = bld_variable(b, result->type, result->shape.kind != IR_REGULAR);
+        e->slots[result->id].variables = variables;
     }
     clear_variables(e, bb);
 }
 
 static void emit_test(struct emitter *e, const struct ir_bb *bb)
 {
+    struct builder *b = &e->b;
     struct place *place = place_of(e, bb);
-    llvm_go_on_in(e, place->test);
-    struct val mask = read_variable(e, place->arrived, PTX_U32);
+    bld_enter(b, place->test);
+    struct val mask = bld_get(b, place->arrived);
     if (e->program->may_split && bb->waited_at) {
         mask = still_in_strand(e, mask);
-        write_variable(e, place->arrived, mask.ref);
+        bld_set(b, place->arrived, mask);
     }
     if (runs_regardless(bb))
-        LLVMBuildBr(e->b.llvm, place->body);
+        bld_jump(b, place->body, 0);
     else
-        go_on_unless_empty(e, mask, place->body, ODDS_UNKNOWN);
+        go_on_unless_empty(e, mask, place->body, 0);
+}
+
+/* Parts of LLVM's code generator take quadratic time in a block's length. And to save registers, it
+ * would run a long calculation for one part of the warp after another, each waiting on its own
+ * results. So a block that has grown long ends at a boundary. */
+static void limit_block(struct emitter *e, const struct ir_insn *next)
+{
+    enum { LONGEST_BLOCK = 64, LONGEST_CHAIN = 20 };
+    if (!next->prev || !ir_is_pure(next))
+        e->chain_length = 0;
+    else if (next->dst[0]->shape.kind == IR_VARYING)
+        e->chain_length++;
+    if ((e->size <= LONG_FUNCTION || ++e->block_length < LONGEST_BLOCK) &&
+        e->chain_length <= LONGEST_CHAIN)
+        return;
+    struct lane_bb *rest = bld_new_bb(&e->b);
+    bld_jump(&e->b, rest, LANE_BOUNDARY);
+    bld_enter(&e->b, rest);
+    e->block_length = e->chain_length = 0;
 }
 
 static void emit_tree(struct emitter *e, const struct ir_bb *bb);
@@ -279,14 +292,13 @@ static void emit_body(struct emitter *e, const struct ir_bb *bb, struct val mask
     foreach_child(child, e, bb) prepare_child(e, child);
     for (const struct ir_insn *insn = bb->first; insn; insn = insn->next) {
         if (insn->kind != IR_PHI) {
-            llvm_limit_block(e, insn);
+            limit_block(e, insn);
             emit_insn(e, insn);
             continue;
         }
         const struct ir_value *result = insn->dst[0];
         for (unsigned i = 0; i < ir_base_count(result->shape); i++)
-            value_set(e, result, i,
-                      read_variable(e, e->slots[result->id].variables[i], result->type));
+            value_set(e, result, i, bld_get(&e->b, e->slots[result->id].variables[i]));
     }
     lines_leave(e);
     emit_end(e, bb);
@@ -324,13 +336,13 @@ static bool deserves_full_version(struct emitter *e, const struct ir_bb *bb, str
 static void emit_both_versions(struct emitter *e, const struct ir_bb *bb, struct val mask)
 {
     struct place *owner = place_of(e, bb->mask_of);
-    LLVMBasicBlockRef starts[] = {llvm_block(e), llvm_block(e)};
+    struct lane_bb *starts[] = {bld_new_bb(&e->b), bld_new_bb(&e->b)};
     struct val masks[] = {bld_imm(&e->b, PTX_U32, UINT32_MAX), mask};
-    llvm_branch(e, bld_cmp(&e->b, MOD_EQ, mask, masks[0]), starts[0], starts[1], ODDS_UNKNOWN);
+    bld_branch(&e->b, bld_cmp(&e->b, MOD_EQ, mask, masks[0]), starts[0], starts[1], 0);
     for (unsigned i = 0; i < 2; i++) {
         if (!has_own_mask(bb))
             place_of(e, bb)->body = starts[i];
-        llvm_go_on_in(e, starts[i]);
+        bld_enter(&e->b, starts[i]);
         owner->mask = masks[i];
         e->in_general_version = i == 1;
         emit_body(e, bb, masks[i]);
@@ -344,10 +356,10 @@ static void emit_tree(struct emitter *e, const struct ir_bb *bb)
     e->bb = bb;
     if (bb->may_be_empty)
         emit_test(e, bb);
-    if (ir_is_header(bb) && relay_is_at(e, bb->loop))
-        relay_enter_loop(e, place->body);
-    llvm_go_on_in(e, place->body);
-    struct val mask = has_own_mask(bb) ? read_variable(e, place->arrived, PTX_U32)
+    if (ir_is_header(bb) && bb->loop == e->loop_with_turns)
+        e->after_turn = place->body;
+    bld_enter(&e->b, place->body);
+    struct val mask = has_own_mask(bb) ? bld_get(&e->b, place->arrived)
                                        : place_of(e, bb->mask_of)->mask;
     if (deserves_full_version(e, bb, mask))
         emit_both_versions(e, bb, mask);
@@ -359,7 +371,7 @@ void emit_flow(struct emitter *e, struct val mask)
 {
     e->slots = ARENA_NEW(e->b.arena, struct slot, e->func->value_count);
     e->places = ARENA_NEW(e->b.arena, struct place, e->func->bb_count);
-    e->finish = llvm_block(e);
+    e->finish = bld_new_bb(&e->b);
     emit_body(e, e->func->bbs[0], mask);
-    llvm_go_on_in(e, e->finish);
+    bld_enter(&e->b, e->finish);
 }

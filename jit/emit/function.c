@@ -1,136 +1,120 @@
 /* Emits the kernel's entry point, the device functions that were not inlined, and calls to them.
  *
- * Such a function is `void f(warp, mask, frame, words)`. `frame` is lane 0's local memory, and
- * `words` holds a vector for each 32 bits of the parameters, and afterwards of the results. */
+ * Such a function's parameters are the active lanes, lane 0's local memory, and the address of its
+ * words: a vector for each 32 bits of the PTX parameters, and afterwards of the results. */
 #include "jit/emit/emitter.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum { WORD_BYTES = JIT_LANES * sizeof(uint32_t), WORD_ALIGNMENT = 64 };
-enum { ARG_WARP, ARG_MASK, ARG_FRAME, ARG_WORDS, ARG_COUNT = 1 };
+enum { WORD_BYTES = JIT_LANES * sizeof(uint32_t), MOST_THREADS = 1024 };
+enum { PARAM_MASK, PARAM_FRAME, PARAM_WORDS, PARAM_BLOCKS = 0 };
 
-static void add_attribute(struct emitter *e, LLVMValueRef function, const char *name,
-                          const char *value)
+static struct lane_func *declare_function(struct lane_program *lanes, const struct ir_func *func)
 {
-    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, llvm_attribute(e, name, value));
+    struct lane_func *made = lane_new_func(lanes, func->ptx->name);
+    made->params[made->param_count++] = LANE_I32;
+    while (!func->ptx->is_kernel && made->param_count <= PARAM_WORDS)
+        made->params[made->param_count++] = LANE_I64;
+    return made;
 }
 
-static LLVMValueRef declare_function(struct emitter *e, const struct ir_func *func, bool is_entry)
+static struct val param(struct emitter *e, unsigned index, enum ptx_type type)
 {
-    static const char readable[] = "dereferenceable";
+    return bld_make(&e->b, LANE_PARAM, type, false, index, NULL, 0);
+}
+
+static struct val thread_count(struct emitter *e)
+{
+    struct val count = emit_block_size(e, 0);
+    for (unsigned axis = 1; axis < 3; axis++)
+        count = bld_mul(&e->b, count, emit_block_size(e, axis));
+    return count;
+}
+
+/* How many warps a block has, or at most if the code is for any size. */
+static uint32_t most_warps(struct emitter *e)
+{
+    uint32_t threads = jit_block_threads(e->b.spec);
+    return ((threads ? threads : MOST_THREADS) + JIT_LANES - 1) / JIT_LANES;
+}
+
+static void begin_function(struct emitter *e, const struct ir_func *func, struct lane_func *made)
+{
     struct builder *b = &e->b;
-    bool is_kernel = func->ptx->is_kernel;
-    LLVMTypeRef types[] = {llvm_pointer_type(e), bld_llvm_type(b, PTX_U32, false),
-                           bld_llvm_type(b, PTX_U64, false), llvm_pointer_type(e)};
-    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(b->context), types,
-                                        is_kernel ? 2 : COUNT_OF(types), false);
-    char name[256];
-    (void)snprintf(name, sizeof name, JIT_FUNCTION_PREFIX "%s", func->ptx->name);
-    LLVMValueRef function = LLVMAddFunction(b->module, is_entry ? JIT_ENTRY_SYMBOL : name, type);
-    if (!is_entry)
-        LLVMSetLinkage(function, LLVMInternalLinkage);
-    unsigned kind = LLVMGetEnumAttributeKindForName(readable, strlen(readable));
-    LLVMAddAttributeAtIndex(function, 1 + ARG_WARP,
-                            LLVMCreateEnumAttribute(b->context, kind, sizeof(struct jit_warp)));
-    add_attribute(e, function, "nounwind", NULL);
-    add_attribute(e, function, "nofree", NULL);
-    /* A kernel's access to address 0 has to fault like any other. */
-    add_attribute(e, function, "null_pointer_is_valid", NULL);
-    /* A switch of warps saves only rsp and rbp, and a split copies the stack from rsp up. */
-    add_attribute(e, function, "noredzone", NULL);
-    add_attribute(e, function, "frame-pointer", "all");
-    add_attribute(e, function, "prefer-vector-width", "512");
-    add_attribute(e, function, "min-legal-vector-width", "512");
-    return function;
-}
-
-static uint32_t thread_count(const struct emitter *e)
-{
-    const uint32_t *size = e->b.spec->block_dim;
-    return size[0] * size[1] * size[2];
-}
-
-static void begin_function(struct emitter *e, const struct ir_func *func, LLVMValueRef function)
-{
     e->func = func;
-    e->function = function;
-    e->prologue = llvm_block(e);
-    memset(e->scratch, 0, sizeof e->scratch);
     e->size = e->block_length = 0;
-    ir_foreach_bb (bb, e->func)
+    e->lane_ids.ref = NULL;
+    ir_foreach_bb (bb, func)
         ir_foreach_insn (insn, bb)
             e->size++;
-    llvm_go_on_in(e, e->prologue);
+    b->func = made;
+    b->site = JIT_SITE(func->ptx->index, 0);
+    bld_enter(b, bld_new_bb(b));
     lines_begin_function(e);
-    e->b.warp = LLVMGetParam(e->function, ARG_WARP);
-    e->b.site = JIT_SITE(e->func->ptx->index, 0);
-    e->grid =
-        llvm_fixed_pointer(e, e->b.warp, offsetof(struct jit_warp, grid), sizeof(struct jit_grid));
-    e->block = llvm_fixed_pointer(e, e->b.warp, offsetof(struct jit_warp, block),
-                                  sizeof(struct jit_block));
-    e->params = llvm_fixed_pointer(e, e->grid, offsetof(struct jit_grid, params),
-                                   e->b.kernel->entry->param_bytes);
-    e->frame = FIXED_WARP(e, local, PTX_U64);
-    e->block_x = BLD_BLOCK(&e->b, id[0], PTX_U32);
+    e->frame = FIXED_WARP(b, local, PTX_U64);
+    e->block_x = BLD_BLOCK(b, id[0], PTX_U32);
     /* The mask tells LLVM how small a thread's index is. */
-    uint32_t last_warp = (thread_count(e) - 1) / JIT_LANES;
+    uint32_t last_warp = most_warps(e) - 1;
     uint32_t index_bits = last_warp ? UINT32_MAX >> __builtin_clz(last_warp) : 0;
-    e->warp_index = BLD_IMM(bld_and, &e->b, BLD_WARP(&e->b, index, PTX_U32), index_bits);
+    e->warp_index = BLD_IMM(bld_and, b, BLD_WARP(b, index, PTX_U32), index_bits);
+}
+
+static void end_function(struct emitter *e)
+{
+    bld_insn(&e->b, LANE_RETURN, 0, NULL, 0);
 }
 
 /* ---- The kernel ---- */
 
 struct counter {
-    LLVMBasicBlockRef top;
-    struct val value;
+    struct lane_bb *top;
+    struct val variable, value;
 };
 
-static struct counter begin_counting(struct emitter *e, struct val first)
+static struct counter begin_counting(struct builder *b, struct val first)
 {
-    LLVMBasicBlockRef from = LLVMGetInsertBlock(e->b.llvm);
-    struct counter counter = {llvm_block(e), first};
-    LLVMBuildBr(e->b.llvm, counter.top);
-    llvm_go_on_in(e, counter.top);
-    counter.value.ref = LLVMBuildPhi(e->b.llvm, LLVMTypeOf(first.ref), "");
-    LLVMAddIncoming(counter.value.ref, &first.ref, &from, 1);
+    struct counter counter = {bld_new_bb(b), bld_variable(b, PTX_U32, false), first};
+    bld_set(b, counter.variable, first);
+    bld_jump(b, counter.top, 0);
+    bld_enter(b, counter.top);
+    counter.value = bld_get(b, counter.variable);
     return counter;
 }
 
-static void end_counting(struct emitter *e, struct counter counter, struct val end)
+static void end_counting(struct builder *b, struct counter counter, struct val end)
 {
-    LLVMBasicBlockRef from = LLVMGetInsertBlock(e->b.llvm);
-    LLVMBasicBlockRef after = llvm_block(e);
-    struct val next = BLD_IMM(bld_add, &e->b, counter.value, 1);
-    LLVMAddIncoming(counter.value.ref, &next.ref, &from, 1);
-    llvm_branch(e, bld_cmp(&e->b, MOD_NE, next, end), counter.top, after, ODDS_UNKNOWN);
-    llvm_go_on_in(e, after);
+    struct lane_bb *after = bld_new_bb(b);
+    struct val next = BLD_IMM(bld_add, b, counter.value, 1);
+    bld_set(b, counter.variable, next);
+    bld_branch(b, bld_cmp(b, MOD_NE, next, end), counter.top, after, 0);
+    bld_enter(b, after);
 }
 
 static struct val first_lanes(struct emitter *e)
 {
     struct builder *b = &e->b;
-    uint32_t threads = thread_count(e);
+    struct val threads = thread_count(e);
     struct val all = bld_imm(b, PTX_U32, UINT32_MAX);
-    struct val some = bld_imm(b, PTX_U32, (1U << threads % JIT_LANES) - 1);
-    if (threads % JIT_LANES == 0 || threads < JIT_LANES)
-        return threads < JIT_LANES ? some : all;
-    return bld_select(b, bld_cmp_imm(b, MOD_EQ, e->warp_index, threads / JIT_LANES), some, all);
+    struct val some = bld_not(b, bld_shl(b, all, BLD_IMM(bld_rem, b, threads, JIT_LANES)));
+    if (lane_equals(some.ref, 0) || most_warps(e) == 1)
+        return lane_equals(some.ref, 0) ? all : some;
+    struct val full_warps = BLD_IMM(bld_div, b, threads, JIT_LANES);
+    return bld_select(b, bld_cmp(b, MOD_EQ, e->warp_index, full_warps), some, all);
 }
 
 static struct counter begin_blocks(struct emitter *e)
 {
-    struct counter blocks = begin_counting(e, e->block_x);
+    struct counter blocks = begin_counting(&e->b, e->block_x);
     e->block_x = blocks.value;
-    llvm_store(e, e->block_x.ref, llvm_offset(e, e->block, offsetof(struct jit_block, id)), 4);
+    SET_BLOCK(&e->b, id[0], e->block_x);
     return blocks;
 }
 
 static struct counter begin_warps(struct emitter *e)
 {
-    struct counter warps = begin_counting(e, bld_imm(&e->b, PTX_U32, 0));
+    struct counter warps = begin_counting(&e->b, bld_imm(&e->b, PTX_U32, 0));
     e->warp_index = warps.value;
-    SET_WARP(e, index, e->warp_index);
+    SET_WARP(&e->b, index, e->warp_index);
     return warps;
 }
 
@@ -140,9 +124,9 @@ static struct counter begin_warps(struct emitter *e)
 static bool walks_rows(const struct emitter *e)
 {
     enum { NEAR = 32 };
-    if (e->b.spec->block_dim[0] == thread_count(e) || e->func->loop_count > 0 ||
-        e->program->func_count > 1 || e->b.spec->hooks ||
-        ir_switched_off(e->program, DEBUG_NO_TUNING))
+    const uint32_t *size = e->b.spec->block_dim;
+    if (size[1] * size[2] <= 1 || e->func->loop_count > 0 || e->program->func_count > 1 ||
+        e->b.spec->hooks || ir_switched_off(e->program, DEBUG_NO_TUNING))
         return false;
     ir_foreach_bb (bb, e->func) {
         ir_foreach_insn (insn, bb) {
@@ -163,52 +147,51 @@ static bool walks_rows(const struct emitter *e)
 static void emit_lanes_in_turn(struct emitter *e, struct val lanes)
 {
     struct builder *b = &e->b;
-    struct val count = bld_intrinsic(b, "llvm.ctpop", &lanes, 1);
-    struct counter lane = begin_counting(e, bld_imm(b, PTX_U32, 0));
+    struct val count = BLD_OP(b, LANE_POPC, lanes);
+    struct counter lane = begin_counting(b, bld_imm(b, PTX_U32, 0));
     e->serial_lane = lane.value;
     emit_flow(e, bld_shl(b, bld_imm(b, PTX_U32, 1), lane.value));
-    end_counting(e, lane, count);
+    end_counting(b, lane, count);
 }
 
-static void call_body(struct emitter *e, LLVMValueRef body)
+static void call(struct builder *b, uint32_t function, const struct val *args, unsigned count)
 {
-    LLVMValueRef args[] = {e->b.warp, bld_imm(&e->b, PTX_U32, 1).ref};
-    LLVMBuildCall2(e->b.llvm, LLVMGlobalGetValueType(body), body, args, COUNT_OF(args), "");
+    bld_insn(b, LANE_CALL, 0, args, count)->imm = function;
 }
 
-/* `body` is NULL, or the function that runs one warp. */
-static void emit_straight_kernel(struct emitter *e, LLVMValueRef body)
+/* `body` is 0, or the function that runs one warp. */
+static void emit_straight_kernel(struct emitter *e, uint32_t body)
 {
     struct builder *b = &e->b;
-    struct val count = {LLVMGetParam(e->function, ARG_COUNT), PTX_U32};
-    struct val last_block = bld_add(b, e->block_x, count);
-    unsigned warps = (thread_count(e) + JIT_LANES - 1) / JIT_LANES;
-    struct val last_warp = bld_imm(b, PTX_U32, warps);
+    struct val last_block = bld_add(b, e->block_x, param(e, PARAM_BLOCKS, PTX_U32));
+    struct val last_warp =
+        BLD_IMM(bld_div, b, BLD_IMM(bld_add, b, thread_count(e), JIT_LANES - 1), JIT_LANES);
     bool by_rows = walks_rows(e);
     struct counter outer = by_rows ? begin_warps(e) : begin_blocks(e);
-    relay_begin_rounds(e, warps);
     struct counter inner = by_rows ? begin_blocks(e) : begin_warps(e);
     struct val lanes = first_lanes(e);
-    SET_WARP(e, lanes, lanes);
-    relay_begin_warp(e);
-    if (body)
-        call_body(e, body);
-    else
-        (e->program->serial ? emit_lanes_in_turn : emit_flow)(e, lanes);
-    relay_end_warp(e, warps);
-    end_counting(e, inner, by_rows ? last_block : last_warp);
-    relay_end_rounds(e);
-    end_counting(e, outer, by_rows ? last_warp : last_block);
+    SET_WARP(b, lanes, lanes);
+    if (body) {
+        call(b, body, BLD_VALUES(bld_imm(b, PTX_U32, 1)));
+    } else if (e->program->serial) {
+        emit_lanes_in_turn(e, lanes);
+    } else {
+        offer_turns(e, most_warps(e));
+        emit_flow(e, lanes);
+        e->loop_with_turns = NULL;
+    }
+    end_counting(b, inner, by_rows ? last_block : last_warp);
+    end_counting(b, outer, by_rows ? last_warp : last_block);
 }
 
 /* LLVM would hoist a little from every part of a long kernel out of the loops over warps and
  * blocks, and take quadratic time to keep all that alive. So those loops call it instead. */
 static void emit_long_straight_kernel(struct emitter *e)
 {
-    LLVMValueRef body = declare_function(e, e->func, false);
-    emit_straight_kernel(e, body);
-    LLVMBuildRetVoid(e->b.llvm);
-    begin_function(e, e->func, body);
+    struct lane_program *lanes = e->b.func->program;
+    emit_straight_kernel(e, lanes->func_count);
+    end_function(e);
+    begin_function(e, e->func, declare_function(lanes, e->func));
     emit_flow(e, first_lanes(e));
 }
 
@@ -216,30 +199,23 @@ static void emit_kernel(struct emitter *e)
 {
     if (!e->program->straight)
         emit_flow(e, first_lanes(e));
-    else if (e->size > LONG_FUNCTION && !e->program->serial && !e->lines)
+    else if (e->size > LONG_FUNCTION && !e->program->serial && !emits_lines(e))
         emit_long_straight_kernel(e);
     else
-        emit_straight_kernel(e, NULL);
+        emit_straight_kernel(e, 0);
 }
 
 /* ---- Device functions ---- */
 
-static LLVMValueRef word_at(struct emitter *e, LLVMValueRef words, uint64_t index)
+static struct val read_word(struct emitter *e, struct val words, uint64_t index)
 {
-    return llvm_offset(e, words, (int64_t)(index * WORD_BYTES));
+    return bld_read_lanes(&e->b, words, index * WORD_BYTES, PTX_U32);
 }
 
-static struct val read_word(struct emitter *e, LLVMValueRef words, uint64_t index)
+static void write_words(struct emitter *e, struct val words, const struct ir_insn *insn)
 {
-    LLVMTypeRef type = bld_llvm_type(&e->b, PTX_U32, true);
-    return (struct val){llvm_load(e, type, word_at(e, words, index), WORD_ALIGNMENT), PTX_U32};
-}
-
-static void write_words(struct emitter *e, LLVMValueRef words, const struct ir_insn *insn)
-{
-    for (uint32_t i = 0; i < insn->src_count; i++)
-        llvm_store(e, bld_splat(&e->b, value_use(e, &insn->src[i])).ref, word_at(e, words, i),
-                   WORD_ALIGNMENT);
+    for (size_t i = 0; i < insn->src_count; i++)
+        bld_write(&e->b, words, i * WORD_BYTES, bld_splat(&e->b, value_use(e, &insn->src[i])));
 }
 
 struct val emit_argument(struct emitter *e, uint64_t index)
@@ -254,16 +230,11 @@ void emit_results(struct emitter *e, const struct ir_insn *insn)
 
 void emit_call(struct emitter *e, const struct ir_insn *insn)
 {
-    uint32_t index = 0;
-    while (e->program->funcs[index] != insn->callee)
-        index++;
-    LLVMValueRef callee = e->functions[index];
-    uint32_t count = insn->src_count > insn->dst_count ? insn->src_count : insn->dst_count;
-    LLVMValueRef words = llvm_scratch(e, SCRATCH_IN, count * WORD_BYTES);
+    struct builder *b = &e->b;
+    size_t count = insn->src_count > insn->dst_count ? insn->src_count : insn->dst_count;
+    struct val words = bld_scratch(b, SCRATCH_IN, count * WORD_BYTES);
     write_words(e, words, insn);
-    LLVMValueRef args[] = {e->b.warp, e->b.active.ref,
-                           BLD_IMM(bld_add, &e->b, e->frame, insn->imm).ref, words};
-    LLVMBuildCall2(e->b.llvm, LLVMGlobalGetValueType(callee), callee, args, COUNT_OF(args), "");
+    call(b, insn->callee->index, BLD_VALUES(b->active, BLD_IMM(bld_add, b, e->frame, insn->imm), words));
     emit_split_test(e);
     for (uint32_t i = 0; i < insn->dst_count; i++)
         value_set(e, insn->dst[i], 0, read_word(e, words, i));
@@ -272,52 +243,42 @@ void emit_call(struct emitter *e, const struct ir_insn *insn)
 static void check_for_overflow(struct emitter *e)
 {
     struct builder *b = &e->b;
-    LLVMTypeRef pointer = llvm_pointer_type(e);
-    LLVMValueRef stack = llvm_intrinsic(e, "llvm.stacksave", &pointer, 1, NULL, 0);
-    struct val top = {LLVMBuildPtrToInt(b->llvm, stack, bld_llvm_type(b, PTX_U64, false), ""),
-                      PTX_U64};
-    struct val used = BLD_IMM(bld_add, b, bld_sub(b, e->frame, FIXED_WARP(e, local, PTX_U64)),
+    struct val top = bld_make(b, LANE_STACK_TOP, PTX_U64, false, 0, NULL, 0);
+    struct val used = BLD_IMM(bld_add, b, bld_sub(b, e->frame, FIXED_WARP(b, local, PTX_U64)),
                               e->func->frame_bytes);
-    struct val overflows = bld_or(b, bld_cmp(b, MOD_LT, top, FIXED_WARP(e, stack_floor, PTX_U64)),
-                                  bld_cmp_imm(b, MOD_GT, used, e->program->frame_room));
-    bld_fault_if(b, overflows, JIT_FAULT_STACK_OVERFLOW, bld_imm(b, PTX_U64, 0));
+    struct val too_deep = bld_cmp(b, MOD_LT, top, FIXED_WARP(b, stack_floor, PTX_U64));
+    bld_fault_if(b, bld_or(b, too_deep, bld_cmp_imm(b, MOD_GT, used, e->program->frame_room)),
+                 JIT_FAULT_STACK_OVERFLOW, bld_imm(b, PTX_U64, 0));
 }
 
 static void emit_device_function(struct emitter *e)
 {
-    e->b.active = (struct val){LLVMGetParam(e->function, ARG_MASK), PTX_U32};
-    e->frame.ref = LLVMGetParam(e->function, ARG_FRAME);
-    e->words = LLVMGetParam(e->function, ARG_WORDS);
+    e->b.active = param(e, PARAM_MASK, PTX_U32);
+    e->frame = param(e, PARAM_FRAME, PTX_U64);
+    e->words = param(e, PARAM_WORDS, PTX_U64);
     if (e->program->recursive)
         check_for_overflow(e);
     emit_flow(e, e->b.active);
 }
 
-uint64_t emit_program(const struct ir_program *program, const struct jit_target *target,
-                      LLVMModuleRef module, LLVMBuilderRef llvm)
+void lower_program(const struct ir_program *program, const struct jit_target *target,
+                   const struct jit_links *links, struct lane_program *lanes)
 {
     struct emitter *e = ARENA_NEW(program->arena, struct emitter, 1);
-    e->b = (struct builder){
-        .context = LLVMGetModuleContext(module),
-        .module = module,
-        .llvm = llvm,
-        .arena = program->arena,
-        .kernel = program->kernel,
-        .spec = program->spec,
-        .cpu = {target->avx2, target->avx512, target->fma, target->f16c},
-        .emitter = e,
-    };
+    e->b = (struct builder){.arena = program->arena,
+                            .kernel = program->kernel,
+                            .spec = program->spec,
+                            .target = target,
+                            .emitter = e};
     e->program = program;
-    e->target = target;
-    lines_begin(e);
-    e->functions = ARENA_NEW(program->arena, LLVMValueRef, program->func_count);
+    lanes->param_bytes = program->kernel->entry->param_bytes;
+    lanes->link_count = links->count;
+    emit_find_links(e, links);
     for (uint32_t i = 0; i < program->func_count; i++)
-        e->functions[i] = declare_function(e, program->funcs[i], i == 0);
+        declare_function(lanes, program->funcs[i]);
     for (uint32_t i = 0; i < program->func_count; i++) {
-        begin_function(e, program->funcs[i], e->functions[i]);
+        begin_function(e, program->funcs[i], lanes->funcs[i]);
         (i == 0 ? emit_kernel : emit_device_function)(e);
-        LLVMBuildRetVoid(llvm);
+        end_function(e);
     }
-    lines_end(e);
-    return e->stack_bytes;
 }

@@ -39,13 +39,11 @@ void emit_useful_lanes(struct emitter *e)
     struct val lanes = bld_imm(b, PTX_U32, e->func->ptx->is_kernel ? 0 : UINT32_MAX);
     for (uint32_t i = 0; i < e->bb->waiting.count; i++) {
         const struct ir_bb *bb = e->bb->waiting.items[i];
-        LLVMValueRef arrived = e->places[bb->id].arrived;
+        struct val arrived = e->places[bb->id].arrived;
         if (is_dead_end(bb))
             continue;
-        struct val there = bld_imm(b, PTX_U32, UINT32_MAX);
-        if (arrived)
-            there.ref = llvm_read(e, arrived);
+        struct val there = arrived.ref ? bld_get(b, arrived) : bld_imm(b, PTX_U32, UINT32_MAX);
         lanes = bld_or(b, lanes, there);
     }
-    SET_WARP(e, useful, lanes);
+    SET_WARP(b, useful, lanes);
 }

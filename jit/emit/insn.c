@@ -40,13 +40,6 @@ static struct val fix_nan(struct builder *b, struct val x)
     return bld_select(b, bld_cmp(b, MOD_NAN, x, x), bld_imm(b, PTX_U32, GPU_NAN), x);
 }
 
-static struct val variable_address(struct emitter *e, uint64_t index)
-{
-    LLVMValueRef table = llvm_fixed_pointer(e, e->grid, offsetof(struct jit_grid, variables),
-                                            (index + 1) * sizeof(uint64_t));
-    return llvm_fixed_field(e, table, index * sizeof(uint64_t), PTX_U64);
-}
-
 /* The result of one of the IR's own pure instructions in `lane`. */
 static struct val implied(struct emitter *e, const struct ir_insn *insn, const struct val *src,
                           struct val lane)
@@ -63,19 +56,18 @@ static struct val implied(struct emitter *e, const struct ir_insn *insn, const s
     case IR_SREG:
         return emit_sreg(e, (enum ptx_sreg)insn->imm, lane);
     case IR_PARAM:
-        return llvm_fixed_field(e, e->params, insn->imm, type);
+        return bld_field(b, LANE_OF_PARAMS | LANE_FIXED, insn->imm, type);
     case IR_PARAMS:
-        return FIXED_GRID(e, params, PTX_U64);
+        return FIXED_GRID(b, params, PTX_U64);
     case IR_VARIABLE:
-        return variable_address(e, insn->imm);
+        return emit_variable_address(e, insn->imm);
     case IR_FUNCTION:
-        return BLD_IMM(bld_add, b, FIXED_GRID(e, function_base, PTX_U64),
-                       insn->imm * JIT_FUNCTION_STRIDE);
+        return emit_function_address(e, insn->imm);
     case IR_ORIGIN:
-        return FIXED_BLOCK(e, origin, PTX_U32);
+        return FIXED_BLOCK(b, origin, PTX_U32);
     case IR_STACK:
         lane = bld_convert(b, PTX_U64, BLD_IMM(bld_add, b, lane, 1));
-        return bld_add(b, BLD_IMM(bld_sub, b, FIXED_WARP(e, local, PTX_U64), 16),
+        return bld_add(b, BLD_IMM(bld_sub, b, FIXED_WARP(b, local, PTX_U64), 16),
                        BLD_IMM(bld_mul, b, lane, e->program->local_stride));
     default: /* IR_FRAME */
         if (e->program->interleaved)

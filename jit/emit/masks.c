@@ -2,42 +2,14 @@
  * needs no vector, and a branch on it does not wait for one. */
 #include "jit/emit/emitter.h"
 
-/* LLVM's own conversion takes a hundred instructions where there are no mask registers. */
-LLVMValueRef mask_spread(struct emitter *e, struct val mask, const int *lanes, unsigned count)
-{
-    struct builder *b = &e->b;
-    if (e->target->avx512 && !LLVMIsConstant(mask.ref)) {
-        /* Where LLVM 19 can see a negation behind a select's mask, it may rewrite the two forever.
-         */
-        LLVMValueRef all =
-            LLVMBuildBitCast(b->llvm, mask.ref, bld_llvm_type(b, PTX_PRED, true), "");
-        return llvm_shuffle(e, llvm_opaque(e, all, 'k', false), NULL, lanes, count);
-    }
-    LLVMValueRef bits[JIT_LANES];
-    int first[JIT_LANES] = {0};
-    for (unsigned i = 0; i < count; i++)
-        bits[i] = bld_imm(b, PTX_U32, 1U << lanes[i]).ref;
-    LLVMValueRef own = LLVMConstVector(bits, count);
-    LLVMValueRef all = llvm_shuffle(e, bld_splat(b, mask).ref, NULL, first, count);
-    return LLVMBuildICmp(b->llvm, LLVMIntEQ, LLVMBuildAnd(b->llvm, all, own, ""), own, "");
-}
-
-struct val bld_unballot(struct builder *b, struct val mask)
-{
-    int lanes[JIT_LANES];
-    for (int i = 0; i < JIT_LANES; i++)
-        lanes[i] = i;
-    return (struct val){mask_spread(b->emitter, mask, lanes, JIT_LANES), PTX_PRED};
-}
-
-static LLVMValueRef known_mask(const struct emitter *e, const struct ir_value *pred)
+static struct lane_value *known_mask(const struct emitter *e, const struct ir_value *pred)
 {
     return pred->def ? e->slots[pred->id].mask : NULL;
 }
 
 struct val mask_of_predicate(struct emitter *e, const struct ir_value *pred)
 {
-    LLVMValueRef known = known_mask(e, pred);
+    struct lane_value *known = known_mask(e, pred);
     return known ? (struct val){known, PTX_U32} : bld_ballot(&e->b, value_get(e, pred));
 }
 

@@ -144,7 +144,7 @@ static unsigned turns_ahead(const struct emitter *e, const struct ir_loop *loop)
         }
     }
     /* Where warps take turns, the others' work passes the time too. */
-    unsigned most = relay_is_at(e, loop) ? MOST_ACCESSES / 2 : MOST_ACCESSES;
+    unsigned most = loop == e->loop_with_turns ? MOST_ACCESSES / 2 : MOST_ACCESSES;
     return MIN(howmany(LOOKAHEAD, MAX(length, 1)), howmany(most, MAX(accesses, 1)));
 }
 
@@ -174,16 +174,9 @@ void emit_prefetch(struct emitter *e, struct address address, const struct runs 
         return;
 
     struct val ahead = BLD_IMM(bld_mul, b, step, q.loop ? turns_ahead(e, q.loop) : BLOCKS_AHEAD);
-    LLVMTypeRef pointer = llvm_pointer_type(e);
     for (unsigned run = 0; run < run_count; run++) {
-        LLVMValueRef start = LLVMBuildGEP2(b->llvm, bld_llvm_type(b, PTX_U8, false),
-                                           runs->starts[run], &ahead.ref, 1, "");
-        for (int64_t offset = 0; offset < span; offset += LINE) {
-            enum { NEAREST_CACHE = 3, DATA = 1 };
-            LLVMValueRef args[] = {llvm_offset(e, start, offset), bld_imm(b, PTX_U32, writes).ref,
-                                   bld_imm(b, PTX_U32, NEAREST_CACHE).ref,
-                                   bld_imm(b, PTX_U32, DATA).ref};
-            llvm_intrinsic(e, "llvm.prefetch", &pointer, 1, args, COUNT_OF(args));
-        }
+        struct val start = bld_add(b, runs->starts[run], ahead);
+        for (int64_t offset = 0; offset < span; offset += LINE)
+            bld_insn(b, LANE_PREFETCH, 0, BLD_VALUES(BLD_IMM(bld_add, b, start, offset)))->imm = writes;
     }
 }

@@ -1,28 +1,35 @@
 /* The special registers, but for those that the translation has turned into something else. */
 #include "jit/emit/emitter.h"
 
+struct val emit_block_size(struct emitter *e, unsigned axis)
+{
+    uint32_t size = e->b.spec->block_dim[axis];
+    return size ? bld_imm(&e->b, PTX_U32, size) : FIXED_GRID(&e->b, block_dim[axis], PTX_U32);
+}
+
 /* Idle lanes past the end of the block go on counting, which keeps the outermost index linear. */
 static struct val thread_index(struct emitter *e, unsigned axis, struct val lane)
 {
     struct builder *b = &e->b;
-    const uint32_t *size = b->spec->block_dim;
-    uint64_t inner = 1;
-    for (unsigned i = 0; i < axis; i++)
-        inner *= size[i];
+    struct val inner = bld_imm(b, PTX_U32, 1);
+    bool outermost = true;
+    for (unsigned i = 0; i < 3; i++) {
+        inner = i < axis ? bld_mul(b, inner, emit_block_size(e, i)) : inner;
+        outermost &= i <= axis || b->spec->block_dim[i] == 1;
+    }
     struct val linear = bld_add(b, BLD_IMM(bld_mul, b, e->warp_index, JIT_LANES), lane);
-    struct val index = BLD_IMM(bld_div, b, linear, inner);
-    bool outermost = inner * size[axis] == (uint64_t)size[0] * size[1] * size[2];
-    return outermost ? index : BLD_IMM(bld_rem, b, index, size[axis]);
+    struct val index = bld_div(b, linear, inner);
+    return outermost ? index : bld_rem(b, index, emit_block_size(e, axis));
 }
 
 static struct val block_index(struct emitter *e, unsigned axis)
 {
-    return axis == 0 ? e->block_x : FIXED_BLOCK(e, id[axis], PTX_U32);
+    return axis == 0 ? e->block_x : FIXED_BLOCK(&e->b, id[axis], PTX_U32);
 }
 
 static struct val cluster_size(struct emitter *e, unsigned axis)
 {
-    return e->b.spec->clustered ? FIXED_GRID(e, cluster_dim[axis], PTX_U32)
+    return e->b.spec->clustered ? FIXED_GRID(&e->b, cluster_dim[axis], PTX_U32)
                                 : bld_imm(&e->b, PTX_U32, 1);
 }
 
@@ -34,14 +41,16 @@ static struct val geometry(struct emitter *e, enum ptx_sreg sreg, struct val lan
     switch (sreg - axis) {
     case SREG_TID_X:
         return thread_index(e, axis, lane);
+    case SREG_NTID_X:
+        return emit_block_size(e, axis);
     case SREG_CTAID_X:
         return block_index(e, axis);
     case SREG_NCTAID_X:
-        return FIXED_GRID(e, grid_dim[axis], PTX_U32);
+        return FIXED_GRID(b, grid_dim[axis], PTX_U32);
     case SREG_CLUSTERID_X:
         return bld_div(b, block_index(e, axis), cluster_size(e, axis));
     case SREG_NCLUSTERID_X:
-        return bld_div(b, FIXED_GRID(e, grid_dim[axis], PTX_U32), cluster_size(e, axis));
+        return bld_div(b, FIXED_GRID(b, grid_dim[axis], PTX_U32), cluster_size(e, axis));
     case SREG_CLUSTER_CTAID_X:
         return bld_rem(b, block_index(e, axis), cluster_size(e, axis));
     case SREG_CLUSTER_NCTAID_X:
@@ -68,7 +77,7 @@ static struct val shared_size(struct emitter *e, uint32_t reserved)
     enum { PIECE = 128 };
     uint32_t fixed = e->b.kernel->dynamic_shared_address - PTX_RESERVED_SHARED + reserved;
     struct val size =
-        BLD_IMM(bld_add, &e->b, FIXED_GRID(e, dynamic_shared, PTX_U32), fixed + PIECE - 1);
+        BLD_IMM(bld_add, &e->b, FIXED_GRID(&e->b, dynamic_shared, PTX_U32), fixed + PIECE - 1);
     return BLD_IMM(bld_and, &e->b, size, ~(PIECE - 1U));
 }
 
@@ -78,45 +87,45 @@ struct val emit_sreg(struct emitter *e, enum ptx_sreg sreg, struct val lane)
     struct builder *b = &e->b;
     switch (sreg) {
     case SREG_CLUSTER_CTARANK:
-        return BLD_IMM(bld_div, b, FIXED_BLOCK(e, origin, PTX_U32), JIT_SHARED_WINDOW);
+        return BLD_IMM(bld_div, b, FIXED_BLOCK(b, origin, PTX_U32), JIT_SHARED_WINDOW);
     case SREG_CLUSTER_NCTARANK:
         return bld_mul(b, bld_mul(b, cluster_size(e, 0), cluster_size(e, 1)), cluster_size(e, 2));
     case SREG_IS_EXPLICIT_CLUSTER:
-        return bld_cmp_imm(b, MOD_NE, FIXED_GRID(e, explicit_cluster, PTX_U32), 0);
+        return bld_cmp_imm(b, MOD_NE, FIXED_GRID(b, explicit_cluster, PTX_U32), 0);
     case SREG_LANEID:
         return lane;
     case SREG_WARPID:
         return e->warp_index;
     case SREG_NWARPID:
-        return FIXED_GRID(e, warps_per_sm, PTX_U32);
+        return FIXED_GRID(b, warps_per_sm, PTX_U32);
     case SREG_SMID:
-        return FIXED_BLOCK(e, sm, PTX_U32);
+        return FIXED_BLOCK(b, sm, PTX_U32);
     case SREG_NSMID:
-        return FIXED_GRID(e, sm_count, PTX_U32);
+        return FIXED_GRID(b, sm_count, PTX_U32);
     case SREG_GRIDID:
-        return FIXED_GRID(e, id, PTX_U64);
+        return FIXED_GRID(b, id, PTX_U64);
     case SREG_LANEMASK_EQ ... SREG_LANEMASK_GT:
         return lane_mask(b, sreg, lane);
     case SREG_ENVREG1:
-        return bld_convert(b, PTX_U32, BLD_IMM(bld_shr, b, FIXED_GRID(e, workspace, PTX_U64), 32));
+        return bld_convert(b, PTX_U32, BLD_IMM(bld_shr, b, FIXED_GRID(b, workspace, PTX_U64), 32));
     case SREG_ENVREG2:
-        return bld_convert(b, PTX_U32, FIXED_GRID(e, workspace, PTX_U64));
+        return bld_convert(b, PTX_U32, FIXED_GRID(b, workspace, PTX_U64));
     case SREG_DYNAMIC_SMEM_SIZE:
-        return FIXED_GRID(e, dynamic_shared, PTX_U32);
+        return FIXED_GRID(b, dynamic_shared, PTX_U32);
     case SREG_TOTAL_SMEM_SIZE:
         return shared_size(e, 0);
     case SREG_AGGR_SMEM_SIZE:
         return shared_size(e, PTX_RESERVED_SHARED);
     case SREG_RESERVED_SMEM_OFFSET_BEGIN:
     case SREG_RESERVED_SMEM_OFFSET_0:
-        return FIXED_BLOCK(e, origin, PTX_U32);
+        return FIXED_BLOCK(b, origin, PTX_U32);
     case SREG_RESERVED_SMEM_OFFSET_1:
-        return BLD_IMM(bld_add, b, FIXED_BLOCK(e, origin, PTX_U32), RESERVED_IN_USE);
+        return BLD_IMM(bld_add, b, FIXED_BLOCK(b, origin, PTX_U32), RESERVED_IN_USE);
     case SREG_RESERVED_SMEM_OFFSET_END:
     case SREG_RESERVED_SMEM_OFFSET_CAP:
-        return BLD_IMM(bld_add, b, FIXED_BLOCK(e, origin, PTX_U32), PTX_RESERVED_SHARED);
+        return BLD_IMM(bld_add, b, FIXED_BLOCK(b, origin, PTX_U32), PTX_RESERVED_SHARED);
     case SREG_CURRENT_GRAPH_EXEC:
-        return FIXED_GRID(e, graph_exec, PTX_U64);
+        return FIXED_GRID(b, graph_exec, PTX_U64);
     default:
         break;
     }

@@ -1,5 +1,4 @@
-/* Moves a warp's data between memory and one dense vector, which holds lane 0's items, then lane
- * 1's, and so on. */
+/* Chooses how a warp's items move between memory and their vectors. */
 #ifndef HOSTWARP_JIT_EMIT_TRANSFER_H
 #define HOSTWARP_JIT_EMIT_TRANSFER_H
 
@@ -13,19 +12,14 @@ struct transfer {
     unsigned items;          /* for each lane */
     unsigned alignment;      /* all of a lane's bytes, but for a row */
     struct val lanes;
-    bool hooked;         /* `lanes` is the hook's answer, and may be empty */
-    bool ordered;        /* another thread may be watching, so a lane's items move as one */
-    LLVMValueRef stored; /* the dense vector, or NULL for a load */
+    bool hooked;  /* `lanes` is the hook's answer, and may be empty */
+    bool ordered; /* another thread may be watching, so a lane's items move as one */
 };
 
-/* Returns the dense vector of a load. Its idle lanes hold arbitrary values. */
-LLVMValueRef emit_transfer(struct emitter *e, const struct transfer *t);
-/* Whether that would be its usual way for one item a lane. */
-bool transfer_calls_routine(const struct emitter *e, const struct transfer *t);
-
-/* rows.c: another way, with a vector for each item. With `runs`, all lanes must be active and
- * there. */
-bool rows_suit(const struct emitter *e, const struct transfer *t);
-void emit_rows(struct emitter *e, const struct transfer *t, struct val *items);
+/* Stores `items`, or sets them to the vectors that it loads, whose idle lanes hold anything. */
+void emit_transfer(struct emitter *e, const struct transfer *t, struct val *items);
+/* The same for scalars, once for the warp. */
+void emit_single_transfer(struct emitter *e, const struct transfer *t, struct val address,
+                          struct val *items);
 
 #endif

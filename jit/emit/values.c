@@ -1,7 +1,8 @@
 /* Keeps each IR value in the form that its shape allows, and makes vectors of those that need one.
  */
 #include "jit/emit/emitter.h"
-#include "jit/lower/native.h"
+
+#include <string.h>
 
 static enum ptx_type integer_type(const struct ir_value *value)
 {
@@ -15,26 +16,17 @@ static struct val part_of(struct emitter *e, const struct ir_value *value, unsig
     struct val x = {e->slots[value->id].parts[part], value->type};
     bool is_index = !ptx_type_is_float(x.type) && (ir_bits(value) == 32 || ir_bits(value) == 64);
     if (e->on_rare_path && value->shape.kind == IR_REGULAR && is_index)
-        x.ref = llvm_opaque(e, x.ref, 'r', true);
+        x = BLD_OP(&e->b, LANE_PIN, x);
     return x;
 }
 
 struct val value_steps(struct emitter *e, enum ptx_type type, int64_t stride, unsigned run)
 {
-    LLVMValueRef steps[JIT_LANES];
+    uint8_t bytes[LANE_MOST_BYTES];
+    size_t size = ptx_type_bits(type) / 8;
     for (unsigned i = 0; i < JIT_LANES; i++)
-        steps[i] = bld_imm(&e->b, type, (uint64_t)stride * (i % run)).ref;
-    return (struct val){LLVMConstVector(steps, JIT_LANES), type};
-}
-
-struct val value_spread(struct emitter *e, const struct val *bases, unsigned count)
-{
-    LLVMValueRef runs[IR_MAX_RUNS];
-    if (count == 1)
-        return bld_splat(&e->b, bases[0]);
-    for (unsigned i = 0; i < count; i++)
-        runs[i] = native_slice(&e->b, bld_splat(&e->b, bases[i]).ref, 0, JIT_LANES / count);
-    return (struct val){native_concat(&e->b, runs, count), bases[0].type};
+        memcpy(bytes + i * size, &(__int128){(int64_t)((uint64_t)stride * (i % run))}, size);
+    return (struct val){lane_constant(e->b.func, bld_lane_type(type, true), bytes), type};
 }
 
 struct val value_in_lane(struct emitter *e, const struct ir_value *value, unsigned lane)
@@ -55,7 +47,7 @@ static struct val as_described(struct emitter *e, const struct ir_value *value)
     struct val bases[IR_MAX_RUNS] = {0};
     for (unsigned i = 0; i < ir_base_count(shape); i++)
         bases[i] = part_of(e, value, i);
-    struct val vector = value_spread(e, bases, ir_base_count(shape));
+    struct val vector = bld_spread(&e->b, bases, ir_base_count(shape));
     if (shape.stride == 0)
         return vector;
     vector = bld_add(&e->b, value_steps(e, integer_type(value), shape.stride, shape.run), vector);
@@ -89,7 +81,6 @@ void value_set(struct emitter *e, const struct ir_value *value, unsigned part, s
     else
         x = bld_splat(&e->b, x);
     e->slots[value->id].parts[part] = x.ref;
-    e->stack_bytes += (bld_is_varying(x) ? JIT_LANES : 1) * ((ir_bits(value) + 63UL) / 8);
 }
 
 /* Whether the run of a 32-bit source that starts at `lane` stays within its type's range. */

@@ -22,11 +22,11 @@ static bool has_constant(const struct ir_insn *insn, enum ptx_op op, uint64_t *b
 
 static uint64_t greatest_sreg(const struct jit_spec *spec, enum ptx_sreg sreg)
 {
-    uint64_t threads = (uint64_t)spec->block_dim[0] * spec->block_dim[1] * spec->block_dim[2];
+    enum { MOST_THREADS = 1024 };
     if (sreg <= SREG_TID_Z)
-        return spec->block_dim[sreg - SREG_TID_X] - 1;
+        return (jit_block_threads(spec) ? spec->block_dim[sreg - SREG_TID_X] : MOST_THREADS) - 1;
     if (sreg == SREG_CTAID_X && spec->small_grid)
-        return JIT_SMALL_GRID / threads - 1;
+        return JIT_SMALL_GRID / jit_block_threads(spec) - 1;
     if (sreg == SREG_CTAID_Y || sreg == SREG_CTAID_Z)
         return UINT16_MAX;
     return sreg == SREG_LANEID ? JIT_LANES - 1 : UINT64_MAX;

@@ -5,7 +5,7 @@
 
 #include "base/debug.h"
 #include "jit/abi.h"
-#include "jit/compile.h"
+#include "jit/spec.h"
 
 #include <stdio.h>
 

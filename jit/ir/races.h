@@ -53,9 +53,18 @@ static inline uint32_t ir_access_bytes(const struct ir_insn *insn)
     return count * ptx_type_bits(ptx->types[0]) / 8;
 }
 
+/* Code for blocks of any size is judged by a typical one. */
+static inline const uint32_t *ir_block_dim(const struct ir_program *program)
+{
+    static const uint32_t linear[] = {256, 1, 1};
+    static const uint32_t solid[] = {16, 8, 2};
+    const uint32_t *size = program->spec->block_dim;
+    return size[0] ? size : size[1] ? linear : solid;
+}
+
 static inline uint32_t ir_block_threads(const struct ir_program *program)
 {
-    const uint32_t *size = program->spec->block_dim;
+    const uint32_t *size = ir_block_dim(program);
     return size[0] * size[1] * size[2];
 }
 

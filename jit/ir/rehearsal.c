@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "jit/ir/races.h"
+
 /* What is known of one block. */
 struct scene {
     bool is_due, was_played;
@@ -107,7 +109,7 @@ static void make_up(struct ir_stage *stage, const struct ir_value *value)
 static uint64_t read_sreg(const struct ir_rehearsal *r, const struct ir_actor *actor,
                           enum ptx_sreg sreg)
 {
-    const uint32_t *size = r->program->spec->block_dim;
+    const uint32_t *size = ir_block_dim(r->program);
     switch (sreg) {
     case SREG_TID_X:
         return actor->thread % size[0];
@@ -115,6 +117,8 @@ static uint64_t read_sreg(const struct ir_rehearsal *r, const struct ir_actor *a
         return actor->thread / size[0] % size[1];
     case SREG_TID_Z:
         return actor->thread / size[0] / size[1];
+    case SREG_NTID_X ... SREG_NTID_Z:
+        return size[sreg - SREG_NTID_X];
     case SREG_LANEID:
         return actor->thread % JIT_LANES;
     case SREG_WARPID:

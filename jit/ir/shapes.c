@@ -377,6 +377,8 @@ static struct ir_shape of_ptx(const struct ir_insn *insn)
 /* Warps are cut from the linear thread index, so in a 16x16 block a warp is two rows. */
 static struct ir_shape of_thread_index(const uint32_t *block_dim, unsigned axis)
 {
+    if (block_dim[0] == 0)
+        return block_dim[1] == 1 ? regular(JIT_LANES, false, 1, zeros_of(JIT_LANES)) : varying(0);
     uint32_t inner = 1;
     for (unsigned i = 0; i < axis; i++)
         inner *= block_dim[i];

@@ -26,7 +26,7 @@ static struct ir_value *read_sreg(struct body *body, enum ptx_sreg sreg)
 {
     struct ir_cursor *at = body->at;
     const uint32_t *block_dim = at->func->program->spec->block_dim;
-    if (sreg >= SREG_NTID_X && sreg <= SREG_NTID_Z)
+    if (sreg >= SREG_NTID_X && sreg <= SREG_NTID_Z && block_dim[sreg - SREG_NTID_X])
         return ir_const(at->func, PTX_U32, block_dim[sreg - SREG_NTID_X]);
     if (sreg <= SREG_TID_Z && block_dim[sreg - SREG_TID_X] == 1)
         return ir_const(at->func, PTX_U32, 0);

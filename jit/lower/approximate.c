@@ -1,7 +1,6 @@
 /* The .approx instructions, as short vector code within the ISA's error bounds. The polynomials
  * are minimax fits. Only rsqrt.approx.f32 depends on the CPU, in its last bit. */
 #include "jit/lower/float.h"
-#include "jit/lower/native.h"
 
 #include <math.h>
 
@@ -15,7 +14,7 @@ static struct val number(struct builder *b, double value)
 
 static struct val fused(struct builder *b, struct val x, struct val y, struct val z)
 {
-    return INTRINSIC(b, "llvm.fma", x, y, z);
+    return BLD_OP(b, LANE_FMA, x, y, z);
 }
 
 /* The coefficients start with the constant term. */
@@ -46,17 +45,14 @@ void lower_div_approx(struct builder *b, const struct operands *o)
 
 static struct val exact_rsqrt(struct builder *b, struct val x)
 {
-    return bld_div(b, bld_fimm(b, x.type, 1), INTRINSIC(b, "llvm.sqrt", x));
+    return bld_div(b, bld_fimm(b, x.type, 1), BLD_OP(b, LANE_SQRT, x));
 }
 
-/* AVX-512's 14-bit estimate and one step of Newton's method. For zero and infinity the step gives
+/* The processor's 14-bit estimate and one step of Newton's method. For zero and infinity the step gives
  * a NaN, but the estimate is exact. */
 static struct val refined_rsqrt(struct builder *b, struct val x)
 {
-    struct native_call call = {
-        "llvm.x86.avx512.rsqrt14.ps.512", 16, PTX_F32, {x, x}, {bld_imm(b, PTX_U16, 0xffff)},
-    };
-    struct val estimate = native_call(b, &call);
+    struct val estimate = BLD_OP(b, LANE_RSQRT_ESTIMATE, x);
     struct val error = fused(b, bld_neg(b, bld_mul(b, x, estimate)), estimate, number(b, 1));
     struct val refined = fused(b, bld_mul(b, estimate, number(b, 0.5)), error, estimate);
     return bld_select(b, flt_is_nan(b, error), estimate, refined);
@@ -65,7 +61,7 @@ static struct val refined_rsqrt(struct builder *b, struct val x)
 void lower_rsqrt(struct builder *b, const struct operands *o)
 {
     struct val x = flt_flush_for(b, o->insn, o->src[0]);
-    o->dst[0] = x.type == PTX_F32 && b->cpu.avx512 ? refined_rsqrt(b, x) : exact_rsqrt(b, x);
+    o->dst[0] = x.type == PTX_F32 && b->target->has_rsqrt_estimate ? refined_rsqrt(b, x) : exact_rsqrt(b, x);
 }
 
 static struct val upper_word(struct builder *b, struct val x)
@@ -92,29 +88,16 @@ static struct val power_of_two(struct builder *b, struct val n)
     return bld_as(b, PTX_F32, BLD_IMM(bld_shl, b, biased, 23));
 }
 
-/* x * 2^n for any whole n. An infinite n gives infinity or zero, even if x is a NaN. */
-static struct val scale_with_avx512(struct builder *b, struct val x, struct val n)
-{
-    enum { CURRENT_ROUNDING = 4 };
-    struct native_call call = {
-        "llvm.x86.avx512.mask.scalef.ps.512",
-        16,
-        PTX_F32,
-        {x, n, x},
-        {bld_imm(b, PTX_U16, 0xffff), bld_imm(b, PTX_U32, CURRENT_ROUNDING)},
-    };
-    return native_call(b, &call);
-}
-
 struct val flt_exp2(struct builder *b, struct val x, bool flush)
 {
-    if (!b->cpu.avx512)
+    if (!b->target->has_scale)
         x = flt_at_most(b, flt_at_least(b, x, flush ? -127 : -126 - 127), 128);
-    struct val whole = INTRINSIC(b, "llvm.floor", x);
+    struct val whole = BLD_OP(b, LANE_FLOOR, x);
     struct val power = POLYNOMIAL(b, bld_sub(b, x, whole), 1, 0.693147004F, 0.240229502F,
                                   0.0554841831F, 0.00967799593F, 0.00124415709F, 0.00021712415F);
-    if (b->cpu.avx512) {
-        power = scale_with_avx512(b, power, whole);
+    if (b->target->has_scale) {
+        /* An infinite exponent gives infinity or zero, even though the power is then a NaN. */
+        power = BLD_OP(b, LANE_SCALE, power, whole);
         return flush ? bld_select(b, flt_cmp(b, MOD_LT, x, -126), number(b, 0), power) : power;
     }
     if (flush)
@@ -168,7 +151,7 @@ struct val flt_tanh(struct builder *b, struct val x)
     struct val e = flt_exp2(b, bld_mul(b, size, number(b, -2 * M_LOG2E)), true);
     struct val ratio = bld_div(b, bld_sub(b, number(b, 1), e), bld_add(b, number(b, 1), e));
     return bld_select(b, flt_cmp(b, MOD_LT, size, 0x1p-8), x,
-                      INTRINSIC(b, "llvm.copysign", ratio, x));
+                      BLD_OP(b, LANE_COPYSIGN, ratio, x));
 }
 
 void lower_tanh(struct builder *b, const struct operands *o)

@@ -44,65 +44,24 @@ static bool combines(const struct builder *b, const struct operands *o, enum ptx
             operation == MOD_OR || operation == MOD_XOR);
 }
 
-static struct val apply(struct builder *b, enum ptx_mod operation, struct val old, struct val x,
-                        LLVMAtomicRMWBinOp *instruction)
-{
-    bool is_signed = ptx_type_is_signed(old.type);
-    switch (operation) {
-    case MOD_MIN:
-        *instruction = is_signed ? LLVMAtomicRMWBinOpMin : LLVMAtomicRMWBinOpUMin;
-        return bld_min(b, old, x);
-    case MOD_MAX:
-        *instruction = is_signed ? LLVMAtomicRMWBinOpMax : LLVMAtomicRMWBinOpUMax;
-        return bld_max(b, old, x);
-    case MOD_AND:
-        *instruction = LLVMAtomicRMWBinOpAnd;
-        return bld_and(b, old, x);
-    case MOD_OR:
-        *instruction = LLVMAtomicRMWBinOpOr;
-        return bld_or(b, old, x);
-    case MOD_XOR:
-        *instruction = LLVMAtomicRMWBinOpXor;
-        return bld_xor(b, old, x);
-    default:
-        *instruction = LLVMAtomicRMWBinOpAdd;
-        return bld_add(b, old, x);
-    }
-}
-
-static void make_atomic(LLVMValueRef access, LLVMAtomicOrdering ordering, enum ptx_type type)
-{
-    LLVMSetOrdering(access, ordering);
-    LLVMSetAlignment(access, ptx_type_bits(type) / 8);
-}
-
 /* Returns the old value. An update that would change nothing leaves the cache line shared. */
-static struct val update_word(struct builder *b, struct sync_call call, struct val x)
+static struct val update_word(struct builder *b, struct sync_call call, enum lane_op op, struct val x)
 {
-    LLVMValueRef word =
-        LLVMBuildIntToPtr(b->llvm, call.in[0].ref, LLVMPointerTypeInContext(b->context, 0), "");
-    LLVMAtomicRMWBinOp instruction = LLVMAtomicRMWBinOpAdd;
+    struct val word = call.in[0];
     bool is_shared = call.mode.space == PTX_SHARED;
-    bool is_add = call.mode.operation == MOD_ADD;
-    struct val old = x;
-    if (is_shared || !is_add) {
-        old.ref = LLVMBuildLoad2(b->llvm, LLVMTypeOf(x.ref), word, "");
-        make_atomic(old.ref, LLVMAtomicOrderingAcquire, x.type);
-    }
-    struct val new = apply(b, call.mode.operation, old, x, &instruction);
+    if (!is_shared && (op == LANE_ADD || call.mode.releases))
+        return bld_make(b, LANE_ATOMIC, x.type, false, op, BLD_VALUES(word, x));
+    struct val old = bld_read(b, word, 0, x.type);
+    old.ref->def->flags = LANE_ORDERED;
+    struct val new = BLD_OP(b, op, old, x);
     if (is_shared) {
-        make_atomic(LLVMBuildStore(b->llvm, new.ref, word), LLVMAtomicOrderingRelease, x.type);
+        bld_insn(b, LANE_STORE, 0, BLD_VALUES(word, new))->flags = LANE_ORDERED;
         return old;
     }
-    bool may_skip = !is_add && !call.mode.releases;
-    struct bld_branch changes = {0};
-    if (may_skip)
-        changes = bld_if(b, bld_cmp(b, MOD_NE, new, old), false);
-    LLVMValueRef before = LLVMBuildAtomicRMW(b->llvm, instruction, word, x.ref,
-                                             LLVMAtomicOrderingAcquireRelease, false);
-    if (may_skip)
-        bld_end_if(b, changes, NULL, NULL, 0);
-    return may_skip ? old : (struct val){before, x.type};
+    struct bld_branch changes = bld_if(b, bld_cmp(b, MOD_NE, new, old), false);
+    bld_make(b, LANE_ATOMIC, x.type, false, op, BLD_VALUES(word, x));
+    bld_end_if(b, changes, NULL, NULL, 0);
+    return old;
 }
 
 static void combine(struct builder *b, const struct operands *o, struct sync_call call)
@@ -111,10 +70,10 @@ static void combine(struct builder *b, const struct operands *o, struct sync_cal
     struct val total;
     if (call.mode.operation == MOD_ADD && !bld_is_varying(x))
         total =
-            bld_mul(b, x, bld_convert(b, x.type, bld_intrinsic(b, "llvm.ctpop", &b->active, 1)));
+            bld_mul(b, x, bld_convert(b, x.type, BLD_OP(b, LANE_POPC, b->active)));
     else
         total = warp_reduce(b, o->insn, b->active, x);
-    struct val old = update_word(b, call, total);
+    struct val old = update_word(b, call, sync_lane_op(o->insn), total);
     if (o->dst_count)
         o->dst[0] = o->results_used ? bld_add(b, old, warp_sum_before(b, b->active, x)) : old;
 }

@@ -13,8 +13,7 @@ static void call_barrier(struct builder *b, enum barrier_mode mode, struct val i
 static bool is_whole_block_barrier(const struct builder *b, const struct operands *o,
                                    unsigned sources)
 {
-    const uint32_t *size = b->spec->block_dim;
-    uint64_t threads = (uint64_t)size[0] * size[1] * size[2];
+    uint64_t threads = jit_block_threads(b->spec);
     uint64_t id = 0;
     uint64_t count = 0;
     return bld_is_const(o->src[0], &id) && id == 0 &&
@@ -61,12 +60,12 @@ static struct val count_in_block(struct builder *b, struct val ballot)
 {
     ballot = bld_and(b, ballot, b->active);
     struct val votes =
-        bld_add(b, BLD_BLOCK(b, votes, PTX_U32), bld_intrinsic(b, "llvm.ctpop", &ballot, 1));
-    bld_set_field(b, bld_block(b), offsetof(struct jit_block, votes), votes);
-    bld_set_field(b, bld_block(b), offsetof(struct jit_block, tally), votes);
+        bld_add(b, BLD_BLOCK(b, votes, PTX_U32), BLD_OP(b, LANE_POPC, ballot));
+    SET_BLOCK(b, votes, votes);
+    SET_BLOCK(b, tally, votes);
     sync_block(b);
     struct val tally = BLD_BLOCK(b, tally, PTX_U32);
-    bld_set_field(b, bld_block(b), offsetof(struct jit_block, votes), bld_imm(b, PTX_U32, 0));
+    SET_BLOCK(b, votes, bld_imm(b, PTX_U32, 0));
     sync_block(b);
     return tally;
 }
@@ -98,22 +97,12 @@ void lower_cluster_barrier(struct builder *b, const struct operands *o)
     bld_call_warp(b, "hw_cluster_barrier", mode, NULL, 0, NULL, 0);
 }
 
-/* x86 keeps every order but that of a store before a load, and one thread runs a whole cluster.
- * So only a sequentially consistent fence that reaches beyond the cluster needs an instruction. */
+/* One thread runs a whole cluster, so only a fence that reaches beyond it has to be sequential. */
 void lower_fence(struct builder *b, const struct operands *o)
 {
     const struct ptx_insn *insn = o->insn;
-    LLVMBuildFence(b->llvm, LLVMAtomicOrderingAcquireRelease, false, "");
-    if (insn->order != PTX_ORDER_SC || ptx_stays_in_cluster(insn))
-        return;
-    /* Any locked instruction will do, and is several times faster than LLVM's mfence. */
-    static const char code[] = "lock orl $$0, -64(%rsp)";
-    static const char clobbers[] = "~{memory},~{flags}";
-    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(b->context), NULL, 0, false);
-    LLVMValueRef assembly =
-        LLVMGetInlineAsm(type, code, sizeof code - 1, clobbers, sizeof clobbers - 1, true, false,
-                         LLVMInlineAsmDialectATT, false);
-    LLVMBuildCall2(b->llvm, type, assembly, NULL, 0, "");
+    bool is_sequential = insn->order == PTX_ORDER_SC && !ptx_stays_in_cluster(insn);
+    bld_insn(b, LANE_FENCE, 0, NULL, 0)->flags = is_sequential ? LANE_ORDERED : 0;
 }
 
 void lower_nanosleep(struct builder *b, const struct operands *o)

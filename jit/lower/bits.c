@@ -1,6 +1,5 @@
 /* Logic, shifts and bit fields. */
 #include "jit/lower/integer.h"
-#include "jit/lower/native.h"
 
 void lower_and(struct builder *b, const struct operands *o)
 {
@@ -50,7 +49,7 @@ void lower_lop3(struct builder *b, const struct operands *o)
     }
 }
 
-/* ---- Shifts. PTX clamps a count to the width, where LLVM would yield poison. ---- */
+/* ---- Shifts. PTX clamps a count to the width. ---- */
 
 static struct val shift_or_zero(struct builder *b, struct val x, struct val count, bool left)
 {
@@ -99,7 +98,7 @@ void lower_shf(struct builder *b, const struct operands *o)
     bool left = ptx_has(o->insn, MOD_L);
     struct val low = o->src[0];
     struct val high = o->src[1];
-    o->dst[0] = INTRINSIC(b, left ? "llvm.fshl" : "llvm.fshr", high, low, o->src[2]);
+    o->dst[0] = BLD_OP(b, left ? LANE_FSHL : LANE_FSHR, high, low, o->src[2]);
     if (ptx_has(o->insn, MOD_CLAMP))
         o->dst[0] =
             bld_select(b, bld_cmp_imm(b, MOD_LO, o->src[2], 32), o->dst[0], left ? low : high);
@@ -109,12 +108,12 @@ void lower_shf(struct builder *b, const struct operands *o)
 
 struct val int_leading_zeros(struct builder *b, struct val x)
 {
-    return INTRINSIC(b, "llvm.ctlz", x, bld_imm(b, PTX_PRED, 0));
+    return BLD_OP(b, LANE_CLZ, x);
 }
 
 void lower_popc(struct builder *b, const struct operands *o)
 {
-    o->dst[0] = bld_convert(b, PTX_U32, INTRINSIC(b, "llvm.ctpop", o->src[0]));
+    o->dst[0] = bld_convert(b, PTX_U32, BLD_OP(b, LANE_POPC, o->src[0]));
 }
 
 void lower_clz(struct builder *b, const struct operands *o)
@@ -143,7 +142,7 @@ void lower_fns(struct builder *b, const struct operands *o)
 
 void lower_brev(struct builder *b, const struct operands *o)
 {
-    o->dst[0] = INTRINSIC(b, "llvm.bitreverse", o->src[0]);
+    o->dst[0] = BLD_OP(b, LANE_BREV, o->src[0]);
 }
 
 /* ---- Fields ---- */
@@ -225,23 +224,6 @@ static struct val selector_of(struct builder *b, const struct operands *o)
     return bld_convert(b, PTX_B32, bld_shr(b, bld_imm(b, PTX_U64, modes[mode - MOD_F4E]), place));
 }
 
-static struct val shuffle_bytes(struct builder *b, const struct val *words, uint64_t selector)
-{
-    enum { BYTES = 4 * JIT_LANES };
-    LLVMValueRef indices[BYTES];
-    for (unsigned i = 0; i < BYTES; i++) {
-        unsigned digit = selector >> (4 * (i % 4)) & 7;
-        indices[i] = bld_imm(b, PTX_U32, digit / 4 * BYTES + i / 4 * 4 + digit % 4).ref;
-    }
-    LLVMTypeRef bytes = LLVMVectorType(LLVMInt8TypeInContext(b->context), BYTES);
-    LLVMValueRef low = LLVMBuildBitCast(b->llvm, bld_splat(b, words[0]).ref, bytes, "");
-    LLVMValueRef high = LLVMBuildBitCast(b->llvm, bld_splat(b, words[1]).ref, bytes, "");
-    LLVMValueRef mixed =
-        LLVMBuildShuffleVector(b->llvm, low, high, LLVMConstVector(indices, BYTES), "");
-    return (struct val){LLVMBuildBitCast(b->llvm, mixed, bld_llvm_type(b, PTX_B32, true), ""),
-                        PTX_B32};
-}
-
 static struct val has_bit(struct builder *b, struct val x, unsigned bit)
 {
     return bld_cmp_imm(b, MOD_NE, BLD_IMM(bld_and, b, x, 1U << bit), 0);
@@ -259,8 +241,8 @@ void lower_prmt(struct builder *b, const struct operands *o)
 {
     struct val selector = selector_of(b, o);
     uint64_t literal;
-    if (bld_is_const(selector, &literal) && !(literal & 0x8888) && native_any_varying(o->src, 2)) {
-        o->dst[0] = shuffle_bytes(b, o->src, literal);
+    if (bld_is_const(selector, &literal) && !(literal & 0x8888) && bld_any_varying(o->src, 2)) {
+        o->dst[0] = bld_op(b, LANE_BYTES, (uint16_t)literal, o->src, 2);
         return;
     }
     struct val result = bld_imm(b, PTX_B32, 0);

@@ -92,8 +92,8 @@ void lower_cvt_from_int(struct builder *b, const struct operands *o)
 
 static struct val round_to_whole(struct builder *b, struct val x, enum ptx_mod rounding)
 {
-    static const char *const intrinsics[] = {"llvm.rint", "llvm.trunc", "llvm.floor", "llvm.ceil"};
-    return INTRINSIC(b, intrinsics[rounding - MOD_RNI], x);
+    static const enum lane_op ops[] = {LANE_NEAREST, LANE_CHOP, LANE_FLOOR, LANE_CEIL};
+    return BLD_OP(b, ops[rounding - MOD_RNI], x);
 }
 
 /* It always saturates. A NaN gives 0, or the top bit alone if either type has 64 bits. */
@@ -127,11 +127,11 @@ void lower_cvt_to_int(struct builder *b, const struct operands *o)
 
 /* ---- Float to float ---- */
 
-/* LLVM promises nothing of a NaN's bits when it folds, so it must not see a literal. */
+/* A compiler promises nothing of a NaN's bits when it folds, so it must not see a literal. */
 static struct val unfoldable(struct builder *b, struct val x)
 {
     uint64_t bits;
-    return bld_is_const(x, &bits) ? INTRINSIC(b, "llvm.arithmetic.fence", x) : x;
+    return bld_is_const(x, &bits) ? BLD_OP(b, LANE_OPAQUE, x) : x;
 }
 
 static struct val float_source(struct builder *b, const struct ptx_insn *insn, enum ptx_type to,

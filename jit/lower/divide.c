@@ -1,4 +1,4 @@
-/* Integer division. x86 has none for vectors, and its scalar one traps, where a GPU's gives all
+/* Integer division. Processors have none for vectors, and their scalar one may trap, where a GPU's gives all
  * ones for a zero divisor and wraps when the least number is divided by -1. */
 #include "jit/lower/integer.h"
 
@@ -32,7 +32,7 @@ static struct val divide_as_doubles(struct builder *b, struct val x, struct val 
 /* The whole part of x * factor, which is below 2^52. */
 static struct val whole_product(struct builder *b, struct val x, struct val factor)
 {
-    struct val whole = INTRINSIC(b, "llvm.trunc", bld_mul(b, bld_convert(b, PTX_F64, x), factor));
+    struct val whole = BLD_OP(b, LANE_CHOP, bld_mul(b, bld_convert(b, PTX_F64, x), factor));
     struct val shifted = bld_add(b, whole, bld_fimm(b, PTX_F64, two_to_52));
     return int_field(b, as_unsigned(b, shifted), 0, 52);
 }
@@ -66,8 +66,7 @@ static struct val magnitude(struct builder *b, struct val x)
 {
     if (!ptx_type_is_signed(x.type))
         return x;
-    /* Unlike llvm.abs, this leaves a literal a literal. */
-    return as_unsigned(b, bld_select(b, bld_cmp_imm(b, MOD_LT, x, 0), bld_neg(b, x), x));
+    return as_unsigned(b, int_abs(b, x));
 }
 
 static struct val divide_long_vectors(struct builder *b, struct val x, struct val y)
@@ -89,7 +88,7 @@ static struct val divide_long_vectors(struct builder *b, struct val x, struct va
     return bld_select(b, negative, bld_neg(b, quotient), quotient);
 }
 
-/* Whether y is a literal that cannot trap, and by which LLVM divides with a vector multiply. */
+/* Whether y is a literal that cannot trap, and by which compiled code divides with a multiplication. */
 static bool is_easy_divisor(struct val y)
 {
     uint64_t bits;

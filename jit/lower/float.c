@@ -1,16 +1,16 @@
-/* f32 and f64 arithmetic. x86 treats an f64 NaN as a GPU does; an f32 NaN may be any. */
+/* f32 and f64 arithmetic. The lane IR treats an f64 NaN as a GPU does; an f32 NaN may be any. */
 #include "jit/lower/float.h"
 
-#include "jit/lower/native.h"
 #include "jit/routines/float.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct val operation(struct builder *b, const struct val *src, enum ptx_mod rounding);
 
 struct val flt_abs(struct builder *b, struct val x)
 {
-    return INTRINSIC(b, "llvm.fabs", x);
+    return BLD_OP(b, LANE_FABS, x);
 }
 
 struct val flt_cmp(struct builder *b, enum ptx_mod test, struct val x, double y)
@@ -50,14 +50,17 @@ struct val flt_flush_result(struct builder *b, struct val result, struct val dou
 /* Whether x is a literal, and its value. */
 static bool is_literal(struct val x, double *value)
 {
-    LLVMBool inexact;
-    if (!LLVMIsAConstantFP(x.ref))
+    uint64_t bits;
+    float single;
+    if (!bld_is_const(x, &bits))
         return false;
-    *value = LLVMConstRealGetDouble(x.ref, &inexact);
+    memcpy(&single, &bits, sizeof single);
+    memcpy(value, &bits, sizeof *value);
+    *value = x.type == PTX_F32 ? single : *value;
     return true;
 }
 
-/* Hides from LLVM the f64 literals that it would fold to another NaN than x86 gives: x * 1 would
+/* Hides the f64 literals that a compiler would fold to another NaN than a GPU gives: x * 1 would
  * leave a signalling NaN as it is, x * -1 would change a NaN's sign, and 0 / 0 would have none. */
 static struct val unfoldable(struct builder *b, struct val x)
 {
@@ -65,7 +68,7 @@ static struct val unfoldable(struct builder *b, struct val x)
     if (x.type != PTX_F64 || !is_literal(x, &value))
         return x;
     bool harmless = isfinite(value) && value != 0 && fabs(value) != 1;
-    return harmless ? x : INTRINSIC(b, "llvm.arithmetic.fence", x);
+    return harmless ? x : BLD_OP(b, LANE_OPAQUE, x);
 }
 
 /* ---- The operations, in any rounding ---- */
@@ -73,16 +76,16 @@ static struct val unfoldable(struct builder *b, struct val x)
 static struct val call_directed(struct builder *b, const char *routine, const struct val *src,
                                 unsigned count, enum ptx_mod rounding)
 {
-    uint64_t mode = native_rounding(rounding) | (src[0].type == PTX_F64 ? FLOAT_MODE_DOUBLE : 0);
+    uint64_t mode = lane_rounding_of(rounding) | (src[0].type == PTX_F64 ? FLOAT_MODE_DOUBLE : 0);
     return bld_call_lanes(b, routine, mode, src[0].type, src, count);
 }
 
 struct val flt_fma(struct builder *b, const struct val *xyz, enum ptx_mod rounding)
 {
     if (rounding == MOD_RN)
-        return bld_intrinsic(b, "llvm.fma", xyz, 3);
-    if (b->cpu.fma)
-        return native_directed_fma(b, xyz, rounding);
+        return bld_op(b, LANE_FMA, 0, xyz, 3);
+    if (b->target->has_directed_fma)
+        return bld_op(b, LANE_FMA_DIRECTED, lane_rounding_of(rounding), xyz, 3);
     return call_directed(b, "hw_directed_fma", xyz, 3, rounding);
 }
 
@@ -124,7 +127,7 @@ static struct val reciprocal(struct builder *b, const struct val *src, enum ptx_
 static struct val square_root(struct builder *b, const struct val *src, enum ptx_mod rounding)
 {
     if (rounding == MOD_RN)
-        return bld_intrinsic(b, "llvm.sqrt", src, 1);
+        return bld_op(b, LANE_SQRT, 0, src, 1);
     return call_directed(b, "hw_directed_sqrt", src, 1, rounding);
 }
 
@@ -198,7 +201,7 @@ void lower_fabs(struct builder *b, const struct operands *o)
 
 void lower_copysign(struct builder *b, const struct operands *o)
 {
-    o->dst[0] = INTRINSIC(b, "llvm.copysign", o->src[1], o->src[0]);
+    o->dst[0] = BLD_OP(b, LANE_COPYSIGN, o->src[1], o->src[0]);
 }
 
 /* The lesser (MOD_LT) or the greater (MOD_GT). A NaN loses, and -0 is less than +0. */
@@ -210,7 +213,7 @@ static struct val extreme(struct builder *b, enum ptx_mod test, struct val x, st
         y = x;
         x = other;
     }
-    /* x86's own instruction gives y for a tie or a NaN, which is right for most literals. */
+    /* One comparison gives y for a tie or a NaN, which is right for most literals. */
     if (is_literal(y, &literal) && !isnan(literal) &&
         (literal != 0 || !signbit(literal) == (test == MOD_GT)))
         return bld_select(b, bld_cmp(b, test, x, y), x, y);

@@ -11,6 +11,11 @@ static inline enum ptx_mod rounding_of(const struct ptx_insn *insn)
     return rounding ? rounding : MOD_RN;
 }
 
+static inline enum lane_rounding lane_rounding_of(enum ptx_mod rounding)
+{
+    return rounding == MOD_RM ? LANE_DOWNWARD : rounding == MOD_RP ? LANE_UPWARD : rounding == MOD_RZ ? LANE_TO_ZERO : LANE_TO_NEAREST;
+}
+
 /* ---- formats.c: these take any of the formats, from e4m3 to f64 ---- */
 
 unsigned flt_mantissa_bits(enum ptx_type type);

@@ -1,6 +1,5 @@
 /* The bit layouts of the floating-point formats, and exact conversions between them. */
 #include "jit/lower/float.h"
-#include "jit/lower/native.h"
 
 #include <math.h>
 
@@ -83,17 +82,6 @@ struct val flt_canonical(struct builder *b, struct val x)
 
 /* ---- Widening ---- */
 
-static struct val widen_with_f16c(struct builder *b, struct val x)
-{
-    bool varying = bld_is_varying(x);
-    LLVMTypeRef half = LLVMHalfTypeInContext(b->context);
-    LLVMValueRef ref =
-        LLVMBuildBitCast(b->llvm, x.ref, varying ? LLVMVectorType(half, JIT_LANES) : half, "");
-    ref = LLVMBuildFPExt(b->llvm, ref, bld_llvm_type(b, PTX_F32, varying), "");
-    /* Without the fence LLVM narrows what follows to half, and then does it lane by lane. */
-    return INTRINSIC(b, "llvm.arithmetic.fence", (struct val){ref, PTX_F32});
-}
-
 /* Moves the fields to where an f32 has them, and makes up for the difference in bias. */
 static struct val widen_by_scaling(struct builder *b, struct val x)
 {
@@ -114,26 +102,12 @@ struct val flt_widen(struct builder *b, struct val x)
         return x;
     if (x.type == PTX_BF16)
         return pair_join(b, PTX_F32, bld_imm(b, PTX_U16, 0), x);
-    return x.type == PTX_F16 && b->cpu.f16c ? widen_with_f16c(b, x) : widen_by_scaling(b, x);
+    if (x.type == PTX_F16 && b->target->has_halves)
+        return bld_make(b, LANE_FROM_HALF, PTX_F32, bld_is_varying(x), 0, &x, 1);
+    return widen_by_scaling(b, x);
 }
 
 /* ---- Narrowing ---- */
-
-static struct val narrow_with_f16c(struct builder *b, struct val x, enum ptx_mod rounding)
-{
-    struct native_call call = {
-        "llvm.x86.vcvtps2ph.256", 8, PTX_F16, {x}, {bld_imm(b, PTX_U32, native_rounding(rounding))},
-    };
-    if (rounding != MOD_RN)
-        return native_call(b, &call);
-    bool varying = bld_is_varying(x);
-    LLVMTypeRef half = LLVMHalfTypeInContext(b->context);
-    /* The fence keeps an earlier conversion from merging with this into one that x86 lacks. */
-    LLVMValueRef ref = LLVMBuildFPTrunc(b->llvm, INTRINSIC(b, "llvm.arithmetic.fence", x).ref,
-                                        varying ? LLVMVectorType(half, JIT_LANES) : half, "");
-    return (struct val){LLVMBuildBitCast(b->llvm, ref, bld_llvm_type(b, PTX_F16, varying), ""),
-                        PTX_F16};
-}
 
 /* Whether the rounding takes an inexact x away from zero; for rounding to nearest, whether it may.
  */
@@ -212,9 +186,8 @@ static struct val narrow_by_bits(struct builder *b, enum ptx_type type, struct v
 struct val flt_narrow(struct builder *b, enum ptx_type type, struct val x, enum ptx_mod rounding,
                       bool finite)
 {
-    /* The long way makes a literal of a literal, which is how nvcc writes those of 16 bits. */
-    if (type == PTX_F16 && x.type == PTX_F32 && b->cpu.f16c && !finite && !LLVMIsConstant(x.ref))
-        return flt_canonical(b, narrow_with_f16c(b, x, rounding));
+    if (type == PTX_F16 && x.type == PTX_F32 && b->target->has_halves && !finite)
+        return flt_canonical(b, bld_make(b, LANE_TO_HALF, type, bld_is_varying(x), lane_rounding_of(rounding), &x, 1));
     if (type == PTX_F32 && rounding == MOD_RN)
         return bld_convert(b, type, x);
     return narrow_by_bits(b, type, x, rounding, finite);

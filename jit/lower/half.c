@@ -33,8 +33,8 @@ static struct val add_to_odd(struct builder *b, struct val x, struct val y)
 /* A fused multiply-add can be rounded twice only if the first rounding is to the odd neighbour. */
 static struct val fma_to_odd(struct builder *b, enum ptx_type type, const struct val *xyz)
 {
-    /* Only AVX-512 changes the rounding cheaply. The product of two f16s is exact. */
-    if (type == PTX_F16 && !b->cpu.avx512)
+    /* The product of two f16s is exact. */
+    if (type == PTX_F16 && !b->target->rounds_cheaply)
         return add_to_odd(b, bld_mul(b, xyz[0], xyz[1]), xyz[2]);
     struct val down = flt_fma(b, xyz, MOD_RM);
     struct val odd = bld_cmp_imm(b, MOD_NE, BLD_IMM(bld_and, b, as_unsigned(b, down), 1), 0);

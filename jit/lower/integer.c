@@ -1,11 +1,9 @@
 /* Integer arithmetic, but for division. */
 #include "jit/lower/integer.h"
 
-#include "jit/lower/native.h"
-
 struct val int_abs(struct builder *b, struct val x)
 {
-    return INTRINSIC(b, "llvm.abs", x, bld_imm(b, PTX_PRED, 0));
+    return BLD_OP(b, LANE_ABS, x);
 }
 
 struct val int_clamp(struct builder *b, struct val x, unsigned bits, bool is_signed)
@@ -25,8 +23,7 @@ static struct val mul_wide(struct builder *b, struct val x, struct val y)
     return bld_mul(b, bld_convert(b, wide, x), bld_convert(b, wide, y));
 }
 
-/* Vectors multiply only 32 bits by 32, and LLVM would rather take a 128-bit product lane by lane.
- */
+/* Vectors multiply only 32 bits by 32. */
 static struct val mul_hi_by_words(struct builder *b, struct val x, struct val y)
 {
     struct val xs[2];
@@ -46,37 +43,10 @@ static struct val mul_hi_by_words(struct builder *b, struct val x, struct val y)
     return bld_sub(b, high, bld_and(b, BLD_IMM(bld_shr, b, y, 63), x));
 }
 
-/* Multiplies the even and the odd lanes where they are. LLVM would move each to a wider lane. */
-static struct val mul_hi_in_place(struct builder *b, struct val x, struct val y)
-{
-    LLVMValueRef factors[2][2];
-    LLVMTypeRef pairs = LLVMVectorType(LLVMInt64TypeInContext(b->context), JIT_LANES / 2);
-    LLVMValueRef word =
-        native_slice(b, bld_splat(b, bld_imm(b, PTX_U64, 32)).ref, 0, JIT_LANES / 2);
-    LLVMOpcode shift = ptx_type_is_signed(x.type) ? LLVMAShr : LLVMLShr;
-    for (unsigned i = 0; i < 2; i++) {
-        LLVMValueRef both = LLVMBuildBitCast(b->llvm, bld_splat(b, i ? y : x).ref, pairs, "");
-        LLVMValueRef raised = LLVMBuildShl(b->llvm, both, word, "");
-        factors[0][i] = LLVMBuildBinOp(b->llvm, shift, raised, word, "");
-        factors[1][i] = LLVMBuildBinOp(b->llvm, shift, both, word, "");
-    }
-    LLVMValueRef products[2];
-    for (unsigned i = 0; i < 2; i++)
-        products[i] =
-            LLVMBuildBitCast(b->llvm, LLVMBuildMul(b->llvm, factors[i][0], factors[i][1], ""),
-                             bld_llvm_type(b, x.type, true), "");
-    LLVMValueRef highs[JIT_LANES];
-    for (unsigned lane = 0; lane < JIT_LANES; lane++)
-        highs[lane] = bld_imm(b, PTX_U32, lane % 2 * JIT_LANES + (lane | 1)).ref;
-    LLVMValueRef order = LLVMConstVector(highs, JIT_LANES);
-    return (struct val){LLVMBuildShuffleVector(b->llvm, products[0], products[1], order, ""),
-                        x.type};
-}
-
 struct val int_mul_hi(struct builder *b, struct val x, struct val y)
 {
     if (width_of(x) >= 32 && (bld_is_varying(x) || bld_is_varying(y)))
-        return width_of(x) == 64 ? mul_hi_by_words(b, x, y) : mul_hi_in_place(b, x, y);
+        return width_of(x) == 64 ? mul_hi_by_words(b, x, y) : BLD_OP(b, ptx_type_is_signed(x.type) ? LANE_SMULHI : LANE_UMULHI, x, y);
     return bld_convert(b, x.type, BLD_IMM(bld_shr, b, mul_wide(b, x, y), width_of(x)));
 }
 
@@ -92,12 +62,12 @@ void lower_sub(struct builder *b, const struct operands *o)
 
 void lower_add_sat(struct builder *b, const struct operands *o)
 {
-    o->dst[0] = bld_intrinsic(b, "llvm.sadd.sat", o->src, 2);
+    o->dst[0] = bld_op(b, LANE_ADD_SAT, 0, o->src, 2);
 }
 
 void lower_sub_sat(struct builder *b, const struct operands *o)
 {
-    o->dst[0] = bld_intrinsic(b, "llvm.ssub.sat", o->src, 2);
+    o->dst[0] = bld_op(b, LANE_SUB_SAT, 0, o->src, 2);
 }
 
 void lower_neg(struct builder *b, const struct operands *o)
@@ -116,7 +86,7 @@ static struct val accumulate(struct builder *b, const struct operands *o, struct
     if (o->src_count < 3)
         return product;
     if (ptx_has(o->insn, MOD_SAT))
-        return INTRINSIC(b, "llvm.sadd.sat", product, o->src[2]);
+        return BLD_OP(b, LANE_ADD_SAT, product, o->src[2]);
     return bld_add(b, product, o->src[2]);
 }
 

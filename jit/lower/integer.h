@@ -4,11 +4,6 @@
 
 #include "jit/builder.h"
 
-/* bld_intrinsic with its arguments written out. */
-#define INTRINSIC(b, name, ...)                               \
-    bld_intrinsic(b, name, (const struct val[]){__VA_ARGS__}, \
-                  sizeof((const struct val[]){__VA_ARGS__}) / sizeof(struct val))
-
 static inline unsigned width_of(struct val x)
 {
     return ptx_type_bits(x.type);

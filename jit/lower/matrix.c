@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-enum { MAX_ELEMENTS = 4 * JIT_LANES, MAX_GATHERED = 8 };
-
 struct matrix_shape matrix_shape_of(const struct ptx_insn *insn)
 {
     const char *spelling = ptx_mod_spellings[modifier_among(insn, MOD_M8N8K4, MOD_M8N32K16)];
@@ -51,24 +49,10 @@ struct val matrix_meet(struct builder *b, const struct val *values, unsigned cou
     return bld_meet(b, bld_imm(b, PTX_U32, UINT32_MAX), all, count);
 }
 
-LLVMValueRef matrix_shuffle(struct builder *b, LLVMValueRef vector, const unsigned *from,
-                            unsigned count)
-{
-    LLVMValueRef indices[MAX_ELEMENTS];
-    for (unsigned i = 0; i < count; i++)
-        indices[i] = bld_imm(b, PTX_U32, from[i]).ref;
-    return LLVMBuildShuffleVector(b->llvm, vector, LLVMGetPoison(LLVMTypeOf(vector)),
-                                  LLVMConstVector(indices, count), "");
-}
-
 struct val matrix_gather(struct builder *b, const struct val *values, unsigned count,
                          const unsigned *from)
 {
-    LLVMValueRef pieces[MAX_GATHERED];
-    for (unsigned i = 0; i < count; i++)
-        pieces[i] = bld_splat(b, values[i]).ref;
-    LLVMValueRef all = native_concat(b, pieces, count);
-    return (struct val){matrix_shuffle(b, all, from, JIT_LANES), values[0].type};
+    return bld_shuffle(b, values[0].type, values, count, width_of(values[0]) / 8, from);
 }
 
 struct val matrix_from_quad(struct builder *b, struct val x, const unsigned *sources)

@@ -6,7 +6,6 @@
 #define HOSTWARP_JIT_LOWER_MATRIX_H
 
 #include "jit/lower/float.h"
-#include "jit/lower/native.h"
 
 enum { MATRIX_MAX_STEPS = 4, MATRIX_MAX_OPERANDS = 24 };
 
@@ -30,10 +29,7 @@ bool matrix_check_sizes(struct builder *b, const struct operands *o, unsigned fi
 struct val matrix_meet(struct builder *b, const struct val *values, unsigned count,
                        struct val *all);
 
-/* Element i of the result is element from[i] of `vector`. */
-LLVMValueRef matrix_shuffle(struct builder *b, LLVMValueRef vector, const unsigned *from,
-                            unsigned count);
-/* Lane n gets lane from[n] % 32 of values[from[n] / 32]. `count` is a power of two up to 8. */
+/* Lane n gets lane from[n] % 32 of values[from[n] / 32]. */
 struct val matrix_gather(struct builder *b, const struct val *values, unsigned count,
                          const unsigned *from);
 /* Lane 4g + t gets lane 4g + sources[t]. */

@@ -1,10 +1,9 @@
 /* Moves blocks of matrices between memory and registers: ldmatrix, stmatrix, wmma.load, wmma.store,
  * and movmatrix. A block's lines are moved whole, and a shuffle deals their numbers to the lanes.
  */
-#include "jit/compile.h"
 #include "jit/lower/matrix.h"
 
-enum { MAX_LINES = 16, MAX_ELEMENTS = 4 * JIT_LANES, MAX_REGISTERS = 8, LINE_ALIGNMENT = 16 };
+enum { MAX_LINES = 16, MAX_VECTORS = 4, MAX_ELEMENTS = 4 * JIT_LANES, MAX_REGISTERS = 8, LINE_ALIGNMENT = 16 };
 
 struct block {
     enum ptx_space space;
@@ -48,39 +47,44 @@ static enum ptx_type register_type(const struct block *block)
     return block->bits == 64 ? PTX_U64 : PTX_U32;
 }
 
-static LLVMValueRef as_vector_of(struct builder *b, unsigned bits, LLVMValueRef vector)
+/* Memory's lines, one after another, fill as many vectors of words as this. */
+static unsigned vector_count(const struct block *block)
 {
-    LLVMTypeRef type = LLVMTypeOf(vector);
-    unsigned size = LLVMGetVectorSize(type) * LLVMGetIntTypeWidth(LLVMGetElementType(type));
-    LLVMTypeRef result = LLVMVectorType(LLVMIntTypeInContext(b->context, bits), size / bits);
-    return LLVMBuildBitCast(b->llvm, vector, result, "");
+    return block->run * block->bits / 32;
 }
 
-static LLVMValueRef rearrange(struct builder *b, const struct block *block, LLVMValueRef numbers,
-                              bool to_memory)
+/* Deals the numbers of those vectors to the registers, or the other way round. */
+static void rearrange(struct builder *b, const struct block *block, const struct val *sources,
+                      bool to_memory, struct val *results)
 {
-    unsigned from[MAX_ELEMENTS];
-    for (unsigned i = 0; i < JIT_LANES * block->run; i++) {
+    unsigned from[MAX_ELEMENTS] = {0};
+    unsigned numbers = JIT_LANES * block->run;
+    for (unsigned i = 0; i < numbers; i++) {
         unsigned in_memory = place_in_memory(block, i / block->run, i % block->run);
         unsigned in_registers = place_in_registers(block, i / block->run, i % block->run);
         from[to_memory ? in_memory : in_registers] = to_memory ? in_registers : in_memory;
     }
-    return matrix_shuffle(b, as_vector_of(b, block->bits, numbers), from, JIT_LANES * block->run);
+    unsigned source_count = to_memory ? register_count(block) : vector_count(block);
+    unsigned count = to_memory ? vector_count(block) : register_count(block);
+    for (size_t i = 0; i < count; i++)
+        results[i] = bld_shuffle(b, to_memory ? PTX_U32 : register_type(block), sources, source_count,
+                                 block->bits / 8, from + i * numbers / count);
 }
 
 /* ---- Lane by lane, so that the hooks see every access ---- */
 
 static struct val lane_addresses(struct builder *b, const struct block *block, unsigned index)
 {
-    struct val addresses = bld_splat(b, block->lines[0]);
+    struct val starts[JIT_LANES];
+    uint64_t offsets[JIT_LANES];
     for (unsigned lane = 0; lane < JIT_LANES; lane++) {
         unsigned place = place_in_memory(block, lane, index);
-        struct val address = BLD_IMM(bld_add, b, block->lines[place / line_length(block)],
-                                     place % line_length(block) * block->bits / 8);
-        addresses.ref = LLVMBuildInsertElement(b->llvm, addresses.ref, address.ref,
-                                               bld_imm(b, PTX_U32, lane).ref, "");
+        starts[lane] = block->lines[place / line_length(block)];
+        offsets[lane] = place % line_length(block) * block->bits / 8;
     }
-    return addresses;
+    struct val steps = {lane_constant(b->func, LANE_I64 | LANE_VARYING, offsets), PTX_U64};
+    struct val lines = bld_spread(b, starts, JIT_LANES);
+    return bld_add(b, lines, bld_convert(b, lines.type, steps));
 }
 
 static void load_by_lanes(struct builder *b, const struct block *block, struct val *registers)
@@ -109,10 +113,14 @@ static void store_by_lanes(struct builder *b, const struct block *block,
 
 /* ---- Line by line ---- */
 
-static LLVMValueRef line_pointer(struct builder *b, const struct block *block, unsigned line)
+/* The generic addresses of the lines in one of the block's vectors. Returns their number. */
+static unsigned lines_of(struct builder *b, const struct block *block, unsigned vector,
+                         struct val *lines)
 {
-    struct val address = bld_generic_address(b, block->space, block->lines[line]);
-    return LLVMBuildIntToPtr(b->llvm, address.ref, LLVMPointerTypeInContext(b->context, 0), "");
+    unsigned count = line_count(block) / vector_count(block);
+    for (unsigned i = 0; i < count; i++)
+        lines[i] = bld_generic_address(b, block->space, block->lines[vector * count + i]);
+    return count;
 }
 
 static void count_block(struct builder *b, enum jit_access_kind kind, const struct block *block)
@@ -128,32 +136,21 @@ static void load_block(struct builder *b, const struct block *block, struct val 
         return;
     }
     count_block(b, JIT_LOAD, block);
-    LLVMTypeRef line_type =
-        LLVMVectorType(LLVMInt32TypeInContext(b->context), line_length(block) * block->bits / 32);
-    LLVMValueRef lines[MAX_LINES];
-    for (unsigned i = 0; i < line_count(block); i++) {
-        lines[i] = LLVMBuildLoad2(b->llvm, line_type, line_pointer(b, block, i), "");
-        LLVMSetAlignment(lines[i], 1);
-    }
-    LLVMValueRef numbers = rearrange(b, block, native_concat(b, lines, line_count(block)), false);
-    enum ptx_type type = register_type(block);
-    numbers = as_vector_of(b, ptx_type_bits(type), numbers);
-    for (unsigned i = 0; i < register_count(block); i++)
-        registers[i] = (struct val){native_slice(b, numbers, i * JIT_LANES, JIT_LANES), type};
+    struct val vectors[MAX_VECTORS];
+    struct val lines[MAX_LINES];
+    for (unsigned i = 0; i < vector_count(block); i++)
+        vectors[i] = bld_load_lines(b, PTX_U32, lines, lines_of(b, block, i, lines));
+    rearrange(b, block, vectors, false, registers);
 }
 
 static void store_block(struct builder *b, const struct block *block, const struct val *registers)
 {
     count_block(b, JIT_STORE, block);
-    LLVMValueRef pieces[2];
-    for (unsigned i = 0; i < register_count(block); i++)
-        pieces[i] = bld_splat(b, as_unsigned(b, registers[i])).ref;
-    LLVMValueRef numbers =
-        rearrange(b, block, native_concat(b, pieces, register_count(block)), true);
-    for (unsigned i = 0; i < line_count(block); i++) {
-        LLVMValueRef line = native_slice(b, numbers, i * line_length(block), line_length(block));
-        LLVMSetAlignment(LLVMBuildStore(b->llvm, line, line_pointer(b, block, i)), 1);
-    }
+    struct val vectors[MAX_VECTORS];
+    struct val lines[MAX_LINES];
+    rearrange(b, block, registers, true, vectors);
+    for (unsigned i = 0; i < vector_count(block); i++)
+        bld_store_lines(b, vectors[i], lines, lines_of(b, block, i, lines));
 }
 
 /* If the lanes that `met` run in several strands, the one with the lowest lane stores for all. */
@@ -239,8 +236,7 @@ void lower_movmatrix(struct builder *b, const struct operands *o)
     struct val x;
     matrix_meet(b, o->src, 1, &x);
     struct block block = block_of_halves(o->insn);
-    LLVMValueRef numbers = rearrange(b, &block, bld_splat(b, x).ref, false);
-    o->dst[0] = (struct val){as_vector_of(b, 32, numbers), PTX_B32};
+    rearrange(b, &block, &x, false, o->dst);
 }
 
 /* ---- wmma. Its fragments are laid out as lower_wmma's tiles need them. ---- */

@@ -188,7 +188,7 @@ static struct val quad_sum(struct builder *b, const struct product *p, const str
             from[0][lane] = place_of_factor(lane, row_of(lane, index, p->d_type), k, along_k[0]);
             from[1][lane] = place_of_factor(lane, column_of(lane, index, p->d_type), k, along_k[1]);
         }
-        sum = INTRINSIC(b, "llvm.fma", matrix_gather(b, factors, 4, from[0]),
+        sum = BLD_OP(b, LANE_FMA, matrix_gather(b, factors, 4, from[0]),
                         matrix_gather(b, factors + 4, 4, from[1]), sum);
     }
     return p->d_type == PTX_F16 ? sum : flt_canonical(b, bld_add(b, sum, old));

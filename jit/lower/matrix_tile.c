@@ -7,47 +7,20 @@ _Static_assert(MATRIX_MAX_STEPS - TILE_STEPS == 0, "a tile must fit the routine'
 
 /* ---- Calling the routine ---- */
 
-/* One struct tile_operands on the stack serves all products of a function. */
-static LLVMValueRef operands_on_stack(struct builder *b)
+static size_t register_at(size_t field, unsigned index)
 {
-    LLVMTypeRef type = LLVMGetTypeByName2(b->context, "tile_operands");
-    if (!type) {
-        LLVMTypeRef bytes =
-            LLVMArrayType2(LLVMInt8TypeInContext(b->context), sizeof(struct tile_operands));
-        type = LLVMStructCreateNamed(b->context, "tile_operands");
-        LLVMStructSetBody(type, &bytes, 1, false);
-    }
-    LLVMBasicBlockRef current = LLVMGetInsertBlock(b->llvm);
-    LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(current));
-    LLVMValueRef first = LLVMGetFirstInstruction(entry);
-    for (LLVMValueRef i = first; i && LLVMIsAAllocaInst(i); i = LLVMGetNextInstruction(i))
-        if (LLVMGetAllocatedType(i) == type)
-            return i;
-    LLVMPositionBuilder(b->llvm, entry, first);
-    LLVMValueRef place = LLVMBuildAlloca(b->llvm, type, "");
-    LLVMSetAlignment(place, _Alignof(struct tile_operands));
-    LLVMPositionBuilderAtEnd(b->llvm, current);
-    return place;
+    return field + index * sizeof(uint32_t[JIT_LANES]);
 }
 
-static LLVMValueRef register_at(struct builder *b, LLVMValueRef operands, size_t field,
-                                unsigned index)
+static void put(struct builder *b, struct val operands, size_t field, unsigned index, struct val x)
 {
-    LLVMValueRef offset = bld_imm(b, PTX_U64, field + index * sizeof(uint32_t[JIT_LANES])).ref;
-    return LLVMBuildGEP2(b->llvm, LLVMInt8TypeInContext(b->context), operands, &offset, 1, "");
-}
-
-static void put(struct builder *b, LLVMValueRef operands, size_t field, unsigned index,
-                struct val x)
-{
-    LLVMValueRef place = register_at(b, operands, field, index);
-    LLVMSetAlignment(LLVMBuildStore(b->llvm, bld_splat(b, x).ref, place), 64);
+    bld_write(b, operands, register_at(field, index), bld_splat(b, x));
 }
 
 /* The sums are f32 or s32. */
 static void call_routine(struct builder *b, struct matrix_tile *tile, enum tile_format format)
 {
-    LLVMValueRef operands = operands_on_stack(b);
+    struct val operands = bld_scratch(b, SCRATCH_TILE, sizeof(struct tile_operands));
     unsigned by_word[JIT_LANES];
     for (unsigned i = 0; i < JIT_LANES; i++)
         by_word[i] = i % 4 * 8 + i / 4;
@@ -65,16 +38,11 @@ static void call_routine(struct builder *b, struct matrix_tile *tile, enum tile_
         put(b, operands, offsetof(struct tile_operands, sum), i, tile->sum[i / 2][i % 2]);
 
     union tile_mode_bits mode = {{format, tile->steps, tile->sparse, tile->half_sums}};
-    const char *routine = b->cpu.avx512                ? "hw_tile_product_avx512"
-                          : b->cpu.avx2 && b->cpu.f16c ? "hw_tile_product_avx2"
-                                                       : "hw_tile_product";
-    bld_call(b, routine, NULL, (LLVMValueRef[]){operands, bld_imm(b, PTX_U32, mode.bits).ref}, 2);
+    bld_call(b, "hw_tile_product", PTX_NO_TYPE, BLD_VALUES(operands, bld_imm(b, PTX_U32, mode.bits)));
 
     for (unsigned i = 0; i < 4; i++) {
         struct val *sum = &tile->sum[i / 2][i % 2];
-        LLVMValueRef place = register_at(b, operands, offsetof(struct tile_operands, sum), i);
-        sum->ref = LLVMBuildLoad2(b->llvm, bld_llvm_type(b, sum->type, true), place, "");
-        LLVMSetAlignment(sum->ref, 64);
+        *sum = bld_read_lanes(b, operands, register_at(offsetof(struct tile_operands, sum), i), sum->type);
     }
 }
 
@@ -183,7 +151,7 @@ static void multiply_integers(struct builder *b, struct matrix_tile *tile, bool 
     for (unsigned i = 0; i < 4; i++) {
         struct val *sum = &tile->sum[i / 2][i % 2];
         struct val total = part.sum[i / 2][i % 2];
-        *sum = saturate ? INTRINSIC(b, "llvm.sadd.sat", *sum, total) : total;
+        *sum = saturate ? BLD_OP(b, LANE_ADD_SAT, *sum, total) : total;
     }
 }
 
@@ -195,7 +163,7 @@ static struct val accumulate(struct builder *b, const struct ptx_insn *insn, str
     if (sum.type == PTX_F64)
         return flt_fma(b, (struct val[]){x, y, sum}, rounding_of(insn));
     struct val both = (ptx_has(insn, MOD_AND) ? bld_and : bld_xor)(b, x, y);
-    return bld_add(b, sum, INTRINSIC(b, "llvm.ctpop", both));
+    return bld_add(b, sum, BLD_OP(b, LANE_POPC, both));
 }
 
 static void multiply_in_order(struct builder *b, const struct ptx_insn *insn,

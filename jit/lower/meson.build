@@ -19,7 +19,6 @@ lower_sources = files(
   'matrix_sparse.c',
   'matrix_tile.c',
   'mbarrier.c',
-  'native.c',
   'pairs.c',
   'space.c',
   'sync.c',

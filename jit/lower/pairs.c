@@ -1,6 +1,5 @@
 /* Registers that hold two numbers, such as f16x2. */
 #include "jit/lower/integer.h"
-#include "jit/lower/native.h"
 
 enum { MAX_SOURCES = 3 };
 
@@ -32,17 +31,18 @@ struct val pair_join(struct builder *b, enum ptx_type type, struct val low, stru
  * of all lanes, they lie side by side already. */
 static struct val numbers_of_half_warp(struct builder *b, struct val pair, unsigned index)
 {
-    LLVMTypeRef all = LLVMVectorType(LLVMInt16TypeInContext(b->context), 2 * JIT_LANES);
-    LLVMValueRef numbers = LLVMBuildBitCast(b->llvm, bld_splat(b, pair).ref, all, "");
-    return (struct val){native_slice(b, numbers, index * JIT_LANES, JIT_LANES),
-                        pair_part_type(pair.type)};
+    unsigned from[JIT_LANES];
+    for (unsigned i = 0; i < JIT_LANES; i++)
+        from[i] = index * JIT_LANES + i;
+    return bld_shuffle(b, pair_part_type(pair.type), &pair, 1, width_of(pair) / 16, from);
 }
 
 static struct val join_half_warps(struct builder *b, enum ptx_type type, const struct val *halves)
 {
-    LLVMValueRef pieces[] = {bld_splat(b, halves[0]).ref, bld_splat(b, halves[1]).ref};
-    LLVMTypeRef pairs = bld_llvm_type(b, type, true);
-    return (struct val){LLVMBuildBitCast(b->llvm, native_concat(b, pieces, 2), pairs, ""), type};
+    unsigned from[2 * JIT_LANES];
+    for (unsigned i = 0; i < COUNT_OF(from); i++)
+        from[i] = i;
+    return bld_shuffle(b, type, halves, 2, width_of(halves[0]) / 8, from);
 }
 
 void pair_map(struct builder *b, const struct operands *o, part_function *function)
@@ -53,7 +53,7 @@ void pair_map(struct builder *b, const struct operands *o, part_function *functi
         return;
     }
     /* A bf16 becomes an f32 in its own lane, by a shift or a mask. */
-    bool by_half_warps = type != PTX_BF16X2 && native_any_varying(o->src, o->src_count);
+    bool by_half_warps = type != PTX_BF16X2 && bld_any_varying(o->src, o->src_count);
     struct val results[2];
     for (unsigned part = 0; part < 2; part++) {
         struct val src[MAX_SOURCES];

@@ -6,7 +6,7 @@ enum { LARGEST_CLUSTER = 16 };
 
 static struct val shared_base(struct builder *b)
 {
-    return FIXED_BLOCK(b->emitter, shared, PTX_U64);
+    return FIXED_BLOCK(b, shared, PTX_U64);
 }
 
 void lower_cvta(struct builder *b, const struct operands *o)
@@ -33,13 +33,13 @@ static struct val is_in_space(struct builder *b, struct val address, enum ptx_sp
         return is_within(b, address, shared_base(b),
                          (uint64_t)JIT_SHARED_WINDOW * (b->spec->clustered ? LARGEST_CLUSTER : 1));
     case PTX_LOCAL:
-        return is_within(b, address, FIXED_WARP(e, local, PTX_U64),
+        return is_within(b, address, FIXED_WARP(b, local, PTX_U64),
                          (uint64_t)JIT_LANES * e->program->local_stride);
     case PTX_PARAM:
-        return is_within(b, address, FIXED_GRID(e, params, PTX_U64), b->kernel->entry->param_bytes);
+        return is_within(b, address, FIXED_GRID(b, params, PTX_U64), b->kernel->entry->param_bytes);
     case PTX_CONST:
-        return bld_and(b, bld_cmp(b, MOD_GE, address, FIXED_GRID(e, const_begin, PTX_U64)),
-                       bld_cmp(b, MOD_LT, address, FIXED_GRID(e, const_end, PTX_U64)));
+        return bld_and(b, bld_cmp(b, MOD_GE, address, FIXED_GRID(b, const_begin, PTX_U64)),
+                       bld_cmp(b, MOD_LT, address, FIXED_GRID(b, const_end, PTX_U64)));
     default: /* The kernel's parameters lie within the global window. */
         return bld_not(b, bld_or(b, is_in_space(b, address, PTX_CONST),
                                  bld_or(b, is_in_space(b, address, PTX_SHARED),
@@ -53,6 +53,6 @@ void lower_isspacep(struct builder *b, const struct operands *o)
         o->dst[0] = is_in_space(b, o->src[0], o->insn->space);
         return;
     }
-    struct val origin = bld_convert(b, PTX_U64, FIXED_BLOCK(b->emitter, origin, PTX_U32));
+    struct val origin = bld_convert(b, PTX_U64, FIXED_BLOCK(b, origin, PTX_U32));
     o->dst[0] = is_within(b, o->src[0], bld_add(b, shared_base(b), origin), JIT_SHARED_WINDOW);
 }

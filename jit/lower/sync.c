@@ -17,6 +17,25 @@ enum ptx_mod sync_operation(const struct ptx_insn *insn)
     return MOD_NONE;
 }
 
+enum lane_op sync_lane_op(const struct ptx_insn *insn)
+{
+    bool is_signed = ptx_type_is_signed(insn->types[0]);
+    switch (sync_operation(insn)) {
+    case MOD_MIN:
+        return is_signed ? LANE_SMIN : LANE_UMIN;
+    case MOD_MAX:
+        return is_signed ? LANE_SMAX : LANE_UMAX;
+    case MOD_AND:
+        return LANE_AND;
+    case MOD_OR:
+        return LANE_OR;
+    case MOD_XOR:
+        return LANE_XOR;
+    default:
+        return LANE_ADD;
+    }
+}
+
 struct sync_call sync_call_for(struct builder *b, const struct ptx_insn *insn)
 {
     struct sync_call call = {.lanes = b->active};

@@ -3,7 +3,7 @@
 #define HOSTWARP_JIT_LOWER_SYNC_H
 
 #include "jit/builder.h"
-#include "jit/compile.h"
+#include "jit/spec.h"
 #include "jit/routines/sync.h"
 
 enum { SYNC_MAX_INPUTS = 6 };
@@ -18,6 +18,8 @@ struct sync_call {
 
 /* The instruction's first modifier that names an operation, or MOD_NONE. */
 enum ptx_mod sync_operation(const struct ptx_insn *insn);
+/* The same for one that adds, chooses or combines the bits of integers. */
+enum lane_op sync_lane_op(const struct ptx_insn *insn);
 struct sync_call sync_call_for(struct builder *b, const struct ptx_insn *insn);
 void sync_add(struct sync_call *call, struct val value);
 /* Adds an address, which is checked for an access of `bytes`. */

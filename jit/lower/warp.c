@@ -1,8 +1,6 @@
 /* Warp collectives. The forms without `.sync` involve whichever lanes are active. */
 #include "jit/lower/sync.h"
 
-#include <string.h>
-
 /* Brings in the other members' `value`, if given. Returns each lane's members that are there. */
 static struct val meet(struct builder *b, const struct operands *o, struct val *value)
 {
@@ -33,70 +31,15 @@ void lower_activemask(struct builder *b, const struct operands *o)
 
 /* ---- Shuffles ---- */
 
-static LLVMValueRef slice(struct builder *b, LLVMValueRef x, LLVMValueRef y, unsigned first,
-                          unsigned count)
-{
-    LLVMValueRef lanes[JIT_LANES];
-    for (unsigned i = 0; i < count; i++)
-        lanes[i] = bld_imm(b, PTX_U32, first + i).ref;
-    return LLVMBuildShuffleVector(b->llvm, x, y, LLVMConstVector(lanes, count), "");
-}
-
-static LLVMValueRef call_intrinsic(struct builder *b, const char *name, LLVMValueRef *args,
-                                   unsigned count)
-{
-    unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
-    LLVMValueRef function = LLVMGetIntrinsicDeclaration(b->module, id, NULL, 0);
-    return LLVMBuildCall2(b->llvm, LLVMGlobalGetValueType(function), function, args, count, "");
-}
-
-static LLVMValueRef permute_avx512(struct builder *b, LLVMValueRef x, LLVMValueRef sources)
-{
-    LLVMValueRef halves[2];
-    for (unsigned i = 0; i < 2; i++) {
-        LLVMValueRef args[] = {slice(b, x, x, 0, 16), slice(b, sources, sources, 16 * i, 16),
-                               slice(b, x, x, 16, 16)};
-        halves[i] = call_intrinsic(b, "llvm.x86.avx512.vpermi2var.d.512", args, 3);
-    }
-    return slice(b, halves[0], halves[1], 0, JIT_LANES);
-}
-
-/* Every lane takes from the same quarter of x, at its source modulo 8. */
-static struct val permute_quarter_avx2(struct builder *b, LLVMValueRef x, LLVMValueRef sources,
-                                       unsigned quarter)
-{
-    LLVMValueRef parts[4];
-    for (unsigned i = 0; i < 4; i++) {
-        LLVMValueRef args[] = {slice(b, x, x, 8 * quarter, 8),
-                               slice(b, sources, sources, 8 * i, 8)};
-        parts[i] = call_intrinsic(b, "llvm.x86.avx2.permd", args, 2);
-    }
-    return (struct val){slice(b, slice(b, parts[0], parts[1], 0, 16),
-                              slice(b, parts[2], parts[3], 0, 16), 0, JIT_LANES),
-                        PTX_U32};
-}
-
 /* Both are u32 vectors, and each source is below 32. */
 static struct val permute(struct builder *b, struct val x, struct val sources)
 {
-    struct val result = x;
-    if (LLVMIsConstant(sources.ref)) {
-        result.ref = LLVMBuildShuffleVector(b->llvm, x.ref, x.ref, sources.ref, "");
-    } else if (b->cpu.avx512) {
-        result.ref = permute_avx512(b, x.ref, sources.ref);
-    } else if (b->cpu.avx2) {
-        result = permute_quarter_avx2(b, x.ref, sources.ref, 0);
-        for (unsigned quarter = 1; quarter < 4; quarter++)
-            result = bld_select(b, bld_cmp_imm(b, MOD_GE, bld_as(b, PTX_S32, sources), 8 * quarter),
-                                permute_quarter_avx2(b, x.ref, sources.ref, quarter), result);
-    } else {
-        for (unsigned i = 0; i < JIT_LANES; i++) {
-            struct val lane = bld_imm(b, PTX_U32, i);
-            struct val item = bld_extract(b, x, bld_extract(b, sources, lane));
-            result.ref = LLVMBuildInsertElement(b->llvm, result.ref, item.ref, lane.ref, "");
-        }
-    }
-    return result;
+    if (!bld_is_known(sources))
+        return BLD_OP(b, LANE_PERMUTE, x, sources);
+    unsigned from[JIT_LANES];
+    for (unsigned lane = 0; lane < JIT_LANES; lane++)
+        from[lane] = (unsigned)lane_constant_bits(sources.ref, lane);
+    return bld_shuffle(b, x.type, &x, 1, sizeof(uint32_t), from);
 }
 
 /* The lane that each lane names, and in `valid` whether that is in range. */
@@ -126,7 +69,7 @@ static struct val shuffle_sources(struct builder *b, const struct operands *o, s
  * other, so a bound that varies is applied afterwards. */
 static struct val shuffle(struct builder *b, struct val x, struct val sources, struct val valid)
 {
-    if (LLVMIsConstant(sources.ref) && !LLVMIsConstant(valid.ref))
+    if (bld_is_known(sources) && !bld_is_known(valid))
         return bld_select(b, valid, permute(b, x, BLD_IMM(bld_and, b, sources, 31)), x);
     return permute(b, x, bld_select(b, valid, sources, bld_as(b, PTX_U32, bld_lane_ids(b))));
 }
@@ -174,8 +117,7 @@ void lower_vote(struct builder *b, const struct operands *o)
 
 void lower_elect(struct builder *b, const struct operands *o)
 {
-    struct val args[] = {meet(b, o, NULL), bld_imm(b, PTX_PRED, 0)};
-    struct val leader = bld_intrinsic(b, "llvm.cttz", args, 2);
+    struct val leader = BLD_OP(b, LANE_CTZ, meet(b, o, NULL));
     o->dst[0] = leader;
     o->dst[o->dst_count - 1] = bld_cmp(b, MOD_EQ, bld_lane_ids(b), leader);
 }
@@ -194,37 +136,17 @@ void lower_match(struct builder *b, const struct operands *o)
         o->dst[1] = bld_cmp_imm(b, MOD_NE, o->dst[0], 0);
 }
 
-static const char *reduction_of(const struct ptx_insn *insn, uint64_t *identity)
-{
-    bool is_signed = ptx_type_is_signed(insn->types[0]);
-    uint64_t sign = is_signed ? UINT64_C(1) << (ptx_type_bits(insn->types[0]) - 1) : 0;
-    *identity = 0;
-    switch (sync_operation(insn)) {
-    case MOD_MIN:
-        *identity = ~sign;
-        return is_signed ? "llvm.vector.reduce.smin" : "llvm.vector.reduce.umin";
-    case MOD_MAX:
-        *identity = sign;
-        return is_signed ? "llvm.vector.reduce.smax" : "llvm.vector.reduce.umax";
-    case MOD_AND:
-        *identity = UINT64_MAX;
-        return "llvm.vector.reduce.and";
-    case MOD_OR:
-        return "llvm.vector.reduce.or";
-    case MOD_XOR:
-        return "llvm.vector.reduce.xor";
-    default:
-        return "llvm.vector.reduce.add";
-    }
-}
-
 struct val warp_reduce(struct builder *b, const struct ptx_insn *insn, struct val lanes,
                        struct val x)
 {
-    uint64_t identity = 0;
-    const char *reduction = reduction_of(insn, &identity);
-    x = bld_splat(b, bld_select(b, bld_unballot(b, lanes), x, bld_imm(b, x.type, identity)));
-    return bld_intrinsic(b, reduction, &x, 1);
+    enum lane_op op = sync_lane_op(insn);
+    uint64_t sign = UINT64_C(1) << (ptx_type_bits(x.type) - 1);
+    uint64_t identity = op == LANE_AND || op == LANE_UMIN ? UINT64_MAX
+                        : op == LANE_SMIN                 ? ~sign
+                        : op == LANE_SMAX                 ? sign
+                                                          : 0;
+    x = bld_select(b, bld_unballot(b, lanes), x, bld_imm(b, x.type, identity));
+    return bld_make(b, LANE_REDUCE, x.type, false, op, &x, 1);
 }
 
 struct val warp_sum_before(struct builder *b, struct val lanes, struct val x)
@@ -233,8 +155,10 @@ struct val warp_sum_before(struct builder *b, struct val lanes, struct val x)
     x = bld_select(b, bld_unballot(b, lanes), x, zero);
     struct val sum = x;
     for (unsigned step = 1; step < JIT_LANES; step *= 2) {
-        LLVMValueRef earlier = slice(b, zero.ref, sum.ref, JIT_LANES - step, JIT_LANES);
-        sum = bld_add(b, sum, (struct val){earlier, x.type});
+        unsigned from[JIT_LANES];
+        for (unsigned lane = 0; lane < JIT_LANES; lane++)
+            from[lane] = JIT_LANES - step + lane;
+        sum = bld_add(b, sum, bld_shuffle(b, x.type, BLD_VALUES(zero, sum), ptx_type_bits(x.type) / 8, from));
     }
     return bld_sub(b, sum, x);
 }

@@ -1,5 +1,5 @@
 /* An ELF file, read as a program and loaded as a compiled kernel. Its code is never run. */
-#include "jit/loader.h"
+#include "jit/cache/loader.h"
 
 #include <assert.h>
 #include <string.h>
@@ -32,8 +32,9 @@ static void follow_pointers(const struct elf_file *file, const char *section)
     }
 }
 
-static uintptr_t resolve(const char *name)
+static uintptr_t resolve(const void *context, const char *name)
 {
+    (void)context;
     return name[0] == 'm' ? (uintptr_t)memcpy : 0;
 }
 
@@ -56,7 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     struct jit_image image;
     struct ptx_error error;
-    if (jit_image_load(&image, bytes, resolve, &error))
+    if (jit_image_load(&image, bytes, resolve, NULL, &error))
         assert(image.entry - (uintptr_t)image.base < image.text_size);
     jit_image_release(&image);
     return 0;

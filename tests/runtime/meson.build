@@ -4,7 +4,7 @@ foreach part : ['calls', 'devices', 'endurance', 'handles', 'ledger', 'streams']
   test(part,
     executable('test_' + part, 'test_' + part + '.c', dependencies: runtime_test_deps,
       build_by_default: false),
-    depends: compiler_lib, timeout: 120)
+    depends: compiler_exe, timeout: 120)
 endforeach
 
 # tests/e2e/test_sanitizers.py builds and runs these, so that a plain build does not pay for them.

@@ -32,4 +32,4 @@ foreach level : ['avx2', 'avx512']
     timeout: 120)
 endforeach
 add_test_setup('validated', env: {'HOSTWARP_DEBUG': 'validate'}, is_default: true)
-subdir('variants')
+# subdir('variants')

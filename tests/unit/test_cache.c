@@ -1,5 +1,5 @@
 /* The disk cache, when all is well and when it is not. */
-#include "jit/cache.h"
+#include "jit/cache/disk.h"
 #include "tests/unit/unit.h"
 
 #include <errno.h>
@@ -41,7 +41,11 @@ static bool store(unsigned n)
 {
     static uint8_t bytes[OBJECT_BYTES];
     memset(bytes, (int)n, sizeof bytes);
-    return jit_cache_store(key_of(n), &(struct jit_object){bytes, sizeof bytes, {.polls = n}});
+    int folder = jit_cache_open(true);
+    bool stored = jit_cache_store_in(folder, jit_cache_limit(), key_of(n),
+                                     &(struct jit_object){bytes, sizeof bytes, {.polls = n}});
+    close(folder);
+    return stored;
 }
 
 /* A hit must be right. */

@@ -1,7 +1,7 @@
 /* A compiler that gives every kernel the code of object.c, and tells in the facts how it was run.
  * It refuses the kernel `refused`, takes its time over `slow`, and holds `left` and `right` until
  * both have come. */
-#include "jit/compile.h"
+#include "jit/spec.h"
 
 #include <fenv.h>
 #include <pthread.h>

@@ -1,0 +1,15 @@
+/* Starts hostwarp-compiler so that the program cannot tell: it gets no SIGCHLD, its `wait` finds no
+ * child, and none of its pipes is held open. */
+#ifndef HOSTWARP_JIT_CACHE_SPAWN_H
+#define HOSTWARP_JIT_CACHE_SPAWN_H
+
+#include "ptx/module.h"
+
+/* Reads what the compiler needs of the environment. Call it first, on a thread of the program's,
+ * since only those can know that no other is changing the environment. */
+void jit_spawn_prepare(void);
+
+/* `channel` becomes its standard input and output, and `folder`, which may be -1, its cache. */
+bool jit_spawn_compiler(int channel, int folder, bool unattended, struct ptx_error *error);
+
+#endif

@@ -1,0 +1,18 @@
+/* The passes on the lane IR. None changes what a program computes, and each that is not needed for
+ * valid IR has a word of HOSTWARP_DEBUG that turns it off. */
+#ifndef HOSTWARP_JIT_PASSES_PASSES_H
+#define HOSTWARP_JIT_PASSES_PASSES_H
+
+#include "jit/lanes/lanes.h"
+
+/* Runs them in order. `debug` has the bits of debug_flags(). If the validator is on and objects,
+ * this prints the program and returns false. */
+bool lane_run_passes(struct lane_program *program, uint32_t debug, struct ptx_error *error);
+
+void lane_tidy_blocks(struct lane_func *func);
+void lane_share_subexpressions(struct lane_func *func);
+void lane_remove_dead(struct lane_func *func);
+void lane_take_turns(struct lane_func *func);
+void lane_cut_regions(struct lane_func *func);
+
+#endif
