@@ -3,7 +3,7 @@
 #define HOSTWARP_CLI_CARDS_H
 
 #include "cli/command.h"
-#include "emu/card.h"
+#include "emu/device/card.h"
 
 /* --device. */
 extern const struct cli_option card_options[];

@@ -4,7 +4,7 @@
 #include "cli/launch.h"
 #include "cli/layout.h"
 #include "cli/trial.h"
-#include "emu/machine.h"
+#include "emu/device/machine.h"
 
 #include <errno.h>
 #include <stdarg.h>

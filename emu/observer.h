@@ -3,7 +3,7 @@
 #ifndef HOSTWARP_EMU_OBSERVER_H
 #define HOSTWARP_EMU_OBSERVER_H
 
-#include "emu/op.h"
+#include "emu/stream/op.h"
 
 struct cluster;
 struct emu_grid;

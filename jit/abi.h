@@ -50,7 +50,7 @@ struct jit_block {
     uint32_t id[3];
     uint32_t sm;
     uint32_t votes, tally; /* of a reducing barrier: so far, which starts at 0, and in the end */
-    struct jit_counters *counters; /* JIT_HOOK_COUNT */
+    struct jit_counters *counters;  /* JIT_HOOK_COUNT */
     struct interp_program *program; /* if the block is interpreted */
 };
 
@@ -103,7 +103,7 @@ struct jit_lanes {
     _Alignas(64) uint64_t lane[JIT_LANES];
 };
 
-/* The forms in which lowerings call C code; see jit/builder.h and jit/routines.def. */
+/* The forms in which lowerings call C code; see jit/lower/builder.h and jit/routines.def. */
 typedef uint64_t jit_lane_routine(uint64_t a, uint64_t b, uint64_t c, uint64_t mode);
 typedef void jit_warp_routine(struct jit_warp *warp, uint32_t active, jit_site site, uint64_t mode,
                               const struct jit_lanes *in, struct jit_lanes *out);

@@ -4,8 +4,8 @@
 #define HOSTWARP_JIT_KERNEL_H
 
 #include "jit/abi.h"
-#include "jit/services.h"
 #include "jit/spec.h"
+#include "jit/symbols.h"
 
 struct jit_module;
 
@@ -24,7 +24,8 @@ bool jit_code_is_interpreted(const struct jit_code *code);
 bool jit_code_awaits_compiler(const struct jit_code *code);
 
 /* Takes ownership of `ptx`, also when it fails. */
-struct jit_module *jit_module_create(struct ptx_module *ptx, const struct jit_services *services);
+struct jit_module *jit_module_create(struct ptx_module *ptx,
+                                     const struct jit_routine_table *routines);
 /* Frees the module's code too: none of it may be running. */
 void jit_module_release(struct jit_module *module);
 

@@ -37,7 +37,8 @@ static uint64_t at_most(uint64_t x, uint64_t limit)
     return x < limit ? x : limit;
 }
 
-/* An upper bound, as if LLVM spilled every value of the largest region. It may widen a predicate. */
+/* An upper bound, as if LLVM spilled every value of the largest region. It may widen a predicate.
+ */
 static uint64_t spills_of(const struct lane_func *func)
 {
     uint64_t most = 0;
@@ -53,8 +54,8 @@ static uint64_t spills_of(const struct lane_func *func)
     return most;
 }
 
-static struct jit_facts facts_of(const struct ir_program *program, const struct lane_program *lanes,
-                                 uint64_t frames)
+static struct jit_facts facts_of(const struct ssa_program *program,
+                                 const struct lane_program *lanes, uint64_t frames)
 {
     uint64_t spills = 0;
     for (uint32_t i = 0; i < lanes->func_count; i++)
@@ -68,27 +69,27 @@ static struct jit_facts facts_of(const struct ir_program *program, const struct 
                                                                   : program->frame_room,
                               .native_stack = (uint32_t)stack,
                               .polls = program->polls,
- .overlaps = program->overlaps};
+                              .overlaps = program->overlaps};
 }
 
 static void run_stages(struct preparation *p)
 {
     const struct jit_recipe *recipe = p->recipe;
-    struct ir_program program = {.arena = &p->arena,
-                                 .kernel = recipe->kernel,
-                                 .spec = recipe->spec,
-                                 .error = p->error,
-                                 .rounds_cheaply = recipe->symbols.target->rounds_cheaply};
+    struct ssa_program program = {.arena = &p->arena,
+                                  .kernel = recipe->kernel,
+                                  .spec = recipe->spec,
+                                  .error = p->error,
+                                  .rounds_cheaply = recipe->symbols.target->rounds_cheaply};
     struct lane_program lanes = {.arena = &p->arena};
-    ir_build(&program);
+    ssa_build(&program);
     lower_program(&program, recipe->symbols.target, recipe->links, &lanes);
     if (!lane_run_passes(&lanes, recipe->spec->debug, p->error))
         return;
     const struct lane_insn *culprit =
         interp_translate(&p->prepared->program, &lanes, &recipe->symbols, &p->prepared->arena);
     if (culprit)
-        ir_fail(&program, PTX_UNSUPPORTED, "a fault in hostwarp: the interpreter has no such %s",
-                lane_ops[culprit->op].name);
+        ssa_fail(&program, PTX_UNSUPPORTED, "a fault in hostwarp: the interpreter has no such %s",
+                 lane_ops[culprit->op].name);
     p->prepared->facts = facts_of(&program, &lanes, p->prepared->program.stack_bytes);
     lane_print(&lanes, NULL, p->text);
     if (fflush(p->text) == 0 && !ferror(p->text))

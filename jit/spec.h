@@ -11,12 +11,12 @@ struct jit_spec {
      * code is never straight. */
     uint64_t held_outputs;
     uint32_t block_dim[3]; /* 0 stands for any size along that axis */
-    uint32_t stack_bytes; /* cudaLimitStackSize */
-    uint32_t clustered;   /* whether a cluster has more than one block */
-    uint32_t hooks;       /* enum jit_hook */
-    uint32_t debug;       /* the DEBUG_NO_* bits of debug_flags() */
-    uint32_t small_grid;  /* whether its blocks along x have at most JIT_SMALL_GRID threads */
-    uint32_t aids;        /* enum jit_aid */
+    uint32_t stack_bytes;  /* cudaLimitStackSize */
+    uint32_t clustered;    /* whether a cluster has more than one block */
+    uint32_t hooks;        /* enum jit_hook */
+    uint32_t debug;        /* the DEBUG_NO_* bits of debug_flags() */
+    uint32_t small_grid;   /* whether its blocks along x have at most JIT_SMALL_GRID threads */
+    uint32_t aids;         /* enum jit_aid */
     /* 0, or one of JIT_SHUFFLES orders for the sides of branches. Such code is never straight, and
      * leaves the order of a warp's atomics to the device. */
     uint32_t shuffle;

@@ -18,7 +18,8 @@ static void read_leaves(uint32_t words[LEAVES][REGISTERS])
     words[FEATURES][EBX] = words[OF_AMD][EBX] = 0; /* they number the core that asks */
 }
 
-/* These tests also ask whether the system saves the wide registers. Every such processor has F16C. */
+/* These tests also ask whether the system saves the wide registers. Every such processor has F16C.
+ */
 static enum jit_level level_of_this_machine(void)
 {
     __builtin_cpu_init();

@@ -3,7 +3,7 @@
 #ifndef HOSTWARP_NVML_GPUS_H
 #define HOSTWARP_NVML_GPUS_H
 
-#include "emu/settings.h"
+#include "emu/device/settings.h"
 
 /* The first driver release that had the version of CUDA which we report. */
 #define GPUS_DRIVER_VERSION "580.65.06"

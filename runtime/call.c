@@ -1,8 +1,8 @@
 #include "runtime/call.h"
 
-#include "emu/device.h"
+#include "emu/device/device.h"
+#include "emu/device/lock.h"
 #include "emu/graph/capture.h"
-#include "emu/lock.h"
 #include "emu/observer.h"
 
 #include <stdio.h>

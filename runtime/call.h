@@ -2,7 +2,7 @@
 #ifndef HOSTWARP_RUNTIME_CALL_H
 #define HOSTWARP_RUNTIME_CALL_H
 
-#include "emu/status.h"
+#include "emu/device/status.h"
 #include "include/cuda_types.h"
 #include "runtime/exports.h"
 

@@ -1,6 +1,6 @@
 /* Choosing a device, and the settings of its context. */
 #include "emu/graph/capture.h"
-#include "emu/stream.h"
+#include "emu/stream/stream.h"
 #include "runtime/api.h"
 
 enum { VERSION_11 = 11080, VERSION_12 = 12090, VERSION_13 = 13000 };

@@ -1,5 +1,5 @@
 /* The last error, and the names and texts of errors. */
-#include "emu/device.h"
+#include "emu/device/device.h"
 #include "runtime/api.h"
 
 static const char unknown[] = "unrecognized error code";

@@ -1,5 +1,5 @@
 /* Events. */
-#include "emu/event.h"
+#include "emu/stream/event.h"
 
 #include "runtime/api.h"
 #include "runtime/resolve.h"

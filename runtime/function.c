@@ -1,5 +1,5 @@
 /* A kernel's attributes and occupancy. */
-#include "emu/occupancy.h"
+#include "emu/device/occupancy.h"
 #include "runtime/api.h"
 #include "runtime/kernel_settings.h"
 #include "runtime/resolve.h"

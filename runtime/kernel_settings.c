@@ -1,6 +1,6 @@
 #include "runtime/kernel_settings.h"
 
-#include "emu/launch.h"
+#include "emu/device/launch.h"
 
 #include <stdlib.h>
 

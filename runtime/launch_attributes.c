@@ -1,7 +1,7 @@
 #include "runtime/launch_attributes.h"
 
-#include "emu/event.h"
 #include "emu/graph/capture.h"
+#include "emu/stream/event.h"
 #include "runtime/api.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
  * which are all hints to NVIDIA's compiler and loader. */
 #include "runtime/library.h"
 
-#include "emu/handle.h"
+#include "emu/device/handle.h"
 #include "ptx/fatbin.h"
 #include "runtime/api.h"
 

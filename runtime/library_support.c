@@ -1,8 +1,8 @@
 #include "include/library_support.h"
 
-#include "emu/lock.h"
-#include "emu/memory.h"
-#include "emu/task.h"
+#include "emu/device/lock.h"
+#include "emu/memory/memory.h"
+#include "emu/stream/task.h"
 #include "runtime/call.h"
 
 /* Memory whose release is queued behind the work still counts. Only mappings can adjoin. */

@@ -1,6 +1,6 @@
 /* Advice, prefetches and attachment for managed memory. */
-#include "emu/advice.h"
 #include "emu/graph/capture.h"
+#include "emu/memory/advice.h"
 #include "runtime/api.h"
 #include "runtime/resolve.h"
 

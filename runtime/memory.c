@@ -1,7 +1,7 @@
 /* Allocating and freeing device, managed and host memory. */
-#include "emu/registered.h"
-#include "emu/stream.h"
-#include "emu/workers.h"
+#include "emu/memory/registered.h"
+#include "emu/stream/stream.h"
+#include "emu/stream/workers.h"
 #include "runtime/api.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Access between devices. They share the process's memory, so each can reach all the others. */
-#include "emu/device.h"
+#include "emu/device/device.h"
 #include "runtime/api.h"
 
 /* Of enum cudaAtomicOperationCapability: signed, unsigned, reduction, 32 and 64 bits. */

@@ -1,5 +1,5 @@
 /* Stream-ordered allocation and its pools. */
-#include "emu/pool.h"
+#include "emu/memory/pool.h"
 
 #include "runtime/api.h"
 #include "runtime/resolve.h"

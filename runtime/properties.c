@@ -1,5 +1,5 @@
 /* What a device says about itself. */
-#include "emu/device.h"
+#include "emu/device/device.h"
 #include "runtime/api.h"
 
 #include <stdio.h>

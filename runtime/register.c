@@ -1,7 +1,7 @@
 /* The calls that a compiler's constructors make. They only take notes, so that a program starts at
  * once: its PTX is read when something in it is first used. */
-#include "emu/handle.h"
-#include "emu/lock.h"
+#include "emu/device/handle.h"
+#include "emu/device/lock.h"
 #include "ptx/fatbin.h"
 #include "runtime/api.h"
 #include "runtime/registry.h"

@@ -1,6 +1,6 @@
 #include "runtime/registry.h"
 
-#include "emu/handle.h"
+#include "emu/device/handle.h"
 
 #include <search.h>
 #include <stdlib.h>

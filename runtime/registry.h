@@ -2,7 +2,7 @@
 #ifndef HOSTWARP_RUNTIME_REGISTRY_H
 #define HOSTWARP_RUNTIME_REGISTRY_H
 
-#include "emu/module.h"
+#include "emu/device/module.h"
 
 struct binary {
     struct emu_library *library;

@@ -2,7 +2,7 @@
 #ifndef HOSTWARP_RUNTIME_RESOLVE_H
 #define HOSTWARP_RUNTIME_RESOLVE_H
 
-#include "emu/stream.h"
+#include "emu/stream/stream.h"
 #include "include/cuda_abi.h"
 #include "runtime/call.h"
 

@@ -1,5 +1,5 @@
 /* Memory, pools and events that are shared with other processes. */
-#include "emu/pool.h"
+#include "emu/memory/pool.h"
 #include "emu/share/event.h"
 #include "emu/share/memory.h"
 #include "runtime/api.h"

@@ -20,7 +20,8 @@ struct stack_context {
 
 /* Returns the context that came back here, perhaps on another thread. The saved stack pointer lies
  * below the red zone, so that a copy of the stack from there on is complete. */
-static inline struct stack_context *context_switch(struct stack_context *from, struct stack_context *to)
+static inline struct stack_context *context_switch(struct stack_context *from,
+                                                   struct stack_context *to)
 {
     __asm__ volatile(
         "lea -128(%%rsp), %%rsp\n lea 1f(%%rip), %%rax\n"

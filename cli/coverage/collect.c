@@ -2,7 +2,7 @@
 #include "base/debug.h"
 #include "base/elf_file.h"
 #include "cli/coverage/tally.h"
-#include "emu/coverage.h"
+#include "emu/tools/coverage.h"
 
 #include <dirent.h>
 #include <errno.h>

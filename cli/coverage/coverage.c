@@ -1,5 +1,5 @@
 /* `hostwarp coverage`. */
-#include "emu/coverage.h"
+#include "emu/tools/coverage.h"
 
 #include "base/debug.h"
 #include "cli/cards.h"

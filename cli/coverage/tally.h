@@ -28,8 +28,8 @@ struct tally {
     size_t kernels_without_lines;
 };
 
-/* collect.c: adds the modules in a folder that emu/coverage.h describes, and removes its files.
- * Returns false if one could not be read, after a message. */
+/* collect.c: adds the modules in a folder that emu/tools/coverage.h describes, and removes its
+ * files. Returns false if one could not be read, after a message. */
 bool tally_collect(struct tally *tally, const char *folder);
 
 /* merge.c: leaves one mark for each function, branch and line, in the order of lcov's records. */

@@ -6,7 +6,7 @@
 #include "base/elf_file.h"
 #include "cli/json.h"
 #include "cli/text.h"
-#include "emu/card.h"
+#include "emu/device/card.h"
 
 /* One file under examination. */
 struct subject {

@@ -12,7 +12,7 @@ static const struct {
     bool is_cost;
 } counters[] = {
 #define COUNTER(id, name, is_cost) {name, is_cost},
-#include "emu/profile/counters.def"
+#include "emu/tools/profile/counters.def"
 #undef COUNTER
 };
 

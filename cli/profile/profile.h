@@ -9,7 +9,7 @@
 #include "cli/profile/recording.h"
 #include "cli/profile/wording.h"
 #include "cli/text.h"
-#include "emu/occupancy.h"
+#include "emu/device/occupancy.h"
 
 #include <stdio.h>
 

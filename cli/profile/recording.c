@@ -4,7 +4,7 @@
 #include "base/elf_file.h"
 #include "cli/failures.h"
 #include "cli/text.h"
-#include "emu/profile/sheet.h"
+#include "emu/tools/profile/segment.h"
 
 #include <dirent.h>
 #include <errno.h>

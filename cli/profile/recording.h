@@ -1,8 +1,8 @@
-/* Runs a program that writes the records of emu/profile/record.h, and reads them back. */
+/* Runs a program that writes the records of emu/tools/profile/record.h, and reads them back. */
 #ifndef HOSTWARP_CLI_PROFILE_RECORDING_H
 #define HOSTWARP_CLI_PROFILE_RECORDING_H
 
-#include "emu/profile/record.h"
+#include "emu/tools/profile/record.h"
 
 struct recording {
     char *folder;

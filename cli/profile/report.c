@@ -3,7 +3,7 @@
 
 static const char *const counter_names[COUNTERS] = {
 #define COUNTER(id, name, is_cost) name,
-#include "emu/profile/counters.def"
+#include "emu/tools/profile/counters.def"
 #undef COUNTER
 };
 

@@ -1,6 +1,6 @@
 /* The numbered barriers of a block, and the barrier of a cluster. As on a GPU, the lanes of a warp
  * gather first, and the warp then counts as 32 threads however many it has. */
-#include "emu/aids.h"
+#include "emu/device/aids.h"
 #include "emu/exec/cluster.h"
 #include "emu/exec/fault.h"
 #include "jit/routines.h"

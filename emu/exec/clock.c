@@ -2,7 +2,7 @@
  * of cycles takes as long as it would on the card. */
 #include "emu/exec/clock.h"
 
-#include "emu/aids.h"
+#include "emu/device/aids.h"
 #include "emu/exec/cluster.h"
 #include "jit/routines.h"
 

@@ -7,7 +7,7 @@
 #ifndef HOSTWARP_EMU_EXEC_CLUSTER_H
 #define HOSTWARP_EMU_EXEC_CLUSTER_H
 
-#include "emu/grid.h"
+#include "emu/exec/grid.h"
 #include "jit/routines/sync.h"
 
 enum {

@@ -7,7 +7,7 @@
 /* Yields of the other strands, after which they are taken to be waiting for those that are here. */
 enum { PATIENCE = 2 * JIT_LANES };
 
-/* The input is the place; see jit/ir/convergence.c. */
+/* The input is the place; see jit/ssa/convergence.c. */
 void hw_converge(struct jit_warp *warp, uint32_t active, jit_site site, uint64_t mode,
                  const struct jit_lanes *in, struct jit_lanes *out)
 {

@@ -1,10 +1,10 @@
 /* Runs a family's jobs. A ready job waits in one queue; a grid stays there, for more threads to
  * join, until nothing of it is left to take. */
-#include "emu/aids.h"
+#include "emu/device/aids.h"
+#include "emu/device/lock.h"
 #include "emu/exec/fault.h"
 #include "emu/exec/job.h"
 #include "emu/exec/launch.h"
-#include "emu/lock.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -6,7 +6,7 @@
 #ifndef HOSTWARP_EMU_EXEC_FAMILY_H
 #define HOSTWARP_EMU_EXEC_FAMILY_H
 
-#include "emu/launch.h"
+#include "emu/device/launch.h"
 
 struct job;
 

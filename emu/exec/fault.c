@@ -2,8 +2,8 @@
 
 #include "base/debug.h"
 #include "base/demangle.h"
+#include "emu/device/machine.h"
 #include "emu/exec/launch.h"
-#include "emu/machine.h"
 #include "emu/observer.h"
 
 #include <inttypes.h>

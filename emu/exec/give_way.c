@@ -1,10 +1,11 @@
-/* A warp gives way to the rest of its block; see jit/ir/neighbours.c. Unlike a barrier, this cannot
- * hang: the warp goes on once the others have come as far, or have to wait for anything at all.
+/* A warp gives way to the rest of its block; see jit/ssa/neighbours.c. Unlike a barrier, this
+ * cannot hang: the warp goes on once the others have come as far, or have to wait for anything at
+ * all.
  *
  * In the ring it moves itself behind the warps that have yet to run. Those that give way stand
  * there in the order of their places, so a warp that has skipped a guarded place overtakes none. */
-#include "emu/exec/cluster.h"
 #include "base/x86/context.h"
+#include "emu/exec/cluster.h"
 #include "jit/routines.h"
 
 static void move_back(struct block *block, struct warp *warp)

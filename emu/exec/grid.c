@@ -305,7 +305,8 @@ static bool run_in_order(struct cluster *cluster, uint64_t first, uint64_t count
     while (count && !grid_has_failed(grid)) {
         /* Machine code that arrives takes over between runs. */
         uint32_t length = in_runs && !jit_code_is_interpreted(grid->config.code)
-                              ? (uint32_t)smaller(count, extent[0] - position[0]) : 1;
+                              ? (uint32_t)smaller(count, extent[0] - position[0])
+                              : 1;
         if (emu_aids.kernel_timeout)
             timeout_check(grid);
         cluster_start(cluster, position, length);

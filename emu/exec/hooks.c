@@ -1,9 +1,9 @@
 /* Passes the hooks of compiled code on to the observer, the replay of a fault, and the shuffle. */
+#include "emu/device/lock.h"
 #include "emu/exec/fault.h"
 #include "emu/exec/shuffle.h"
-#include "emu/lock.h"
+#include "emu/memory/registered.h"
 #include "emu/observer.h"
-#include "emu/registered.h"
 #include "jit/routines.h"
 
 static void check_store(struct jit_warp *warp, uint32_t active, jit_site site,

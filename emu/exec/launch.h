@@ -47,7 +47,7 @@ static inline bool grid_drops_blocks(const struct emu_grid *grid)
     return grid_has_failed(grid) && grid->root->error != EMU_GRID_TIMEOUT;
 }
 
-/* These are emu/grid.h's calls for one grid, without regard to its family. */
+/* These are emu/exec/grid.h's calls for one grid, without regard to its family. */
 struct emu_grid *grid_create(const struct emu_grid_config *config);
 void grid_release(struct emu_grid *grid);
 enum emu_grid_progress grid_work(struct emu_grid *grid);

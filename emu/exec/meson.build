@@ -13,7 +13,6 @@ emu_sources += files(
   'pool.c',
   'replay.c',
   'scheduler.c',
-  'services.c',
   'shuffle.c',
   'signals.c',
   'strand.c',
@@ -22,3 +21,4 @@ emu_sources += files(
   'windows.c',
   'yield.c',
 )
+subdir('routines')

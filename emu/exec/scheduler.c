@@ -2,9 +2,9 @@
 #include "base/x86/context.h"
 #include "emu/exec/fault.h"
 #include "emu/exec/launch.h"
+#include "emu/exec/routines/line.h"
 #include "emu/exec/shuffle.h"
 #include "emu/observer.h"
-#include "jit/routines/line.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef HOSTWARP_EMU_EXEC_SHUFFLE_H
 #define HOSTWARP_EMU_EXEC_SHUFFLE_H
 
-#include "emu/aids.h"
+#include "emu/device/aids.h"
 #include "emu/exec/cluster.h"
 
 /* Which cluster is the `turn`th to start. */

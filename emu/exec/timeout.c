@@ -2,7 +2,7 @@
  * loop, so that the report shows where they are stuck, and not where they stood in a queue. */
 #include "base/debug.h"
 #include "base/demangle.h"
-#include "emu/aids.h"
+#include "emu/device/aids.h"
 #include "emu/exec/clock.h"
 #include "emu/exec/fault.h"
 #include "emu/exec/launch.h"

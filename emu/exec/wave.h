@@ -1,6 +1,6 @@
 /* A launch whose output lies on an input that other blocks read runs in waves, as on a card: all
  * the blocks that the card would hold at once come to their first store to that output, or end,
- * before any of them makes it. jit/ir/overlaps.c finds the pointers and makes the code wait. */
+ * before any of them makes it. jit/ssa/overlaps.c finds the pointers and makes the code wait. */
 #ifndef HOSTWARP_EMU_EXEC_WAVE_H
 #define HOSTWARP_EMU_EXEC_WAVE_H
 

@@ -1,7 +1,7 @@
 /* Shared memory for blocks. A shared address is a signed 32-bit offset, so all windows lie in one
  * region with 2 GiB of inaccessible space on each side: a wild one never reaches host data. */
 #include "emu/exec/cluster.h"
-#include "emu/zone.h"
+#include "emu/memory/zone.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 /* Turns the operations of capturing streams into nodes and edges. */
 #include "emu/graph/capture.h"
 
-#include "emu/event.h"
+#include "emu/stream/event.h"
 
 #include <sys/param.h>
 

@@ -1,6 +1,6 @@
 /* What a program must not do while it captures. */
-#include "emu/event.h"
 #include "emu/graph/capture.h"
+#include "emu/stream/event.h"
 
 struct emu_recordings emu_recordings;
 

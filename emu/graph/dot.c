@@ -1,6 +1,6 @@
 /* Prints a graph in Graphviz's language. */
-#include "emu/event.h"
 #include "emu/graph/graph.h"
+#include "emu/stream/event.h"
 
 #include <inttypes.h>
 #include <stdio.h>

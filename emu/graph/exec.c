@@ -1,7 +1,7 @@
 /* An executable graph's life, and the way from a program's nodes to its own. */
 #include "emu/graph/exec.h"
 
-#include "emu/handle.h"
+#include "emu/device/handle.h"
 
 enum {
     ALL_FLAGS = cudaGraphInstantiateFlagAutoFreeOnLaunch | cudaGraphInstantiateFlagUpload |

@@ -1,8 +1,8 @@
 /* A graph's life, and copies of it. */
 #include "emu/graph/graph.h"
 
+#include "emu/device/handle.h"
 #include "emu/graph/user_object.h"
-#include "emu/handle.h"
 
 enum status emu_grow(void **array, size_t count, size_t size)
 {

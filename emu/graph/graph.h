@@ -2,7 +2,7 @@
 #ifndef HOSTWARP_EMU_GRAPH_GRAPH_H
 #define HOSTWARP_EMU_GRAPH_GRAPH_H
 
-#include "emu/stream.h"
+#include "emu/stream/stream.h"
 #include "include/cuda_graph.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "emu/graph/memory.h"
 
-#include "emu/pool.h"
+#include "emu/memory/pool.h"
 
 #include <sys/param.h>
 

@@ -1,7 +1,7 @@
 /* A node's life, and what it owns. */
+#include "emu/device/handle.h"
 #include "emu/graph/graph.h"
 #include "emu/graph/memory.h"
-#include "emu/handle.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "emu/graph/user_object.h"
 
-#include "emu/handle.h"
+#include "emu/device/handle.h"
 
 #include <pthread.h>
 

@@ -1,5 +1,5 @@
 /* malloc and free in device code, and the device runtime's names for them. */
-#include "emu/heap.h"
+#include "emu/memory/heap.h"
 #include "emu/services/service.h"
 
 #include <inttypes.h>

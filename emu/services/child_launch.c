@@ -1,6 +1,6 @@
 /* The device runtime's launches, copies, streams and events. emu/exec/family.h runs them. */
+#include "emu/device/lock.h"
 #include "emu/exec/family.h"
-#include "emu/lock.h"
 #include "emu/services/service.h"
 #include "include/cuda_memory.h"
 

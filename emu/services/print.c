@@ -2,11 +2,11 @@
  * while, as on a GPU, but a full buffer is written out early where a GPU would lose the oldest
  * lines.
  */
-#include "emu/aids.h"
-#include "emu/machine.h"
+#include "emu/device/aids.h"
+#include "emu/device/machine.h"
 #include "emu/services/format.h"
 #include "emu/services/service.h"
-#include "emu/turns.h"
+#include "emu/stream/turns.h"
 
 #include <stdlib.h>
 #include <string.h>

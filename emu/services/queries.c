@@ -1,6 +1,6 @@
 /* The device runtime's calls that only ask. */
+#include "emu/device/lock.h"
 #include "emu/exec/family.h"
-#include "emu/lock.h"
 #include "emu/services/service.h"
 #include "include/cuda_launch.h"
 

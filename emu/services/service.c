@@ -1,8 +1,8 @@
 #include "emu/services/service.h"
 
+#include "emu/device/lock.h"
 #include "emu/exec/family.h"
-#include "emu/lock.h"
-#include "emu/services.h"
+#include "emu/services/services.h"
 
 #include <stdlib.h>
 

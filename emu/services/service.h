@@ -4,9 +4,9 @@
 #ifndef HOSTWARP_EMU_SERVICES_SERVICE_H
 #define HOSTWARP_EMU_SERVICES_SERVICE_H
 
+#include "emu/device/module.h"
 #include "emu/exec/fault.h"
 #include "emu/exec/launch.h"
-#include "emu/module.h"
 #include "emu/services/heap.h"
 #include "jit/routines.h"
 

@@ -1,7 +1,7 @@
 /* Records are numbered on a board in shared memory, and those who wait poll it. */
 #include "emu/share/event.h"
 
-#include "emu/lock.h"
+#include "emu/device/lock.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -2,8 +2,8 @@
 #ifndef HOSTWARP_EMU_SHARE_EVENT_H
 #define HOSTWARP_EMU_SHARE_EVENT_H
 
-#include "emu/event.h"
 #include "emu/share/file.h"
+#include "emu/stream/event.h"
 
 enum status emu_event_export(struct emu_event *event, struct emu_ticket *ticket);
 enum status emu_event_import(struct emu_context *context, const struct emu_ticket *ticket,

@@ -3,7 +3,7 @@
 #ifndef HOSTWARP_EMU_SHARE_FILE_H
 #define HOSTWARP_EMU_SHARE_FILE_H
 
-#include "emu/status.h"
+#include "emu/device/status.h"
 
 #include <stdbool.h>
 #include <stddef.h>

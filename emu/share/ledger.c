@@ -8,7 +8,7 @@
  * one is withdrawn, and tried again after a random pause. */
 #include "emu/share/ledger.h"
 
-#include "emu/machine.h"
+#include "emu/device/machine.h"
 
 #include <fcntl.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 #include "emu/share/memory.h"
 
-#include "emu/stream.h"
+#include "emu/stream/stream.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef HOSTWARP_EMU_SHARE_MEMORY_H
 #define HOSTWARP_EMU_SHARE_MEMORY_H
 
-#include "emu/memory.h"
+#include "emu/memory/memory.h"
 #include "emu/share/file.h"
 
 /* Returns once no device has any work, so that bytes can be moved. May unlock. */

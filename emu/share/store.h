@@ -2,7 +2,7 @@
 #ifndef HOSTWARP_EMU_SHARE_STORE_H
 #define HOSTWARP_EMU_SHARE_STORE_H
 
-#include "emu/status.h"
+#include "emu/device/status.h"
 
 #include <stddef.h>
 #include <sys/types.h>

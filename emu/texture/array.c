@@ -1,7 +1,7 @@
 #include "emu/texture/array.h"
 
-#include "emu/handle.h"
-#include "emu/stream.h"
+#include "emu/device/handle.h"
+#include "emu/stream/stream.h"
 
 #include <stdlib.h>
 

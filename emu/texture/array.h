@@ -2,8 +2,8 @@
 #ifndef HOSTWARP_EMU_TEXTURE_ARRAY_H
 #define HOSTWARP_EMU_TEXTURE_ARRAY_H
 
+#include "emu/memory/transfer.h"
 #include "emu/texture/format.h"
-#include "emu/transfer.h"
 
 /* An array of its own, or one level of a mipmapped array. */
 struct emu_array {

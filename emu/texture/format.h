@@ -2,7 +2,7 @@
 #ifndef HOSTWARP_EMU_TEXTURE_FORMAT_H
 #define HOSTWARP_EMU_TEXTURE_FORMAT_H
 
-#include "emu/status.h"
+#include "emu/device/status.h"
 #include "include/cuda_texture.h"
 #include "jit/routines/texture.h"
 

@@ -1,6 +1,6 @@
 #include "emu/texture/object.h"
 
-#include "emu/stream.h"
+#include "emu/stream/stream.h"
 
 #include <stdlib.h>
 

@@ -293,7 +293,8 @@ static bool write_entry(int folder, const char *name, const struct iovec parts[s
     return false;
 }
 
-bool jit_cache_store_in(int folder, uint64_t limit, struct jit_key key, const struct jit_object *object)
+bool jit_cache_store_in(int folder, uint64_t limit, struct jit_key key,
+                        const struct jit_object *object)
 {
     struct trailer trailer;
     uint64_t share_limit = limit / SHARES;

@@ -26,7 +26,8 @@ int jit_cache_open(bool create);
 bool jit_cache_find(struct jit_key key, struct jit_object *object);
 bool jit_cache_find_in(int folder, struct jit_key key, struct jit_object *object);
 /* Also drops the entries that have gone unused for longest, to keep within the limit. */
-bool jit_cache_store_in(int folder, uint64_t limit, struct jit_key key, const struct jit_object *object);
+bool jit_cache_store_in(int folder, uint64_t limit, struct jit_key key,
+                        const struct jit_object *object);
 /* Notes that code which the cache lacks is in use, and returns whether that was noted before. Such
  * notes may push each other out. */
 bool jit_cache_note_use(struct jit_key key);

@@ -17,10 +17,10 @@
 #else
 #define CLEAR_PADDING(pointer) /* the parser's memory starts as zeros, so this seldom matters */
 #endif
-#define ADD(walk, structure)                                      \
-    do {                                                          \
-        CLEAR_PADDING(&(structure));                              \
-        add_bytes(walk, &(structure), sizeof(structure));         \
+#define ADD(walk, structure)                              \
+    do {                                                  \
+        CLEAR_PADDING(&(structure));                      \
+        add_bytes(walk, &(structure), sizeof(structure)); \
     } while (0)
 
 struct walk {
@@ -154,7 +154,8 @@ bool jit_identify(const struct ptx_kernel *kernel, struct jit_identity *identity
     const struct ptx_module *module = kernel->module;
     size_t most = (size_t)module->function_count + module->variable_count;
     struct jit_links *links = &identity->links;
-    struct walk walk = {.kernel = kernel, .links = links, .function_links = calloc(most, sizeof(uint32_t))};
+    struct walk walk = {
+        .kernel = kernel, .links = links, .function_links = calloc(most, sizeof(uint32_t))};
     *links = (struct jit_links){.indices = malloc(most * sizeof *links->indices)};
     if (walk.function_links && links->indices) {
         walk.variable_links = walk.function_links + module->function_count;

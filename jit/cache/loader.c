@@ -215,8 +215,8 @@ bool jit_image_load(struct jit_image *image, struct elf_bytes object, jit_resolv
     image->offsets = calloc(loader.file.section_count, sizeof *image->offsets);
     if (!image->offsets)
         return refused(&loader);
-    bool loaded = lay_out(&loader) && map_sections(&loader) && bind_symbols(&loader, resolve, context) &&
-                  relocate(&loader) && protect(&loader);
+    bool loaded = lay_out(&loader) && map_sections(&loader) &&
+                  bind_symbols(&loader, resolve, context) && relocate(&loader) && protect(&loader);
     if (!loaded)
         jit_image_release(image);
     return loaded;

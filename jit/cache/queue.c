@@ -46,7 +46,8 @@ static TAILQ_HEAD(, entry) postponed = TAILQ_HEAD_INITIALIZER(postponed);
 static size_t postponed_bytes;
 static struct helper helpers[MOST_COMPILERS];
 
-static void finish(struct entry *entry, const struct jit_object *object, const struct ptx_error *error)
+static void finish(struct entry *entry, const struct jit_object *object,
+                   const struct ptx_error *error)
 {
     if (entry->owner)
         entry->deliver(entry->owner, &entry->request, object, error);
@@ -71,7 +72,8 @@ static bool connect_helper(struct helper *helper, bool stores, struct ptx_error 
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return ptx_error_set(error, PTX_UNSUPPORTED, "cannot start the compiler: %s", strerror(errno));
+        return ptx_error_set(error, PTX_UNSUPPORTED, "cannot start the compiler: %s",
+                             strerror(errno));
     int folder = stores ? jit_cache_open(true) : -1;
     bool started = jit_spawn_compiler(ends[1], folder, false, error);
     close(ends[1]);

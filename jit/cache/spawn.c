@@ -66,7 +66,8 @@ static int become_compiler(void *argument)
 static int start_grandchild(void *argument)
 {
     struct spawning *s = argument;
-    if (__clone(become_compiler, s->stacks[1] + STACK_BYTES, CLONE_VM | CLONE_VFORK | SIGCHLD, s) < 0)
+    if (__clone(become_compiler, s->stacks[1] + STACK_BYTES, CLONE_VM | CLONE_VFORK | SIGCHLD, s) <
+        0)
         s->failure = errno;
     return EXIT_SUCCESS;
 }
@@ -82,8 +83,9 @@ bool jit_spawn_compiler(int channel, int folder, bool unattended, struct ptx_err
     const char *path = jit_compiler_path(error);
     if (!path)
         return false;
-    struct spawning s = {.arguments = {(char *)path, unattended ? JIT_UNATTENDED : NULL},
-                         .descriptors = {channel, channel, shares_standard_error() ? STDERR_FILENO : -1, folder}};
+    struct spawning s = {
+        .arguments = {(char *)path, unattended ? JIT_UNATTENDED : NULL},
+        .descriptors = {channel, channel, shares_standard_error() ? STDERR_FILENO : -1, folder}};
     /* No handler of the program's may run in a process that borrows its memory. */
     sigset_t all;
     sigset_t before;
@@ -92,12 +94,13 @@ bool jit_spawn_compiler(int channel, int folder, bool unattended, struct ptx_err
     pid_t child = __clone(start_grandchild, s.stacks[0] + STACK_BYTES, CLONE_VM | CLONE_VFORK, &s);
     /* An emulator of x86 knows only the forms of `clone` that the C library uses. */
     if (child < 0 && errno == EINVAL)
-        child = __clone(start_grandchild, s.stacks[0] + STACK_BYTES, CLONE_VM | CLONE_VFORK | SIGCHLD, &s);
+        child = __clone(start_grandchild, s.stacks[0] + STACK_BYTES,
+                        CLONE_VM | CLONE_VFORK | SIGCHLD, &s);
     if (child < 0)
         s.failure = errno;
     else
         syscall(SYS_wait4, child, NULL, __WALL, NULL);
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, _NSIG / 8);
-    return !s.failure ||
-           ptx_error_set(error, PTX_UNSUPPORTED, "cannot start %.400s: %s", path, strerror(s.failure));
+    return !s.failure || ptx_error_set(error, PTX_UNSUPPORTED, "cannot start %.400s: %s", path,
+                                       strerror(s.failure));
 }

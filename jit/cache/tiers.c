@@ -4,7 +4,8 @@
  * Blocks that start after its code has come use that. If blocks that started earlier go on for as
  * many steps again, the kernel is compiled once more, in a form that takes over running warps.
  *
- * A kernel that never gets hot is compiled only when a second run has used it, and after that run. */
+ * A kernel that never gets hot is compiled only when a second run has used it, and after that run.
+ */
 #include "jit/cache/tiers.h"
 
 #include "base/debug.h"
@@ -129,7 +130,8 @@ static void compile(struct tiers *tiers, bool resumable)
 
 static void count_heat(struct interp_program *program, uint32_t steps)
 {
-    struct tiers *tiers = (struct tiers *)((char *)program - offsetof(struct tiers, prepared.program));
+    struct tiers *tiers =
+        (struct tiers *)((char *)program - offsetof(struct tiers, prepared.program));
     enum stage stage = atomic_load_explicit(&tiers->stage, memory_order_relaxed);
     if ((stage == INTERPRETED || stage == COMPILED) &&
         atomic_fetch_add_explicit(&tiers->heat, steps, memory_order_relaxed) >=
@@ -153,7 +155,8 @@ bool jit_code_is_interpreted(const struct jit_code *code)
 
 static uint32_t debug_flags_for(const char *kernel)
 {
-    static const enum debug_flag dumps[] = {DEBUG_PTX, DEBUG_IR, DEBUG_LANES, DEBUG_LLVM, DEBUG_ASM};
+    static const enum debug_flag dumps[] = {DEBUG_PTX, DEBUG_IR, DEBUG_LANES, DEBUG_LLVM,
+                                            DEBUG_ASM};
     uint32_t flags = debug_flags();
     for (unsigned i = 0; i < COUNT_OF(dumps); i++)
         flags &= ~((uint32_t)!debug_enabled_for(dumps[i], kernel) << dumps[i]);
@@ -238,8 +241,8 @@ static bool start(struct tiers *tiers, const struct jit_recipe *recipe)
         tiers->prepared.program.resumes_only_loops = true;
         return compile_now(tiers, true);
     }
-    if (asks_for(tiers, DEBUG_COMPILE) || asks_for(tiers, DEBUG_LLVM) || asks_for(tiers, DEBUG_ASM) ||
-        (recipe->spec->aids & JIT_AID_LINES))
+    if (asks_for(tiers, DEBUG_COMPILE) || asks_for(tiers, DEBUG_LLVM) ||
+        asks_for(tiers, DEBUG_ASM) || (recipe->spec->aids & JIT_AID_LINES))
         return compile_now(tiers, false);
     tiers->stage = INTERPRETED;
     if (tiers->request.cache_limit && jit_cache_note_use(tiers->request.key))
@@ -247,9 +250,9 @@ static bool start(struct tiers *tiers, const struct jit_recipe *recipe)
     return true;
 }
 
-struct jit_code *jit_tiers_create(const struct ptx_kernel *kernel, const struct jit_identity *identity,
-                                  const struct jit_spec *spec, const struct jit_services *services,
-                                  struct ptx_error *error)
+struct jit_code *jit_tiers_create(const struct ptx_kernel *kernel,
+                                  const struct jit_identity *identity, const struct jit_spec *spec,
+                                  const struct jit_routine_table *routines, struct ptx_error *error)
 {
     struct tiers *tiers = calloc(1, sizeof *tiers);
     if (!tiers) {
@@ -260,7 +263,7 @@ struct jit_code *jit_tiers_create(const struct ptx_kernel *kernel, const struct 
     tiers->since = microseconds();
     tiers->code.kernel = kernel;
     tiers->code.links = identity->links.indices;
-    tiers->symbols = (struct jit_symbols){services, &request->target};
+    tiers->symbols = (struct jit_symbols){routines, &request->target};
     request->compiler_build = jit_compiler_build();
     request->debug = debug_flags_for(kernel->entry->name);
     if (jit_target_choose(getenv("HOSTWARP_CPU"), &request->target, &tiers->failure)) {

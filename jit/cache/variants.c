@@ -42,7 +42,7 @@ struct kernel_state {
 struct jit_module {
     struct ptx_module *ptx;
     pthread_mutex_t parsing;
-    const struct jit_services *services;
+    const struct jit_routine_table *routines;
     struct kernel_state *_Atomic states[]; /* by function index */
 };
 
@@ -51,7 +51,8 @@ static bool out_of_memory(struct ptx_error *error)
     return ptx_error_set(error, PTX_NO_MEMORY, "out of memory while preparing a kernel");
 }
 
-struct jit_module *jit_module_create(struct ptx_module *ptx, const struct jit_services *services)
+struct jit_module *jit_module_create(struct ptx_module *ptx,
+                                     const struct jit_routine_table *routines)
 {
     struct jit_module *module =
         calloc(1, sizeof *module + ptx->function_count * sizeof module->states[0]);
@@ -60,7 +61,7 @@ struct jit_module *jit_module_create(struct ptx_module *ptx, const struct jit_se
         return NULL;
     }
     module->ptx = ptx;
-    module->services = services;
+    module->routines = routines;
     pthread_mutex_init(&module->parsing, NULL);
     return module;
 }
@@ -179,7 +180,8 @@ static const struct variant *add_variant(struct jit_module *module, struct kerne
         return NULL;
     }
     *variant = (struct variant){.older = state->newest, .spec = spec};
-    variant->code = jit_tiers_create(state->kernel, &state->identity, &spec, module->services, &variant->failure);
+    variant->code = jit_tiers_create(state->kernel, &state->identity, &spec, module->routines,
+                                     &variant->failure);
     if (!variant->code && variant->failure.status == PTX_NO_MEMORY) {
         *error = variant->failure;
         free(variant);

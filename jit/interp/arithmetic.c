@@ -30,8 +30,8 @@ static inline u32 choose_bytes(u32 low, u32 high, u32 digits)
 #define X xs[i]
 #define Y ys[i]
 #define Z zs[i]
-#define SOURCES(T)                                                          \
-    enum { W = 8 * sizeof(T) };                                             \
+#define SOURCES(T)                                                         \
+    enum { W = 8 * sizeof(T) };                                            \
     __attribute__((unused)) const T *xs = AT(1), *ys = AT(2), *zs = AT(3); \
     __attribute__((unused)) int64_t imm = step->imm;
 
@@ -45,25 +45,24 @@ static inline u32 choose_bytes(u32 low, u32 high, u32 digits)
         return step + 1;                          \
     }
 
-#define DEFINE_TEST(name, T, expression)                                           \
-    static STEP(name)                                                              \
-    {                                                                              \
-        SOURCES(T)                                                                 \
-        u32 mask = 0;                                                              \
-        _Pragma("omp simd reduction(|: mask)") for (unsigned i = 0; i < JIT_LANES; \
-                                                    i++) mask |=                   \
-            lane_bit[i] & -(u32)(expression);                                      \
-        *(u32 *)AT(0) = mask;                                                      \
-        return step + 1;                                                           \
+#define DEFINE_TEST(name, T, expression)                                                        \
+    static STEP(name)                                                                           \
+    {                                                                                           \
+        SOURCES(T)                                                                              \
+        u32 mask = 0;                                                                           \
+        _Pragma("omp simd reduction(|: mask)") for (unsigned i = 0; i < JIT_LANES; i++) mask |= \
+            lane_bit[i] & -(u32)(expression);                                                   \
+        *(u32 *)AT(0) = mask;                                                                   \
+        return step + 1;                                                                        \
     }
 
-#define MAP(bits, op, kind, expression)                                        \
+#define MAP(bits, op, kind, expression)                                     \
     DEFINE_MAP(scalar_##op##_##bits, 1, kind##bits, kind##bits, expression) \
     DEFINE_MAP(vector_##op##_##bits, JIT_LANES, kind##bits, kind##bits, expression)
-#define TEST(bits, op, kind, expression)                                \
+#define TEST(bits, op, kind, expression)                            \
     DEFINE_MAP(scalar_##op##_##bits, 1, u8, kind##bits, expression) \
     DEFINE_TEST(vector_##op##_##bits, kind##bits, expression)
-#define CONVERT(op, kind, bits, from_kind, from_bits)                                          \
+#define CONVERT(op, kind, bits, from_kind, from_bits)                                      \
     DEFINE_MAP(scalar_##op##_##bits##_##from_bits, 1, kind##bits, from_kind##from_bits, X) \
     DEFINE_MAP(vector_##op##_##bits##_##from_bits, JIT_LANES, kind##bits, from_kind##from_bits, X)
 /* A signed byte is a number here, and the rows serve every width.
@@ -79,7 +78,7 @@ static inline u32 choose_bytes(u32 low, u32 high, u32 digits)
     [LANE_##op][0][LANE_I1] = scalar_##op##_8, [LANE_##op][1][LANE_I1] = scalar_##op##_32,
 
 step_table FOR_THIS_LEVEL(arithmetic_steps) = {
-#define MAP(bits, op, kind, expression)                       \
+#define MAP(bits, op, kind, expression)                    \
     [LANE_##op][0][WIDTH_OF(bits)] = scalar_##op##_##bits, \
     [LANE_##op][1][WIDTH_OF(bits)] = vector_##op##_##bits,
 #define TEST MAP
@@ -91,10 +90,10 @@ step_table FOR_THIS_LEVEL(arithmetic_steps) = {
 
 conversion_table FOR_THIS_LEVEL(conversion_steps) = {
 #define MAP(bits, op, kind, expression)
-#define CONVERT(op, kind, bits, from_kind, from_bits)                  \
-    [LANE_##op - LANE_TRUNC][0][WIDTH_OF(bits)][WIDTH_OF(from_bits)] = \
-        scalar_##op##_##bits##_##from_bits,                            \
-    [LANE_##op - LANE_TRUNC][1][WIDTH_OF(bits)][WIDTH_OF(from_bits)] = \
-        vector_##op##_##bits##_##from_bits,
+#define CONVERT(op, kind, bits, from_kind, from_bits)                               \
+    [LANE_##op - LANE_TRUNC][0][WIDTH_OF(bits)][WIDTH_OF(from_bits)] =              \
+        scalar_##op##_##bits##_##from_bits,                                         \
+                 [LANE_##op - LANE_TRUNC][1][WIDTH_OF(bits)][WIDTH_OF(from_bits)] = \
+                     vector_##op##_##bits##_##from_bits,
 #include "jit/interp/arithmetic.def"
 };

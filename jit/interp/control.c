@@ -121,24 +121,24 @@ static STEP(fence)
 
 /* ---- The warp's state. A field's structure is in operand 3. ---- */
 
-#define DEFINE_FIELD(bits, unused)                                                   \
-    static STEP(field_##bits)                                                        \
-    {                                                                                \
-        memcpy(AT(0), m->structures[step->operands[3]] + step->imm, (bits) / 8);     \
-        return step + 1;                                                             \
-    }                                                                                \
-    static STEP(set_field_##bits)                                                    \
-    {                                                                                \
-        memcpy(m->structures[step->operands[3]] + step->imm, AT(0), (bits) / 8);     \
-        return step + 1;                                                             \
+#define DEFINE_FIELD(bits, unused)                                               \
+    static STEP(field_##bits)                                                    \
+    {                                                                            \
+        memcpy(AT(0), m->structures[step->operands[3]] + step->imm, (bits) / 8); \
+        return step + 1;                                                         \
+    }                                                                            \
+    static STEP(set_field_##bits)                                                \
+    {                                                                            \
+        memcpy(m->structures[step->operands[3]] + step->imm, AT(0), (bits) / 8); \
+        return step + 1;                                                         \
     }
 EACH_WIDTH(DEFINE_FIELD, )
 
-#define DEFINE_ADDRESS(name, address)            \
-    static STEP(name)                            \
-    {                                            \
-        *(u64 *)AT(0) = (uintptr_t)(address);    \
-        return step + 1;                         \
+#define DEFINE_ADDRESS(name, address)         \
+    static STEP(name)                         \
+    {                                         \
+        *(u64 *)AT(0) = (uintptr_t)(address); \
+        return step + 1;                      \
     }
 DEFINE_ADDRESS(warp_address, warp_of(m))
 DEFINE_ADDRESS(scratch_address, m->scratch + step->imm)

@@ -4,7 +4,7 @@
 #define HOSTWARP_JIT_INTERP_INTERP_H
 
 #include "jit/lanes/lanes.h"
-#include "jit/services.h"
+#include "jit/symbols.h"
 
 struct interp_program {
     const struct interp_func *funcs;

@@ -126,8 +126,8 @@ INLINE struct scattered scattered_of(const struct operand_list *list, const stru
 
 INLINE u64 address_in(struct scattered at, unsigned lane)
 {
-    return at.base +
-           (at.scale ? (u64)(at.scale * ((const s32 *)at.index)[lane]) : ((const u64 *)at.index)[lane]);
+    return at.base + (at.scale ? (u64)(at.scale * ((const s32 *)at.index)[lane])
+                               : ((const u64 *)at.index)[lane]);
 }
 
 INLINE void move_scattered(const struct step *step, const struct machine *m, unsigned bytes,
@@ -140,11 +140,11 @@ INLINE void move_scattered(const struct step *step, const struct machine *m, uns
         move_lane(&items, __builtin_ctz(left), address_in(at, __builtin_ctz(left)));
 }
 
-#define DEFINE(bits, name, move, stores)      \
-    static STEP(name##_##bits)                \
-    {                                         \
-        move(step, m, (bits) / 8, stores);    \
-        return step + 1;                      \
+#define DEFINE(bits, name, move, stores)   \
+    static STEP(name##_##bits)             \
+    {                                      \
+        move(step, m, (bits) / 8, stores); \
+        return step + 1;                   \
     }
 EACH_UP_TO_64(DEFINE, load, move_once, false)
 EACH_UP_TO_64(DEFINE, store, move_once, true)
@@ -163,17 +163,17 @@ static STEP(scatter_add)
     return step + 1;
 }
 
-#define DEFINE_ATOMIC(bits)                                                                    \
-    static STEP(atomic_##bits)                                                                 \
-    {                                                                                          \
-        _Atomic u##bits *word = *(_Atomic u##bits *const *)AT(1);                              \
-        u##bits x = *(const u##bits *)AT(2);                                                   \
-        u##bits old = atomic_load(word);                                                       \
-        while (!atomic_compare_exchange_weak(word, &old,                                       \
-                                             (u##bits)combine((enum lane_op)step->imm, bits, old, x))) \
-            continue;                                                                          \
-        *(u##bits *)AT(0) = old;                                                               \
-        return step + 1;                                                                       \
+#define DEFINE_ATOMIC(bits)                                                       \
+    static STEP(atomic_##bits)                                                    \
+    {                                                                             \
+        _Atomic u##bits *word = *(_Atomic u##bits *const *)AT(1);                 \
+        u##bits x = *(const u##bits *)AT(2);                                      \
+        u##bits old = atomic_load(word);                                          \
+        while (!atomic_compare_exchange_weak(                                     \
+            word, &old, (u##bits)combine((enum lane_op)step->imm, bits, old, x))) \
+            continue;                                                             \
+        *(u##bits *)AT(0) = old;                                                  \
+        return step + 1;                                                          \
     }
 DEFINE_ATOMIC(32)
 DEFINE_ATOMIC(64)

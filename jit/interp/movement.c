@@ -3,16 +3,16 @@
 
 #include <string.h>
 
-#define DEFINE_COPY(bytes)                                           \
-    static STEP(copy_##bytes)                                        \
-    {                                                                \
-        memcpy(AT(0), AT(1), bytes);                                 \
-        return step + 1;                                             \
-    }                                                                \
-    static STEP(pick_##bytes)                                        \
-    {                                                                \
-        memcpy(AT(0), AT(*(const u8 *)AT(1) ? 2 : 3), bytes);        \
-        return step + 1;                                             \
+#define DEFINE_COPY(bytes)                                    \
+    static STEP(copy_##bytes)                                 \
+    {                                                         \
+        memcpy(AT(0), AT(1), bytes);                          \
+        return step + 1;                                      \
+    }                                                         \
+    static STEP(pick_##bytes)                                 \
+    {                                                         \
+        memcpy(AT(0), AT(*(const u8 *)AT(1) ? 2 : 3), bytes); \
+        return step + 1;                                      \
     }
 DEFINE_COPY(1)
 DEFINE_COPY(2)
@@ -24,23 +24,23 @@ DEFINE_COPY(64)
 DEFINE_COPY(128)
 DEFINE_COPY(256)
 DEFINE_COPY(512)
-#define BY_SIZE(name)                                                   \
-    {                                                                   \
-        {name##_1, name##_1, name##_2, name##_4, name##_8, name##_16},  \
+#define BY_SIZE(name)                                                         \
+    {                                                                         \
+        {name##_1, name##_1, name##_2, name##_4, name##_8, name##_16},        \
         {name##_4, name##_32, name##_64, name##_128, name##_256, name##_512}, \
     }
 
-#define DEFINE_SELECT(bits, unused)                                   \
-    static STEP(select_##bits)                                        \
-    {                                                                 \
-        u##bits *out = AT(0);                                         \
-        const u##bits *xs = AT(2), *ys = AT(3);                       \
-        u32 mask = *(const u32 *)AT(1);                               \
-        FOR_LANES (i, JIT_LANES) {                                    \
-            u##bits x = xs[i], y = ys[i];                             \
-            out[i] = mask & lane_bit[i] ? x : y;                      \
-        }                                                             \
-        return step + 1;                                              \
+#define DEFINE_SELECT(bits, unused)              \
+    static STEP(select_##bits)                   \
+    {                                            \
+        u##bits *out = AT(0);                    \
+        const u##bits *xs = AT(2), *ys = AT(3);  \
+        u32 mask = *(const u32 *)AT(1);          \
+        FOR_LANES (i, JIT_LANES) {               \
+            u##bits x = xs[i], y = ys[i];        \
+            out[i] = mask & lane_bit[i] ? x : y; \
+        }                                        \
+        return step + 1;                         \
     }
 EACH_WIDTH(DEFINE_SELECT, )
 
@@ -52,24 +52,24 @@ static STEP(select_1)
 }
 
 /* A spread of one scalar has no list. */
-#define DEFINE_SPREAD(bits, unused)                                                      \
-    static STEP(spread_##bits)                                                           \
-    {                                                                                    \
-        const struct operand_list *list = step->data;                                    \
-        u##bits *out = AT(0);                                                            \
-        if (!list) {                                                                     \
-            u##bits x = *(const u##bits *)AT(1);                                         \
-            FOR_LANES (i, JIT_LANES)                                                     \
-                out[i] = x;                                                              \
-            return step + 1;                                                             \
-        }                                                                                \
-        unsigned length = JIT_LANES / list->src_count;                                   \
-        for (unsigned run = 0; run < list->src_count; run++, out += length) {            \
-            u##bits x = *(const u##bits *)operand_at(m, list->items[1 + run]);           \
-            FOR_LANES (i, length)                                                        \
-                out[i] = x;                                                              \
-        }                                                                                \
-        return step + 1;                                                                 \
+#define DEFINE_SPREAD(bits, unused)                                            \
+    static STEP(spread_##bits)                                                 \
+    {                                                                          \
+        const struct operand_list *list = step->data;                          \
+        u##bits *out = AT(0);                                                  \
+        if (!list) {                                                           \
+            u##bits x = *(const u##bits *)AT(1);                               \
+            FOR_LANES (i, JIT_LANES)                                           \
+                out[i] = x;                                                    \
+            return step + 1;                                                   \
+        }                                                                      \
+        unsigned length = JIT_LANES / list->src_count;                         \
+        for (unsigned run = 0; run < list->src_count; run++, out += length) {  \
+            u##bits x = *(const u##bits *)operand_at(m, list->items[1 + run]); \
+            FOR_LANES (i, length)                                              \
+                out[i] = x;                                                    \
+        }                                                                      \
+        return step + 1;                                                       \
     }
 EACH_WIDTH(DEFINE_SPREAD, )
 
@@ -86,11 +86,11 @@ static STEP(spread_1)
     return step + 1;
 }
 
-#define DEFINE_EXTRACT(bits, unused)                                                      \
-    static STEP(extract_##bits)                                                           \
-    {                                                                                     \
-        *(u##bits *)AT(0) = ((const u##bits *)AT(1))[*(const u32 *)AT(2) % JIT_LANES];    \
-        return step + 1;                                                                  \
+#define DEFINE_EXTRACT(bits, unused)                                                   \
+    static STEP(extract_##bits)                                                        \
+    {                                                                                  \
+        *(u##bits *)AT(0) = ((const u##bits *)AT(1))[*(const u32 *)AT(2) % JIT_LANES]; \
+        return step + 1;                                                               \
     }
 EACH_WIDTH(DEFINE_EXTRACT, )
 
@@ -104,14 +104,14 @@ static STEP(permute)
 }
 
 /* A piece of a constant may lie at an odd offset, so its place is kept doubled. */
-#define DEFINE_SHUFFLE(bytes)                                                                 \
-    static STEP(shuffle_##bytes)                                                              \
-    {                                                                                         \
-        const struct operand_list *list = step->data;                                         \
-        u8 *out = AT(0);                                                                      \
-        for (uint32_t i = 0, count = list->count; i < count; i++, out += (bytes))             \
-            memcpy(out, m->bases[list->items[i] & 1] + (list->items[i] >> 1), bytes);         \
-        return step + 1;                                                                      \
+#define DEFINE_SHUFFLE(bytes)                                                         \
+    static STEP(shuffle_##bytes)                                                      \
+    {                                                                                 \
+        const struct operand_list *list = step->data;                                 \
+        u8 *out = AT(0);                                                              \
+        for (uint32_t i = 0, count = list->count; i < count; i++, out += (bytes))     \
+            memcpy(out, m->bases[list->items[i] & 1] + (list->items[i] >> 1), bytes); \
+        return step + 1;                                                              \
     }
 DEFINE_SHUFFLE(1)
 DEFINE_SHUFFLE(2)
@@ -123,15 +123,15 @@ DEFINE_SHUFFLE(64)
 static step_function *const shuffles[] = {shuffle_1,  shuffle_2,  shuffle_4, shuffle_8,
                                           shuffle_16, shuffle_32, shuffle_64};
 
-#define DEFINE_REDUCE(bits)                                                                \
-    static STEP(reduce_##bits)                                                             \
-    {                                                                                      \
-        const u##bits *xs = AT(1);                                                         \
-        u##bits total = xs[0];                                                             \
-        for (unsigned i = 1; i < JIT_LANES; i++)                                           \
-            total = (u##bits)combine((enum lane_op)step->imm, bits, total, xs[i]);         \
-        *(u##bits *)AT(0) = total;                                                         \
-        return step + 1;                                                                   \
+#define DEFINE_REDUCE(bits)                                                        \
+    static STEP(reduce_##bits)                                                     \
+    {                                                                              \
+        const u##bits *xs = AT(1);                                                 \
+        u##bits total = xs[0];                                                     \
+        for (unsigned i = 1; i < JIT_LANES; i++)                                   \
+            total = (u##bits)combine((enum lane_op)step->imm, bits, total, xs[i]); \
+        *(u##bits *)AT(0) = total;                                                 \
+        return step + 1;                                                           \
     }
 DEFINE_REDUCE(32)
 DEFINE_REDUCE(64)

@@ -59,7 +59,8 @@ struct operand_list {
 typedef step_function *const step_table[LANE_OP_COUNT][2][LANE_WIDTHS];
 
 /* By conversion, by whether it varies, and by the widths of the result and the source. */
-typedef step_function *const conversion_table[LANE_F2F - LANE_TRUNC + 1][2][LANE_WIDTHS][LANE_WIDTHS];
+typedef step_function
+    *const conversion_table[LANE_F2F - LANE_TRUNC + 1][2][LANE_WIDTHS][LANE_WIDTHS];
 
 enum { LARGEST_PIECE = 64 }; /* that a shuffle's step moves, in bytes */
 

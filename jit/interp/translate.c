@@ -39,7 +39,8 @@ static lane_type type_for_table(const struct lane_insn *insn)
 {
     if (insn->op == LANE_CALL || insn->op == LANE_CALL_C || !(insn->dst_count + insn->src_count))
         return 0;
-    bool by_source = !insn->dst_count || insn->op == LANE_REDUCE || *lane_ops[insn->op].signature == 'p';
+    bool by_source =
+        !insn->dst_count || insn->op == LANE_REDUCE || *lane_ops[insn->op].signature == 'p';
     return by_source ? insn->src[insn->src_count - 1]->type : insn->dst->type;
 }
 
@@ -248,8 +249,8 @@ static const struct lane_insn *translate_func(struct translator *t, uint32_t ind
                 return insn;
     }
     link_jumps(t, starts);
-    *out = (struct interp_func){t->steps, gather_constants(t), t->frame.bytes,
-                                t->frame.scratch_bytes};
+    *out =
+        (struct interp_func){t->steps, gather_constants(t), t->frame.bytes, t->frame.scratch_bytes};
     return NULL;
 }
 
@@ -260,7 +261,10 @@ const struct lane_insn *interp_translate(struct interp_program *program,
     struct interp_func *funcs = ARENA_NEW(arena, struct interp_func, lanes->func_count);
     program->funcs = funcs;
     for (uint32_t i = 0; i < lanes->func_count; i++) {
-        struct translator t = {.set = steps_for(symbols->target), .symbols = symbols, .arena = arena, .func = lanes->funcs[i]};
+        struct translator t = {.set = steps_for(symbols->target),
+                               .symbols = symbols,
+                               .arena = arena,
+                               .func = lanes->funcs[i]};
         const struct lane_insn *culprit = translate_func(&t, i, &funcs[i]);
         if (culprit)
             return culprit;
@@ -272,7 +276,8 @@ const struct lane_insn *interp_translate(struct interp_program *program,
 
 bool interp_evaluate(const struct lane_insn *insn, const struct jit_target *target, void *result)
 {
-    bool is_simple = insn->op < LANE_OPAQUE || (insn->op >= LANE_EXTRACT && insn->op <= LANE_PERMUTE) ||
+    bool is_simple = insn->op < LANE_OPAQUE ||
+                     (insn->op >= LANE_EXTRACT && insn->op <= LANE_PERMUTE) ||
                      insn->op == LANE_REDUCE || (insn->op == LANE_SPREAD && insn->src_count == 1);
     step_function *run = is_simple ? find_step(steps_for(target), insn) : NULL;
     if (!run)

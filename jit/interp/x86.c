@@ -8,36 +8,36 @@
 #include <tgmath.h>
 
 /* A scalar goes through the vector instruction too. */
-#define DEFINE(name, R, T, body)                          \
-    static STEP(vector_##name)                            \
-    {                                                     \
-        body(AT(0), AT(1), AT(2), step->imm);             \
-        return step + 1;                                  \
-    }                                                     \
-    static STEP(scalar_##name)                            \
-    {                                                     \
-        T xs[JIT_LANES] = {*(const T *)AT(1)};            \
-        T ys[JIT_LANES] = {*(const T *)AT(2)};            \
-        R out[JIT_LANES];                                 \
-        body(out, xs, ys, step->imm);                     \
-        *(R *)AT(0) = out[0];                             \
-        return step + 1;                                  \
+#define DEFINE(name, R, T, body)               \
+    static STEP(vector_##name)                 \
+    {                                          \
+        body(AT(0), AT(1), AT(2), step->imm);  \
+        return step + 1;                       \
+    }                                          \
+    static STEP(scalar_##name)                 \
+    {                                          \
+        T xs[JIT_LANES] = {*(const T *)AT(1)}; \
+        T ys[JIT_LANES] = {*(const T *)AT(2)}; \
+        R out[JIT_LANES];                      \
+        body(out, xs, ys, step->imm);          \
+        *(R *)AT(0) = out[0];                  \
+        return step + 1;                       \
     }
 #define ENTRY(op, bits, name) \
     [op][0][WIDTH_OF(bits)] = scalar_##name, [op][1][WIDTH_OF(bits)] = vector_##name,
 #define UNUSED __attribute__((unused))
 
 #ifdef __AVX2__
-#define DEFINE_DIRECTED(name, T, count)                                    \
-    static STEP(name)                                                      \
-    {                                                                      \
-        T *out = AT(0);                                                    \
-        const T *xs = AT(1), *ys = AT(2), *zs = AT(3);                     \
-        float_set_control(FLOAT_CONTROL_ROUNDING(step->imm));              \
-        FOR_LANES (i, count)                                               \
-            out[i] = fma(xs[i], ys[i], zs[i]);                             \
-        float_set_control(FLOAT_CONTROL_ROUNDING(LANE_TO_NEAREST));        \
-        return step + 1;                                                   \
+#define DEFINE_DIRECTED(name, T, count)                             \
+    static STEP(name)                                               \
+    {                                                               \
+        T *out = AT(0);                                             \
+        const T *xs = AT(1), *ys = AT(2), *zs = AT(3);              \
+        float_set_control(FLOAT_CONTROL_ROUNDING(step->imm));       \
+        FOR_LANES (i, count)                                        \
+            out[i] = fma(xs[i], ys[i], zs[i]);                      \
+        float_set_control(FLOAT_CONTROL_ROUNDING(LANE_TO_NEAREST)); \
+        return step + 1;                                            \
     }
 DEFINE_DIRECTED(scalar_fma_32, f32, 1)
 DEFINE_DIRECTED(vector_fma_32, f32, JIT_LANES)
@@ -86,9 +86,9 @@ step_table FOR_THIS_LEVEL(processor_steps) = {
     [LANE_ADD][0][LANE_I1] = NULL, /* C has no empty initializer */
 #ifdef __AVX2__
     ENTRY(LANE_FMA_DIRECTED, 32, fma_32) ENTRY(LANE_FMA_DIRECTED, 64, fma_64)
-    ENTRY(LANE_FROM_HALF, 32, from_half) ENTRY(LANE_TO_HALF, 16, to_half)
+        ENTRY(LANE_FROM_HALF, 32, from_half) ENTRY(LANE_TO_HALF, 16, to_half)
 #endif
 #ifdef __AVX512F__
-    ENTRY(LANE_SCALE, 32, scale) ENTRY(LANE_RSQRT_ESTIMATE, 32, estimate)
+            ENTRY(LANE_SCALE, 32, scale) ENTRY(LANE_RSQRT_ESTIMATE, 32, estimate)
 #endif
 };

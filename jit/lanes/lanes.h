@@ -13,7 +13,8 @@
 
 #include <stdio.h>
 
-/* Only the width and LANE_VARYING bind a value's users: `fadd` may take an i32, and `and` an f32. */
+/* Only the width and LANE_VARYING bind a value's users: `fadd` may take an i32, and `and` an f32.
+ */
 typedef uint8_t lane_type;
 enum {
     LANE_I1,
@@ -129,7 +130,7 @@ struct lane_place {
 };
 
 struct lane_program {
-    struct arena *arena; /* its `on_failure` must be set while the program grows */
+    struct arena *arena;              /* its `on_failure` must be set while the program grows */
     uint32_t param_bytes, link_count; /* the sizes of the tables that `field` reads */
     struct lane_func **funcs;
     struct lane_place *places; /* only if it is for a debugger; the first is not used */
@@ -229,7 +230,8 @@ uint32_t lane_insn_count(const struct lane_func *func);
 /* A basic block's place in the tree of dominators, and among the loops. */
 struct lane_node {
     uint32_t first, last; /* it and the blocks that it dominates have these numbers */
-    /* A loop takes all positions from a header, which some edge leads back to, to its `loop_end`. */
+    /* A loop takes all positions from a header, which some edge leads back to, to its `loop_end`.
+     */
     bool is_header;
     uint32_t loop_end;
     /* The header of the innermost loop around it, not counting its own, or LANE_NO_LOOP. */

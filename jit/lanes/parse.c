@@ -65,7 +65,7 @@ static bool accept_word(struct parser *p, const char *word)
 
 static unsigned digit_value(char digit)
 {
-    return isdigit((unsigned char)digit) ? (unsigned)(digit - '0')
+    return isdigit((unsigned char)digit)  ? (unsigned)(digit - '0')
            : digit >= 'a' && digit <= 'f' ? (unsigned)(digit - 'a' + 10)
                                           : UINT8_MAX;
 }

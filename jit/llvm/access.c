@@ -18,7 +18,8 @@ struct access {
 /* `leading` counts the sources before the items. */
 static struct access begin(struct backend *b, const struct lane_insn *insn, unsigned leading)
 {
-    struct access a = {.insn = insn, .stores = !insn->dst_count, .ordered = insn->flags & LANE_ORDERED};
+    struct access a = {
+        .insn = insn, .stores = !insn->dst_count, .ordered = insn->flags & LANE_ORDERED};
     lane_type type = a.stores ? insn->src[leading]->type : insn->dst->type;
     a.item = llvm_type(b, lane_scalar(type));
     a.item_bytes = lane_bits(type) / 8;
@@ -35,7 +36,8 @@ static void load_once(struct backend *b, struct access *a)
     LLVMValueRef pointer = pointer_of(b, a->insn->src[0]);
     if (!a->ordered) {
         for (unsigned i = 0; i < a->count; i++) {
-            a->items[i] = llvm_load(b, a->item, llvm_offset(b, pointer, (int64_t)i * a->item_bytes), 1);
+            a->items[i] =
+                llvm_load(b, a->item, llvm_offset(b, pointer, (int64_t)i * a->item_bytes), 1);
             if (a->insn->flags & LANE_FIXED)
                 llvm_fix(b, a->items[i]);
         }
@@ -45,13 +47,15 @@ static void load_once(struct backend *b, struct access *a)
                                  pointer, a->item_bytes * a->count);
     LLVMSetVolatile(row, true);
     for (unsigned i = 0; i < a->count; i++)
-        a->items[i] =
-            a->count > 1 ? LLVMBuildExtractElement(b->llvm, row, llvm_number(b, LANE_I32, i), "") : row;
+        a->items[i] = a->count > 1
+                          ? LLVMBuildExtractElement(b->llvm, row, llvm_number(b, LANE_I32, i), "")
+                          : row;
 }
 
 static void store_once(struct backend *b, const struct access *a)
 {
-    LLVMValueRef row = a->count > 1 ? LLVMGetPoison(LLVMVectorType(a->item, a->count)) : a->items[0];
+    LLVMValueRef row =
+        a->count > 1 ? LLVMGetPoison(LLVMVectorType(a->item, a->count)) : a->items[0];
     for (unsigned i = 0; a->count > 1 && i < a->count; i++)
         row = LLVMBuildInsertElement(b->llvm, row, a->items[i], llvm_number(b, LANE_I32, i), "");
     unsigned alignment = a->ordered ? a->item_bytes * a->count : 1;
@@ -99,9 +103,9 @@ static LLVMValueRef mask_of(struct backend *b, const struct access *a, const str
         return NULL;
     int lanes[LONGEST];
     for (unsigned i = 0; i < s->length; i++)
-        lanes[i] = s->dense[i] >= 0                    ? s->dense[i] / (int)a->count
+        lanes[i] = s->dense[i] >= 0                   ? s->dense[i] / (int)a->count
                    : is_full && !a->stores && i < end ? 0
-                                                       : -1;
+                                                      : -1;
     return x86_spread_mask(b, integer_of(b, a->insn->src[0]), lanes, s->length);
 }
 
@@ -144,7 +148,8 @@ static void move_by_instruction(struct backend *b, struct access *a)
         return;
     LLVMValueRef index = integer_of(b, insn->src[2]);
     LLVMTypeRef unit = LLVMArrayType2(llvm_type(b, LANE_I8), insn->imm ? insn->imm : 1);
-    LLVMValueRef pointers = LLVMBuildGEP2(b->llvm, unit, pointer_of(b, insn->src[1]), &index, 1, "");
+    LLVMValueRef pointers =
+        LLVMBuildGEP2(b->llvm, unit, pointer_of(b, insn->src[1]), &index, 1, "");
     LLVMTypeRef types[] = {LLVMVectorType(a->item, JIT_LANES), LLVMTypeOf(pointers)};
     LLVMValueRef args[] = {a->dense, pointers, llvm_number(b, LANE_I32, a->item_bytes),
                            x86_spread_mask(b, integer_of(b, insn->src[0]), NULL, JIT_LANES),
@@ -240,7 +245,8 @@ static void build_atomic(struct backend *b, const struct lane_insn *insn)
     };
     define(b, insn->dst,
            LLVMBuildAtomicRMW(b->llvm, operations[insn->imm], pointer_of(b, insn->src[0]),
-                              integer_of(b, insn->src[1]), LLVMAtomicOrderingAcquireRelease, false));
+                              integer_of(b, insn->src[1]), LLVMAtomicOrderingAcquireRelease,
+                              false));
 }
 
 static void build_prefetch(struct backend *b, const struct lane_insn *insn)

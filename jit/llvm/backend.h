@@ -88,8 +88,10 @@ void build_rows(struct backend *b, const struct lane_insn *insn, LLVMValueRef *i
 LLVMTargetMachineRef x86_open(const struct jit_target *target, struct ptx_error *error);
 /* Returns NULL unless the operation needs an instruction of x86's own. */
 LLVMValueRef x86_operation(struct backend *b, const struct lane_insn *insn);
-/* A vector of the mask's bits for these lanes, or with NULL for all. A negative lane gives false. */
-LLVMValueRef x86_spread_mask(struct backend *b, LLVMValueRef mask, const int *lanes, unsigned count);
+/* A vector of the mask's bits for these lanes, or with NULL for all. A negative lane gives false.
+ */
+LLVMValueRef x86_spread_mask(struct backend *b, LLVMValueRef mask, const int *lanes,
+                             unsigned count);
 /* Returns NULL unless it does better than LLVM's portable gather. */
 LLVMValueRef x86_gather(struct backend *b, const struct lane_insn *insn);
 void x86_switch_warp(struct backend *b);

@@ -42,7 +42,8 @@ static bool build(struct backend *b, const struct jit_request *request, const ch
     ptx_error_set(b->error, PTX_NO_MEMORY, "out of memory while compiling");
     if (setjmp(on_failure) == 0) {
         const struct lane_insn *culprit;
-        const char *fault = asks_for(request, DEBUG_VALIDATE) ? lane_validate(&program, &culprit) : NULL;
+        const char *fault =
+            asks_for(request, DEBUG_VALIDATE) ? lane_validate(&program, &culprit) : NULL;
         if (fault)
             backend_fail(b, "a fault in hostwarp: after reading the lane IR, %s", fault);
         b->program = &program;

@@ -46,7 +46,8 @@ LLVMValueRef float_of(struct backend *b, const struct lane_value *value)
     return value_as(b, value, type | (value->type & LANE_VARYING));
 }
 
-/* Whether the value is still at hand after its last use. One in the frame may have lost its slot. */
+/* Whether the value is still at hand after its last use. One in the frame may have lost its slot.
+ */
 static bool stays_at_hand(const struct backend *b, const struct lane_value *value)
 {
     return !b->regions || !value->def || value->def->bb == b->bb;
@@ -62,7 +63,8 @@ LLVMValueRef pointer_of(struct backend *b, const struct lane_value *value)
         return b->scratch[def->imm];
     if (lane_is_op(value, LANE_ADD) && !def->src[1]->def &&
         (stays_at_hand(b, def->src[0]) || lane_is_op(def->src[0], LANE_SCRATCH)))
-        return llvm_offset(b, pointer_of(b, def->src[0]), (int64_t)lane_constant_bits(def->src[1], 0));
+        return llvm_offset(b, pointer_of(b, def->src[0]),
+                           (int64_t)lane_constant_bits(def->src[1], 0));
     return LLVMBuildIntToPtr(b->llvm, integer_of(b, value), llvm_pointer_type(b), "");
 }
 
@@ -146,7 +148,8 @@ static void build_variable_access(struct backend *b, const struct lane_insn *ins
         *memory = in_frame ? NULL : llvm_variable(b, type);
     else if (insn->op == LANE_GET)
         define(b, insn->dst,
-               in_frame ? load_from_frame(b, variable) : LLVMBuildLoad2(b->llvm, type, *memory, ""));
+               in_frame ? load_from_frame(b, variable)
+                        : LLVMBuildLoad2(b->llvm, type, *memory, ""));
     else if (in_frame)
         store_in_frame(b, variable, value_as(b, insn->src[1], variable->type));
     else

@@ -90,7 +90,8 @@ static LLVMMetadataRef function_of(struct backend *b, const struct lane_place *p
     return inlined.subprogram;
 }
 
-static LLVMMetadataRef locate(struct backend *b, const struct lane_place *place, LLVMMetadataRef scope)
+static LLVMMetadataRef locate(struct backend *b, const struct lane_place *place,
+                              LLVMMetadataRef scope)
 {
     const struct lane_place *call = &b->program->places[place->caller];
     LLVMMetadataRef caller = NULL;
@@ -158,7 +159,8 @@ void lines_begin_function(struct backend *b)
     struct lines *lines = b->lines;
     if (!lines)
         return;
-    lines->subprogram = describe_function(lines, b->func->name, &b->program->places[b->func->place]);
+    lines->subprogram =
+        describe_function(lines, b->func->name, &b->program->places[b->func->place]);
     LLVMSetSubprogram(b->function, lines->subprogram);
     locate_nowhere(b);
     for (unsigned i = 0; i < VARIABLE_COUNT; i++)

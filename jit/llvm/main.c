@@ -72,8 +72,9 @@ static bool serve(void)
     if (is_whole)
         compile(&request, text, &object, &reply.error);
     reply.size = object.bytes ? object.size : 0;
-    bool goes_on = is_whole && (unattended || (io_write_all(STDOUT_FILENO, &reply, sizeof reply) &&
-                                               io_write_all(STDOUT_FILENO, object.bytes, reply.size)));
+    bool goes_on =
+        is_whole && (unattended || (io_write_all(STDOUT_FILENO, &reply, sizeof reply) &&
+                                    io_write_all(STDOUT_FILENO, object.bytes, reply.size)));
     free(object.bytes);
     free(text);
     return goes_on;

@@ -70,7 +70,8 @@ static const struct {
 
 static LLVMValueRef source(struct backend *b, const struct lane_insn *insn, unsigned index)
 {
-    return (lane_ops[insn->op].traits & LANE_IS_FLOATS ? float_of : integer_of)(b, insn->src[index]);
+    return (lane_ops[insn->op].traits & LANE_IS_FLOATS ? float_of : integer_of)(b,
+                                                                                insn->src[index]);
 }
 
 /* Returns NULL for an operation that the table lacks. */
@@ -181,10 +182,10 @@ static LLVMValueRef build_field(struct backend *b, const struct lane_insn *insn)
 static LLVMValueRef build_address(struct backend *b, const struct lane_insn *insn)
 {
     LLVMValueRef pointer =
-        insn->op == LANE_ROUTINE     ? llvm_routine(b, insn->name)
-        : insn->op == LANE_STACK_TOP ? llvm_intrinsic(b, "llvm.stacksave",
-                                                      &(LLVMTypeRef){llvm_pointer_type(b)}, 1, NULL, 0)
-                                     : pointer_of(b, insn->dst);
+        insn->op == LANE_ROUTINE ? llvm_routine(b, insn->name)
+        : insn->op == LANE_STACK_TOP
+            ? llvm_intrinsic(b, "llvm.stacksave", &(LLVMTypeRef){llvm_pointer_type(b)}, 1, NULL, 0)
+            : pointer_of(b, insn->dst);
     return LLVMBuildPtrToInt(b->llvm, pointer, llvm_type(b, LANE_I64), "");
 }
 
@@ -218,12 +219,14 @@ LLVMValueRef build_operation(struct backend *b, const struct lane_insn *insn)
     case LANE_SHUFFLE:
         return build_shuffle(b, insn);
     case LANE_REDUCE:
-        return llvm_simple_intrinsic(b, plain[insn->imm].reduction, &(LLVMValueRef){source(b, insn, 0)}, 1);
+        return llvm_simple_intrinsic(b, plain[insn->imm].reduction,
+                                     &(LLVMValueRef){source(b, insn, 0)}, 1);
     case LANE_FIELD:
         return build_field(b, insn);
     case LANE_PARAM:
-        return b->regions ? llvm_load(b, llvm_type(b, type), llvm_offset(b, b->frame, 8 * insn->imm), 8)
-                          : LLVMGetParam(b->function, 1 + (unsigned)insn->imm);
+        return b->regions
+                   ? llvm_load(b, llvm_type(b, type), llvm_offset(b, b->frame, 8 * insn->imm), 8)
+                   : LLVMGetParam(b->function, 1 + (unsigned)insn->imm);
     case LANE_WARP:
     case LANE_SCRATCH:
     case LANE_ROUTINE:

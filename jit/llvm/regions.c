@@ -63,9 +63,9 @@ void store_in_frame(struct backend *b, const struct lane_value *value, LLVMValue
 {
     LLVMTypeRef type = type_in_memory(b, value->type);
     if (!needs_no_slot(value->def))
-        llvm_store(b,
-                   value->type == LANE_I1 ? LLVMBuildZExt(b->llvm, x, type, "") : llvm_cast(b, x, type),
-                   slot_of(b, value), alignment_of(value));
+        llvm_store(
+            b, value->type == LANE_I1 ? LLVMBuildZExt(b->llvm, x, type, "") : llvm_cast(b, x, type),
+            slot_of(b, value), alignment_of(value));
 }
 
 /* ---- Going from one region to another ---- */
@@ -83,7 +83,8 @@ static void call_region(struct backend *b, LLVMValueRef region, LLVMValueRef fra
 }
 
 /* A new block of `function`, which has a region's parameters, that goes on at `to`. */
-static LLVMBasicBlockRef new_exit(struct backend *b, LLVMValueRef function, const struct lane_bb *to)
+static LLVMBasicBlockRef new_exit(struct backend *b, LLVMValueRef function,
+                                  const struct lane_bb *to)
 {
     LLVMBasicBlockRef current = LLVMGetInsertBlock(b->llvm);
     LLVMBasicBlockRef exit = LLVMAppendBasicBlockInContext(b->context, function, "");
@@ -154,9 +155,9 @@ static void plan(struct backend *b)
 {
     const struct lane_func *func = b->func;
     struct regions *r = b->regions = ARENA_NEW(b->arena, struct regions, 1);
-    *r = (struct regions){lane_lay_out_frame(func), ARENA_NEW(b->arena, LLVMValueRef, func->bb_count),
-                          ARENA_NEW(b->arena, bool, func->bb_count),
-                          ARENA_NEW(b->arena, uint32_t, func->bb_count)};
+    *r = (struct regions){
+        lane_lay_out_frame(func), ARENA_NEW(b->arena, LLVMValueRef, func->bb_count),
+        ARENA_NEW(b->arena, bool, func->bb_count), ARENA_NEW(b->arena, uint32_t, func->bb_count)};
     lane_foreach_bb (bb, func) {
         bool starts = bb->id == 0 || bb->starts_region;
         r->functions[bb->id] = starts ? add_region(b, bb->id) : r->functions[bb->id - 1];

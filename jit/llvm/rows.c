@@ -8,7 +8,7 @@ struct rows {
     const struct lane_insn *insn;
     LLVMTypeRef item;
     unsigned item_bytes, columns; /* how many items fill a row */
-    unsigned run_count;           /* 0 if the lanes are scattered; their indices are then in memory */
+    unsigned run_count; /* 0 if the lanes are scattered; their indices are then in memory */
     LLVMValueRef starts[LANE_MOST_RUNS], base;
 };
 
@@ -23,8 +23,8 @@ static LLVMValueRef start_of(struct backend *b, const struct rows *rows, unsigne
         return llvm_offset(b, rows->starts[lane / length], step * (lane % length) + offset);
     }
     lane_type type = step ? LANE_I32 : LANE_I64;
-    LLVMValueRef index =
-        llvm_load(b, llvm_type(b, type), llvm_offset(b, b->indices, (int64_t)lane * lane_bytes(type)), 1);
+    LLVMValueRef index = llvm_load(b, llvm_type(b, type),
+                                   llvm_offset(b, b->indices, (int64_t)lane * lane_bytes(type)), 1);
     if (step)
         index = LLVMBuildMul(b->llvm, LLVMBuildSExt(b->llvm, index, llvm_type(b, LANE_I64), ""),
                              llvm_number(b, LANE_I64, step), "");
@@ -93,9 +93,10 @@ static void store_rows(struct backend *b, const struct rows *rows, unsigned firs
             pieces[i] = llvm_slice(b, items[first + (i < count ? i : count - 1)], lane, width);
         transpose(b, pieces, rows->columns);
         for (unsigned i = 0; i < width; i++)
-            llvm_store(b,
-                       llvm_slice(b, pieces[i % rows->columns], i / rows->columns * rows->columns, count),
-                       start_of(b, rows, lane + i, first), 1);
+            llvm_store(
+                b,
+                llvm_slice(b, pieces[i % rows->columns], i / rows->columns * rows->columns, count),
+                start_of(b, rows, lane + i, first), 1);
     }
 }
 
@@ -130,11 +131,13 @@ static void place_lanes(struct backend *b, struct rows *rows)
     rows->base = integer_of(b, insn->src[1]);
 }
 
-void build_rows(struct backend *b, const struct lane_insn *insn, LLVMValueRef *items, unsigned count)
+void build_rows(struct backend *b, const struct lane_insn *insn, LLVMValueRef *items,
+                unsigned count)
 {
     bool stores = !insn->dst_count;
     lane_type type = stores ? insn->src[insn->src_count - count]->type : insn->dst->type;
-    struct rows rows = {.insn = insn, .item = llvm_type(b, lane_scalar(type)), .item_bytes = lane_bits(type) / 8};
+    struct rows rows = {
+        .insn = insn, .item = llvm_type(b, lane_scalar(type)), .item_bytes = lane_bits(type) / 8};
     rows.columns = ROW_BYTES / rows.item_bytes;
     if (!lane_equals(insn->src[0], UINT32_MAX) || (count > 1 && rows.columns > MOST_COLUMNS))
         backend_fail(b, "`rows` needs all lanes, and several items need 32 bits each");

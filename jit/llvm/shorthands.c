@@ -6,9 +6,10 @@
 
 LLVMTypeRef llvm_type(struct backend *b, lane_type type)
 {
-    LLVMTypeRef scalar = lane_scalar(type) == LANE_F32   ? LLVMFloatTypeInContext(b->context)
-                         : lane_scalar(type) == LANE_F64 ? LLVMDoubleTypeInContext(b->context)
-                                                         : LLVMIntTypeInContext(b->context, lane_bits(type));
+    LLVMTypeRef scalar = lane_scalar(type) == LANE_F32 ? LLVMFloatTypeInContext(b->context)
+                         : lane_scalar(type) == LANE_F64
+                             ? LLVMDoubleTypeInContext(b->context)
+                             : LLVMIntTypeInContext(b->context, lane_bits(type));
     return lane_varies(type) ? LLVMVectorType(scalar, JIT_LANES) : scalar;
 }
 
@@ -119,7 +120,8 @@ LLVMValueRef llvm_concat(struct backend *b, const LLVMValueRef *pieces, unsigned
     for (; count > 1; count = (count + 1) / 2) {
         unsigned length = 2 * LLVMGetVectorSize(LLVMTypeOf(joined[0]));
         for (unsigned i = 0; i < count; i += 2)
-            joined[i / 2] = consecutive(b, joined[i], i + 1 < count ? joined[i + 1] : NULL, 0, length);
+            joined[i / 2] =
+                consecutive(b, joined[i], i + 1 < count ? joined[i + 1] : NULL, 0, length);
     }
     return joined[0];
 }
@@ -196,8 +198,9 @@ void llvm_text_attribute(struct backend *b, LLVMValueRef owner, const char *name
 void llvm_metadata(struct backend *b, LLVMValueRef insn, const char *kind, LLVMMetadataRef *items,
                    size_t count)
 {
-    LLVMSetMetadata(insn, LLVMGetMDKindIDInContext(b->context, kind, strlen(kind)),
-                    LLVMMetadataAsValue(b->context, LLVMMDNodeInContext2(b->context, items, count)));
+    LLVMSetMetadata(
+        insn, LLVMGetMDKindIDInContext(b->context, kind, strlen(kind)),
+        LLVMMetadataAsValue(b->context, LLVMMDNodeInContext2(b->context, items, count)));
 }
 
 /* LLVM joins no block whose address has been taken. */

@@ -45,7 +45,8 @@ LLVMTargetMachineRef x86_open(const struct jit_target *target, struct ptx_error 
 /* ---- Inline assembly ---- */
 
 static LLVMValueRef assemble(struct backend *b, const char *code, const char *constraints,
-                             bool has_effects, LLVMTypeRef result, LLVMValueRef *args, unsigned count)
+                             bool has_effects, LLVMTypeRef result, LLVMValueRef *args,
+                             unsigned count)
 {
     LLVMTypeRef types[3 * FMAS_AT_ONCE];
     for (unsigned i = 0; i < count; i++)
@@ -109,7 +110,8 @@ void x86_switch_warp(struct backend *b)
                                ".previous\n"
                                "1:";
     assemble(b, code,
-             b->target->level == JIT_AVX512 ? SWITCH_CONSTRAINTS AVX512_CLOBBERS : SWITCH_CONSTRAINTS,
+             b->target->level == JIT_AVX512 ? SWITCH_CONSTRAINTS AVX512_CLOBBERS
+                                            : SWITCH_CONSTRAINTS,
              true, NULL, &b->structures[LANE_BIT_OF_WARP], 1);
 }
 
@@ -138,9 +140,11 @@ LLVMValueRef x86_spread_mask(struct backend *b, LLVMValueRef mask, const int *la
         has_gaps |= from[i] == JIT_LANES;
     }
     if (b->target->level == JIT_AVX512 && !LLVMIsConstant(mask)) {
-        /* Where LLVM 19 can see a negation behind a select's mask, it may rewrite the two forever. */
+        /* Where LLVM 19 can see a negation behind a select's mask, it may rewrite the two forever.
+         */
         LLVMTypeRef type = llvm_type(b, LANE_I1 | LANE_VARYING);
-        return llvm_shuffle(b, hide(b, llvm_cast(b, mask, type), 'k'), LLVMConstNull(type), from, count);
+        return llvm_shuffle(b, hide(b, llvm_cast(b, mask, type), 'k'), LLVMConstNull(type), from,
+                            count);
     }
     LLVMValueRef own = LLVMConstVector(bits, count);
     LLVMValueRef set = LLVMBuildAnd(b->llvm, llvm_splat(b, mask, count), own, "");
@@ -206,10 +210,11 @@ static void fma_under_mxcsr(struct backend *b, struct pieces *xyz, unsigned firs
                             char precision, int64_t rounding)
 {
     char code[512];
-    int length = snprintf(code, sizeof code,
-                          ".pushsection .rodata\n.balign 4\n1: .long %u, %u\n.popsection\n"
-                          "vldmxcsr 1b(%%rip)\n",
-                          FLOAT_CONTROL_ROUNDING(rounding), FLOAT_CONTROL_ROUNDING(LANE_TO_NEAREST));
+    int length =
+        snprintf(code, sizeof code,
+                 ".pushsection .rodata\n.balign 4\n1: .long %u, %u\n.popsection\n"
+                 "vldmxcsr 1b(%%rip)\n",
+                 FLOAT_CONTROL_ROUNDING(rounding), FLOAT_CONTROL_ROUNDING(LANE_TO_NEAREST));
     for (unsigned i = 0; i < count; i++)
         length += snprintf(code + length, sizeof code - length, "vfmadd231p%c $%u, $%u, $%u\n",
                            precision, 3 * count + i, 2 * count + i, i);
@@ -237,11 +242,11 @@ static LLVMValueRef directed_fma(struct backend *b, const struct lane_insn *insn
         xyz[i] = float_of(b, insn->src[i]);
     if (b->target->level == JIT_AVX512)
         return call_piecewise(
-            b, (struct piecewise){
-                   single ? "llvm.x86.avx512.vfmadd.ps.512" : "llvm.x86.avx512.vfmadd.pd.512",
-                   single ? 16 : 8,
-                   {xyz[0], xyz[1], xyz[2]},
-                   {llvm_number(b, LANE_I32, insn->imm | SUPPRESS_EXCEPTIONS)}});
+            b, (struct piecewise){single ? "llvm.x86.avx512.vfmadd.ps.512"
+                                         : "llvm.x86.avx512.vfmadd.pd.512",
+                                  single ? 16 : 8,
+                                  {xyz[0], xyz[1], xyz[2]},
+                                  {llvm_number(b, LANE_I32, insn->imm | SUPPRESS_EXCEPTIONS)}});
     struct pieces pieces[3];
     for (unsigned i = 0; i < 3; i++)
         pieces[i] = cut(b, xyz[i], single ? 8 : 4);
@@ -276,8 +281,9 @@ static LLVMValueRef to_half(struct backend *b, const struct lane_insn *insn)
     LLVMValueRef x = float_of(b, insn->src[0]);
     if (insn->imm == LANE_TO_NEAREST)
         return LLVMBuildFPTrunc(b->llvm, fenced(b, x), half_type(b, insn->dst->type), "");
-    return call_piecewise(b, (struct piecewise){"llvm.x86.vcvtps2ph.256", 8, {x},
-                                                {llvm_number(b, LANE_I32, insn->imm)}});
+    return call_piecewise(
+        b, (struct piecewise){
+               "llvm.x86.vcvtps2ph.256", 8, {x}, {llvm_number(b, LANE_I32, insn->imm)}});
 }
 
 /* Multiplies the even and the odd lanes where they are. LLVM would move each to a wider lane. */
@@ -288,7 +294,8 @@ static LLVMValueRef multiply_high(struct backend *b, const struct lane_insn *ins
     LLVMValueRef factors[2][2];
     for (unsigned i = 0; i < 2; i++) {
         LLVMValueRef both = llvm_cast(b, value_of(b, insn->src[i]), LLVMTypeOf(word));
-        factors[0][i] = LLVMBuildBinOp(b->llvm, shift, LLVMBuildShl(b->llvm, both, word, ""), word, "");
+        factors[0][i] =
+            LLVMBuildBinOp(b->llvm, shift, LLVMBuildShl(b->llvm, both, word, ""), word, "");
         factors[1][i] = LLVMBuildBinOp(b->llvm, shift, both, word, "");
     }
     LLVMValueRef products[2];
@@ -335,8 +342,10 @@ static LLVMValueRef avx512_operation(struct backend *b, const struct lane_insn *
     LLVMValueRef all = llvm_number(b, LANE_I16, UINT16_MAX);
     LLVMValueRef x = float_of(b, insn->src[0]);
     if (insn->op == LANE_RSQRT_ESTIMATE)
-        return call_piecewise(b, (struct piecewise){"llvm.x86.avx512.rsqrt14.ps.512", 16, {x, x}, {all}});
-    return call_piecewise(b, (struct piecewise){"llvm.x86.avx512.mask.scalef.ps.512", 16,
+        return call_piecewise(
+            b, (struct piecewise){"llvm.x86.avx512.rsqrt14.ps.512", 16, {x, x}, {all}});
+    return call_piecewise(b, (struct piecewise){"llvm.x86.avx512.mask.scalef.ps.512",
+                                                16,
                                                 {x, float_of(b, insn->src[1]), x},
                                                 {all, llvm_number(b, LANE_I32, CURRENT_ROUNDING)}});
 }
@@ -381,15 +390,17 @@ LLVMValueRef x86_gather(struct backend *b, const struct lane_insn *insn)
     const char *name =
         lane_is_float(type) ? "llvm.x86.avx2.gather.d.ps.256" : "llvm.x86.avx2.gather.d.d.256";
     LLVMValueRef active = x86_spread_mask(b, integer_of(b, insn->src[0]), NULL, JIT_LANES);
-    LLVMValueRef masks = llvm_cast(
-        b, LLVMBuildSExt(b->llvm, active, llvm_type(b, LANE_I32 | LANE_VARYING), ""), llvm_type(b, type));
+    LLVMValueRef masks =
+        llvm_cast(b, LLVMBuildSExt(b->llvm, active, llvm_type(b, LANE_I32 | LANE_VARYING), ""),
+                  llvm_type(b, type));
     LLVMValueRef base = pointer_of(b, insn->src[1]);
     LLVMValueRef index = integer_of(b, insn->src[2]);
     LLVMValueRef pieces[JIT_LANES / LENGTH];
     for (unsigned i = 0; i < COUNT_OF(pieces); i++) {
-        LLVMValueRef args[] = {LLVMConstNull(LLVMVectorType(llvm_type(b, lane_scalar(type)), LENGTH)),
-                               base, llvm_slice(b, index, i * LENGTH, LENGTH),
-                               llvm_slice(b, masks, i * LENGTH, LENGTH), llvm_number(b, LANE_I8, scale)};
+        LLVMValueRef args[] = {
+            LLVMConstNull(LLVMVectorType(llvm_type(b, lane_scalar(type)), LENGTH)), base,
+            llvm_slice(b, index, i * LENGTH, LENGTH), llvm_slice(b, masks, i * LENGTH, LENGTH),
+            llvm_number(b, LANE_I8, scale)};
         pieces[i] = llvm_intrinsic(b, name, NULL, 0, args, COUNT_OF(args));
     }
     return llvm_concat(b, pieces, COUNT_OF(pieces));

@@ -3,12 +3,12 @@
 #ifndef HOSTWARP_JIT_LOWER_LOWER_H
 #define HOSTWARP_JIT_LOWER_LOWER_H
 
-#include "jit/ir/ir.h"
 #include "jit/lanes/lanes.h"
+#include "jit/ssa/ssa.h"
 #include "jit/target.h"
 
 /* `lanes` is empty, and has the program's arena. */
-void lower_program(const struct ir_program *program, const struct jit_target *target,
+void lower_program(const struct ssa_program *program, const struct jit_target *target,
                    const struct jit_links *links, struct lane_program *lanes);
 
 #endif

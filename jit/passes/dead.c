@@ -13,7 +13,8 @@ static bool is_dead(const struct lane_insn *insn, const uint32_t *uses)
 {
     if (insn->op == LANE_SET)
         return !uses[insn->src[0]->id];
-    if (!(lane_ops[insn->op].traits & (LANE_IS_PURE | LANE_IS_READS)) || (insn->flags & LANE_ORDERED))
+    if (!(lane_ops[insn->op].traits & (LANE_IS_PURE | LANE_IS_READS)) ||
+        (insn->flags & LANE_ORDERED))
         return false;
     for (unsigned i = 0; i < insn->dst_count; i++)
         if (uses[insn->dst[i].id])

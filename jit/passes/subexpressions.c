@@ -40,7 +40,8 @@ void lane_share_subexpressions(struct lane_func *func)
     struct arena *arena = func->program->arena;
     const struct lane_node *nodes = lane_analyze_graph(func);
     struct lane_value **replacements = ARENA_NEW(arena, struct lane_value *, func->value_count);
-    uint64_t capacity = UINT64_C(2) << (63 - __builtin_clzll(func->value_count + func->value_count / 2 + 1));
+    uint64_t capacity = UINT64_C(2)
+                        << (63 - __builtin_clzll(func->value_count + func->value_count / 2 + 1));
     struct lane_insn **table = ARENA_NEW(arena, struct lane_insn *, capacity);
     lane_foreach_bb (bb, func) {
         struct lane_insn *previous = NULL;

@@ -75,7 +75,8 @@ static void set(struct turns *t, struct lane_value *variable, struct lane_value 
     add(t, LANE_SET, NO_RESULT, variable, x, NULL);
 }
 
-static void branch(struct turns *t, struct lane_value *pred, struct lane_bb *yes, struct lane_bb *no)
+static void branch(struct turns *t, struct lane_value *pred, struct lane_bb *yes,
+                   struct lane_bb *no)
 {
     add(t, pred ? LANE_BRANCH : LANE_JUMP, NO_RESULT, pred, NULL, NULL);
     t->bb->succ[0] = yes;
@@ -118,9 +119,9 @@ static void move_to_top(struct turns *t, struct lane_insn *insn)
 static bool is_cheap_and_safe(const struct lane_insn *insn)
 {
     static const bool cheap[LANE_OP_COUNT] = {
-        [LANE_ADD] = true, [LANE_SUB] = true,   [LANE_MUL] = true,  [LANE_SHL] = true,
-        [LANE_AND] = true, [LANE_OR] = true,    [LANE_LSHR] = true, [LANE_TRUNC] = true,
-        [LANE_ZEXT] = true, [LANE_SEXT] = true, [LANE_FIELD] = true, [LANE_WARP] = true,
+        [LANE_ADD] = true,     [LANE_SUB] = true,   [LANE_MUL] = true,   [LANE_SHL] = true,
+        [LANE_AND] = true,     [LANE_OR] = true,    [LANE_LSHR] = true,  [LANE_TRUNC] = true,
+        [LANE_ZEXT] = true,    [LANE_SEXT] = true,  [LANE_FIELD] = true, [LANE_WARP] = true,
         [LANE_SCRATCH] = true, [LANE_SPREAD] = true};
     return cheap[insn->op] && lane_is_pure(insn) &&
            (insn->op == LANE_SPREAD || !lane_varies(insn->dst->type));
@@ -181,7 +182,8 @@ static void gather_state(struct turns *t)
 }
 
 /* The constant that the variable has at every turn, or NULL. */
-static struct lane_value *constant_at_turns(const struct turns *t, const struct lane_value *variable)
+static struct lane_value *constant_at_turns(const struct turns *t,
+                                            const struct lane_value *variable)
 {
     struct lane_value *common = NULL;
     lane_foreach_bb (bb, t->func) {
@@ -222,7 +224,8 @@ static void save(struct turns *t, struct lane_value *variable, uint32_t offset)
         x = add(t, LANE_BALLOT, LANE_I32, x, NULL, NULL)->dst;
     struct lane_value *place = place_of(t, offset, x->type);
     if (lane_varies(x->type))
-        add(t, LANE_STORE_RUNS, NO_RESULT, word(t, UINT32_MAX), place, x)->imm = lane_bits(x->type) / 8;
+        add(t, LANE_STORE_RUNS, NO_RESULT, word(t, UINT32_MAX), place, x)->imm =
+            lane_bits(x->type) / 8;
     else
         add(t, LANE_STORE, NO_RESULT, place, x, NULL);
 }
@@ -322,7 +325,8 @@ static void split_off_counting(struct turns *t)
     struct lane_insn *first = whole->last->src[0]->def->src[0]->def;
     move_to(t, whole, first);
     t->next = add_bb_after(t, whole);
-    *t->next = (struct lane_bb){t->next->id, false, first, whole->last, {whole->succ[0], whole->succ[1]}};
+    *t->next =
+        (struct lane_bb){t->next->id, false, first, whole->last, {whole->succ[0], whole->succ[1]}};
     lane_foreach_insn (insn, t->next)
         insn->bb = t->next;
     *(t->previous ? &t->previous->next : &whole->first) = NULL;

@@ -2,7 +2,7 @@
 #ifndef HOSTWARP_RUNTIME_DRIVER_API_H
 #define HOSTWARP_RUNTIME_DRIVER_API_H
 
-#include "emu/device.h"
+#include "emu/device/device.h"
 #include "include/cuda_driver.h"
 #include "runtime/api.h"
 

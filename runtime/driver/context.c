@@ -1,7 +1,7 @@
 /* Contexts, and each thread's stack of them. A CUcontext is the core's context: those are never
  * freed, so a thread that still has a destroyed one current is told so. */
-#include "emu/event.h"
 #include "emu/graph/capture.h"
+#include "emu/stream/event.h"
 #include "runtime/driver/api.h"
 
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* Kernels' attributes and occupancy. One handle serves as a CUkernel and as its CUfunction. */
-#include "emu/lock.h"
+#include "emu/device/lock.h"
 #include "runtime/driver/api.h"
 #include "runtime/kernel_settings.h"
 #include "runtime/resolve.h"

@@ -3,7 +3,7 @@
 #ifndef HOSTWARP_RUNTIME_DRIVER_JIT_OPTIONS_H
 #define HOSTWARP_RUNTIME_DRIVER_JIT_OPTIONS_H
 
-#include "emu/status.h"
+#include "emu/device/status.h"
 #include "include/cuda_driver.h"
 
 struct jit_log {

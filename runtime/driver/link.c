@@ -1,7 +1,7 @@
 /* cuLink*: gathers the PTX of its inputs into a cubin that has nothing else (ptx/cubin.h). The
  * units are linked again when that is loaded. */
-#include "emu/handle.h"
-#include "emu/verify.h"
+#include "emu/device/handle.h"
+#include "emu/device/verify.h"
 #include "ptx/cubin.h"
 #include "runtime/driver/api.h"
 #include "runtime/driver/jit_options.h"

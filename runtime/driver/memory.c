@@ -1,6 +1,6 @@
 /* Where the driver's allocations differ from the runtime's, and what it says of an address. */
-#include "emu/mapping.h"
-#include "emu/pool.h"
+#include "emu/memory/mapping.h"
+#include "emu/memory/pool.h"
 #include "runtime/driver/api.h"
 
 #include <string.h>

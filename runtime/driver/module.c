@@ -1,6 +1,6 @@
 /* Modules and libraries. Both are binaries of the registry, and one handle serves as a CUlibrary
  * and as its CUmodule in any context. A module that was loaded as one belongs to its context. */
-#include "emu/stream.h"
+#include "emu/stream/stream.h"
 #include "runtime/driver/api.h"
 #include "runtime/driver/jit_options.h"
 #include "runtime/library.h"

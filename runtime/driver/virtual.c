@@ -1,5 +1,5 @@
 /* The calls that manage virtual memory. */
-#include "emu/mapping.h"
+#include "emu/memory/mapping.h"
 #include "runtime/driver/api.h"
 
 enum status impl_cuMemAddressReserve(struct call *call, void **base, size_t size, size_t alignment,

@@ -1,6 +1,6 @@
 /* Reading a node back, and the attributes of kernel nodes. */
-#include "emu/event.h"
 #include "emu/graph/graph.h"
+#include "emu/stream/event.h"
 #include "runtime/api.h"
 #include "runtime/registry.h"
 #include "runtime/resolve.h"

@@ -1,6 +1,6 @@
 #include "runtime/graph/resolve.h"
 
-#include "emu/event.h"
+#include "emu/stream/event.h"
 
 static enum status resolve_launch(const struct call *call, const struct cudaKernelNodeParams *given,
                                   void *buffer, struct emu_launch *launch)

@@ -304,7 +304,7 @@ def test_counts_do_not_depend_on_the_workers(cases, counted, tmp_path, options):
 
 
 def test_occupancy_agrees_with_the_toolkits_calculator(tmp_path):
-    sources = [FOLDER / "occupancy.c", ROOT / "emu/occupancy.c", ROOT / "emu/card.c"]
+    sources = [FOLDER / "occupancy.c", ROOT / "emu/device/occupancy.c", ROOT / "emu/device/card.c"]
     include = toolkit_libraries().parent / "include"
     run("cc", "-O1", f"-I{ROOT}", f"-I{include}", *sources, "-o", tmp_path / "compare")
     *cards, fraction, blocks = run(tmp_path / "compare").stdout.splitlines()

@@ -1,5 +1,5 @@
 /* The cards' limits, several devices, and the machine under them. */
-#include "emu/machine.h"
+#include "emu/device/machine.h"
 #include "tests/runtime/client.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* How processes divide the machine's memory. No test here touches what it is granted. */
-#include "emu/machine.h"
+#include "emu/device/machine.h"
 #include "emu/share/ledger.h"
 #include "tests/runtime/client.h"
 

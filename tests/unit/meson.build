@@ -17,7 +17,7 @@ unit_object = custom_target('object', input: 'object.c', output: 'object.o',
 unit_args = '-DOBJECT_PATH="@0@"'.format(unit_object.full_path())
 unit_lib = static_library('unit', 'unit.c', dependencies: [base_dep, check_dep],
   build_by_default: false)
-unit_dep = declare_dependency(link_with: unit_lib, dependencies: [ir_dep, emu_dep, check_dep])
+unit_dep = declare_dependency(link_with: unit_lib, dependencies: [emu_dep, check_dep])
 
 foreach part : unit_parts
   test(part,

@@ -1,5 +1,5 @@
 /* What the compiler works out about a kernel: lane shapes, masks, waits and NaN fixes. */
-#include "jit/ir/shapes.h"
+#include "jit/ssa/shapes.h"
 #include "tests/unit/modules.h"
 
 /* The body gets the thread's index in %x and %y, the block's in %b, and a parameter in %n. */
@@ -11,32 +11,32 @@
 #define STORE_R "st.global.u32 [%out], %r;"
 #define STORE_W "st.global.u64 [%out], %w;"
 
-static const struct ir_program *build(const char *body, uint32_t width, uint32_t height)
+static const struct ssa_program *build(const char *body, uint32_t width, uint32_t height)
 {
     static struct arena arena;
     static jmp_buf on_failure;
     static struct ptx_error error;
     static struct jit_spec spec;
-    static struct ir_program program;
+    static struct ssa_program program;
     char text[2048];
     (void)snprintf(text, sizeof text, KERNEL, body);
     spec = (struct jit_spec){.block_dim = {width, height, 1}, .small_grid = true};
     program =
-        (struct ir_program){&arena, must_prepare(must_parse(text), "k"), &spec, .error = &error};
+        (struct ssa_program){&arena, must_prepare(must_parse(text), "k"), &spec, .error = &error};
     arena.on_failure = &on_failure;
     if (setjmp(on_failure))
         ck_abort_msg("%s", error.text);
-    ir_build(&program);
-    ir_validate(program.funcs[0], "all passes");
+    ssa_build(&program);
+    ssa_validate(program.funcs[0], "all passes");
     return &program;
 }
 
-static const struct ir_insn *last_store(const struct ir_program *program)
+static const struct ssa_insn *last_store(const struct ssa_program *program)
 {
-    const struct ir_insn *store = NULL;
-    ir_foreach_bb (bb, program->funcs[0])
-        ir_foreach_insn (insn, bb)
-            if (ir_is_op(insn, OP_ST))
+    const struct ssa_insn *store = NULL;
+    ssa_foreach_bb (bb, program->funcs[0])
+        ssa_foreach_insn (insn, bb)
+            if (ssa_is_op(insn, OP_ST))
                 store = insn;
     ck_assert_ptr_nonnull(store);
     return store;
@@ -79,25 +79,25 @@ static const struct {
 
 UNIT_TABLE(a_value_gets_its_shape, shapes)
 {
-    const struct ir_program *program = build(shapes[_i].body, shapes[_i].width, shapes[_i].height);
-    struct ir_shape shape = last_store(program)->src[1].value->shape;
-    ck_assert_uint_eq(shape.kind == IR_REGULAR ? shape.run : VARIES, shapes[_i].run);
-    ck_assert_int_eq(shape.kind == IR_REGULAR ? shape.stride : 0, shapes[_i].stride);
+    const struct ssa_program *program = build(shapes[_i].body, shapes[_i].width, shapes[_i].height);
+    struct ssa_shape shape = last_store(program)->src[1].value->shape;
+    ck_assert_uint_eq(shape.kind == SSA_REGULAR ? shape.run : VARIES, shapes[_i].run);
+    ck_assert_int_eq(shape.kind == SSA_REGULAR ? shape.stride : 0, shapes[_i].stride);
     ck_assert_int_eq(shape.guard != NULL, shapes[_i].guarded);
 }
 
 UNIT_TEST(lanes_reconverge_after_a_branch)
 {
-    const struct ir_program *program = build(
+    const struct ssa_program *program = build(
         "setp.lt.u32 %p, %x, %n; @%p st.global.u32 [%out+4], %x; mov.u32 %r, 0;" STORE_R, 64, 1);
-    const struct ir_bb *bb = last_store(program)->bb;
+    const struct ssa_bb *bb = last_store(program)->bb;
     ck_assert_ptr_eq(bb->mask_of, program->funcs[0]->bbs[0]);
     ck_assert_uint_eq(bb->waiting.count, 0);
 }
 
 UNIT_TEST(a_cycle_with_two_entries_becomes_one_loop)
 {
-    const struct ir_program *program =
+    const struct ssa_program *program =
         build("mov.u32 %r, 0; setp.lt.u32 %p, %x, %n; @%p bra B; A: add.s32 %r, %r, 1;"
               "B: add.s32 %r, %r, 2; setp.lt.u32 %p, %r, %x; @%p bra A;" STORE_R,
               64, 1);
@@ -117,7 +117,7 @@ static const struct {
 
 UNIT_TABLE(a_kernel_waits_only_where_it_may_have_to, waits)
 {
-    const struct ir_program *program = build(waits[_i].body, 64, 1);
+    const struct ssa_program *program = build(waits[_i].body, 64, 1);
     ck_assert_int_eq(program->straight, waits[_i].straight);
     ck_assert_int_eq(program->polls, waits[_i].polls);
     ck_assert_int_eq(program->may_split, waits[_i].may_split);
@@ -136,9 +136,9 @@ static const struct {
 UNIT_TABLE(a_nan_is_fixed_only_where_its_bits_show, nans)
 {
     unsigned fixes = 0;
-    const struct ir_program *program = build(nans[_i].body, 32, 1);
-    ir_foreach_bb (bb, program->funcs[0])
-        ir_foreach_insn (insn, bb)
-            fixes += insn->kind == IR_FIX_NAN;
+    const struct ssa_program *program = build(nans[_i].body, 32, 1);
+    ssa_foreach_bb (bb, program->funcs[0])
+        ssa_foreach_insn (insn, bb)
+            fixes += insn->kind == SSA_FIX_NAN;
     ck_assert_uint_eq(fixes, nans[_i].fixes);
 }

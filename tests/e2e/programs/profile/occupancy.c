@@ -1,6 +1,6 @@
-/* Compares emu/occupancy.c with the toolkit's calculator on every card, and then prints two cases
- * from the textbooks. */
-#include "emu/occupancy.h"
+/* Compares emu/device/occupancy.c with the toolkit's calculator on every card, and then prints two
+ * cases from the textbooks. */
+#include "emu/device/occupancy.h"
 
 #include <cuda_occupancy.h>
 #include <stdio.h>

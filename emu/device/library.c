@@ -1,0 +1,232 @@
+/* An image of device code, and why one cannot be used. */
+#include "emu/device/lock.h"
+#include "emu/device/module.h"
+#include "emu/device/verify.h"
+#include "emu/exec/routines/table.h"
+#include "emu/observer.h"
+#include "ptx/fatbin.h"
+#include "ptx/resources.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Device functions have addresses that no data can have, and none that another library's has. */
+static const uint64_t first_function_base = (uint64_t)1 << 54;
+static const uint64_t library_span = (uint64_t)1 << 28;
+
+static pthread_cond_t parsed = PTHREAD_COND_INITIALIZER;
+
+struct emu_library *emu_library_create(const void *image, size_t size)
+{
+    static uint64_t count;
+    struct emu_library *library = malloc(sizeof *library);
+    if (!library)
+        return NULL;
+    *library = (struct emu_library){
+        .references = 1,
+        .image = image,
+        .image_size = size,
+        .function_base = first_function_base + count++ * library_span,
+    };
+    emu_observer_choose_early();
+    EMU_OBSERVE(library_created, library);
+    return library;
+}
+
+static enum status explain_target(const struct emu_card *card, const char *wanted,
+                                  const struct ptx_fatbin_choice *choice)
+{
+    /* A text goes straight to the driver's compiler, which refuses it. */
+    enum status status = choice->is_text ? ST_INVALID_PTX : ST_NO_KERNEL_IMAGE;
+    struct emu_card other;
+    for (unsigned i = 0; emu_card_at(i, &other); i++)
+        if (ptx_card_takes(other.capability, choice->target, choice->suffix[0]))
+            return report(status,
+                          "cannot load %s: its PTX is for sm_%u%s, which the %s (sm_%u) does not "
+                          "run; use --device %s (HOSTWARP_DEVICE=%s)",
+                          wanted, choice->target, choice->suffix, card->id, card->capability,
+                          other.id, other.id);
+    return report(status,
+                  "cannot load %s: its PTX is for sm_%u%s, which none of our cards runs; rebuild "
+                  "it with -arch=sm_%u",
+                  wanted, choice->target, choice->suffix, card->capability);
+}
+
+/* Machine code runs on the later cards of its own major version. */
+static bool card_refuses(const struct emu_card *card, const struct ptx_fatbin_choice *choice)
+{
+    if (choice->outcome == PTX_FATBIN_NO_PTX)
+        return !ptx_card_takes(card->capability, choice->target, choice->suffix[0]) ||
+               card->capability / 10 != choice->target / 10;
+    return choice->outcome == PTX_FATBIN_NEWER_TARGET;
+}
+
+static enum status status_of(enum ptx_status status)
+{
+    switch (status) {
+    case PTX_NO_MEMORY:
+        return ST_NO_MEMORY;
+    case PTX_NOT_PTX:
+        return ST_INVALID_IMAGE;
+    case PTX_UNKNOWN_VERSION:
+        return ST_UNSUPPORTED_PTX_VERSION;
+    default:
+        return ST_INVALID_PTX;
+    }
+}
+
+static enum status explain(const struct emu_card *card, const char *wanted,
+                           const struct ptx_fatbin_choice *choice, const struct ptx_error *error)
+{
+    uint32_t target = choice->target ? choice->target : card->capability;
+    switch (choice->outcome) {
+    case PTX_FATBIN_NEWER_TARGET:
+        return explain_target(card, wanted, choice);
+    case PTX_FATBIN_NO_PTX:
+        return report(
+            ST_NO_KERNEL_IMAGE,
+            "cannot load %s: it was built without PTX; rebuild it under `hostwarp build`, "
+            "or add -gencode arch=compute_%u%s,code=compute_%u%s",
+            wanted, target, choice->suffix, target, choice->suffix);
+    default:
+        return report(status_of(error->status), "cannot load %s: %s", wanted, error->text);
+    }
+}
+
+/* A program's modules are mostly built alike, so once is enough. Nobody rebuilds a wheel, so the
+ * cure is a card for that PTX where we have one. */
+static void warn_of_other_source(const struct emu_library *library, const struct emu_card *card,
+                                 const struct ptx_fatbin_choice *choice)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    if (!choice->card_target || atomic_flag_test_and_set(&warned))
+        return;
+    struct emu_card other;
+    bool found = false;
+    for (unsigned i = 0; !found && emu_card_at(i, &other); i++)
+        found = other.capability == choice->target && other.capability != card->capability;
+    Dl_info file;
+    hw_message("%s runs from PTX for compute_%u%s, where the %s would run code built for "
+               "compute_%u%s, so what depends on __CUDA_ARCH__ can differ; %s%s%s",
+               dladdr(library->image, &file) ? basename(file.dli_fname) : "a module",
+               choice->target, choice->suffix, card->id, choice->card_target, choice->card_suffix,
+               found ? "use --device " : "", found ? other.id : "",
+               found ? ", or build it under `hostwarp build`" : "build it under `hostwarp build`");
+}
+
+struct register_table {
+    const struct ptx_module *ptx;
+    uint8_t *counts;
+};
+
+static void note_registers(const char *name, uint32_t registers, void *context)
+{
+    const struct register_table *table = context;
+    const struct ptx_function *function = ptx_find_function(table->ptx, name);
+    if (function)
+        table->counts[function->index] = (uint8_t)registers;
+}
+
+/* The image may be gone by the first launch. Returns false if memory has run out. */
+static bool read_registers(struct emu_library *library, const struct ptx_module *ptx,
+                           const struct emu_card *card)
+{
+    free(library->registers);
+    if (!(library->registers = calloc(ptx->function_count + 1, sizeof *library->registers)))
+        return false;
+    ptx_image_registers(library->image, library->image_size, card->capability, note_registers,
+                        &(struct register_table){ptx, library->registers});
+    return true;
+}
+
+/* Needs no lock. */
+static enum status load(struct emu_library *library, const struct emu_card *card,
+                        const char *wanted, struct ptx_module **ptx, struct jit_module **jit)
+{
+    struct ptx_fatbin_choice choice = {0};
+    struct ptx_error error = {0};
+    *ptx = ptx_image_load(library->image, library->image_size, card->capability, &choice, &error);
+    if (choice.is_text && !emu_verify_module(*ptx, &error))
+        choice.outcome = PTX_FATBIN_FAILED;
+    if (library->error && choice.outcome == PTX_FATBIN_FAILED)
+        *library->error = error;
+    if (*ptx && choice.outcome == PTX_FATBIN_LOADED) {
+        warn_of_other_source(library, card, &choice);
+        EMU_OBSERVE(library_parsed, library, *ptx, card);
+        if (!read_registers(library, *ptx, card)) {
+            ptx_module_release(*ptx);
+            return ST_NO_MEMORY;
+        }
+        return (*jit = jit_module_create(*ptx, &emu_routines)) ? ST_OK : ST_NO_MEMORY;
+    }
+    if (*ptx)
+        ptx_module_release(*ptx);
+    library->card_refuses = card_refuses(card, &choice);
+    if (!library->card_refuses && error.status != PTX_MALFORMED)
+        failure_log("cannot load %s", wanted);
+    return explain(card, wanted, &choice, &error);
+}
+
+enum status emu_library_parse(struct emu_library *library, const char *wanted)
+{
+    if (library->ptx || library->failure != ST_OK)
+        return library->failure;
+    struct emu_device *device = NULL;
+    TRY(emu_device_find(0, &device));
+    emu_library_retain(library);
+    while (library->parsing)
+        emu_lock_wait(&parsed);
+    enum status status = library->failure;
+    if (!library->ptx && status == ST_OK) {
+        struct ptx_module *ptx = NULL;
+        struct jit_module *jit = NULL;
+        library->parsing = true;
+        emu_unlock();
+        status = load(library, &device->card, wanted, &ptx, &jit);
+        emu_lock();
+        library->parsing = false;
+        library->ptx = jit ? ptx : NULL;
+        library->jit = jit;
+        library->failure = status == ST_NO_MEMORY ? ST_OK : status;
+        pthread_cond_broadcast(&parsed);
+    }
+    if (library->unloaded)
+        status = ST_INVALID_HANDLE;
+    emu_library_release(library);
+    return status;
+}
+
+void emu_library_unload(struct emu_library *library)
+{
+    library->unloaded = true;
+    while (library->parsing)
+        emu_lock_wait(&parsed);
+    library->failure = ST_INVALID_HANDLE;
+    for (struct emu_module *module = LIST_FIRST(&library->modules), *next; module; module = next) {
+        next = LIST_NEXT(module, link);
+        emu_module_unload(module);
+    }
+    emu_library_release(library);
+}
+
+void emu_library_retain(struct emu_library *library)
+{
+    library->references++;
+}
+
+void emu_library_release(struct emu_library *library)
+{
+    if (--library->references)
+        return;
+    for (uint32_t i = 0; library->managed && i < library->ptx->variable_count; i++)
+        if (library->managed[i])
+            emu_memory_free(library->managed[i]);
+    free((void *)library->managed);
+    if (library->jit)
+        jit_module_release(library->jit);
+    free(library->registers);
+    EMU_OBSERVE(library_released, library);
+    free(library);
+}

@@ -1,0 +1,15 @@
+emu_core_sources += files(
+  'card.c',
+  'context.c',
+  'device.c',
+  'handle.c',
+  'launch.c',
+  'library.c',
+  'lock.c',
+  'machine.c',
+  'module.c',
+  'occupancy.c',
+  'settings.c',
+  'status.c',
+  'verify.c',
+)

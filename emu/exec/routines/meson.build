@@ -1,0 +1,28 @@
+emu_sources += files(
+  'access.c',
+  'async_copy.c',
+  'atomic.c',
+  'atomic_halves.c',
+  'collective.c',
+  'conditional.c',
+  'float.c',
+  'integer.c',
+  'line.c',
+  'matrix.c',
+  'mbarrier.c',
+  'table.c',
+)
+
+# Routines that exist once for each vector width. A kernel is bound to the one for its target.
+routine_variants = []
+foreach name, level : {'avx2': 'x86-64-v3', 'avx512': 'x86-64-v4'}
+  routine_variants += static_library('routines_' + name, 'matrix_vector.c',
+    c_args: ['-march=' + level, '-O3'], include_directories: root_include, pic: true)
+endforeach
+
+# Loops over lanes for the C compiler to vectorize. Results must not depend on the CPU's FMA.
+routine_variants += static_library('routines_texture',
+  'footprint.c', 'surface.c', 'texel.c', 'texture.c', 'texture_table.c',
+  c_args: ['-O3', '-fno-trapping-math', '-fno-math-errno', '-ffp-contract=off',
+    '-mprefer-vector-width=512'],
+  include_directories: root_include, pic: true)

@@ -1,0 +1,10 @@
+emu_core_sources += files(
+  'advice.c',
+  'heap.c',
+  'mapping.c',
+  'memory.c',
+  'pool.c',
+  'registered.c',
+  'transfer.c',
+  'zone.c',
+)

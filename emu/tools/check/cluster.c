@@ -1,0 +1,169 @@
+/* What the checkers keep for a running cluster. It stays with the cluster from launch to launch. */
+#include "emu/tools/check/check.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHADOW_ALIGNMENT = 64 };
+
+static void release_watch(struct cluster_watch *watch)
+{
+    if (watch) {
+        for (uint32_t i = 0; watch->warps && i < watch->room.warps; i++)
+            free(watch->warps[i].copies.words);
+        free(watch->bulk_copies.words);
+        free(watch->blocks);
+        free(watch->warps);
+        free(watch->variables);
+        free(watch->written);
+        free(watch->history);
+    }
+    free(watch);
+}
+
+static bool has_room(struct room have, struct room need)
+{
+    return have.blocks >= need.blocks && have.warps >= need.warps &&
+           have.variables >= need.variables && have.shared_bytes >= need.shared_bytes;
+}
+
+static struct cluster_watch *make_room(struct cluster_watch *watch, struct room need)
+{
+    if (watch && has_room(watch->room, need))
+        return watch;
+    release_watch(watch);
+    if (!(watch = check_allocate(1, sizeof *watch)))
+        return NULL;
+    watch->room = need;
+    watch->blocks = check_allocate(need.blocks, sizeof *watch->blocks);
+    watch->warps = check_allocate(need.warps, sizeof *watch->warps);
+    watch->variables = check_allocate(need.variables, sizeof *watch->variables);
+    watch->written = check_allocate(need.shared_bytes, 1);
+    watch->history =
+        check_allocate(shared_history_cells(need.shared_bytes), sizeof *watch->history);
+    if (watch->blocks && watch->warps && watch->variables && watch->written && watch->history)
+        return watch;
+    release_watch(watch);
+    return NULL;
+}
+
+/* Index 0 is the memory that the card reserves, which CUDA's own headers use. */
+static struct shared_variable shared_variable(const struct emu_grid *grid, uint32_t index)
+{
+    if (index == 0)
+        return (struct shared_variable){.shadow.size = PTX_RESERVED_SHARED};
+    const struct ptx_kernel *kernel = grid->config.code->kernel;
+    const struct ptx_shared_place *place = &kernel->shared[index - 1];
+    const struct ptx_variable *variable = kernel->module->variables[place->variable];
+    return (struct shared_variable){
+        .shadow.base = place->address + jit_shared_padding(kernel, variable),
+        .shadow.size = variable->size ? variable->size : grid->config.launch.dynamic_shared,
+        .shadow.variable = variable->name,
+        .ptx = variable};
+}
+
+static size_t shadow_room(size_t size)
+{
+    return (size / SHADOW_ALIGNMENT + 1) * SHADOW_ALIGNMENT;
+}
+
+static void lay_out_shared(const struct cluster *cluster, struct cluster_watch *watch)
+{
+    size_t used = 0;
+    union cell *cells = watch->history;
+    struct shared_variable *variable = watch->variables;
+    for (uint32_t i = 0; i < cluster->block_count * watch->variable_count; i++, variable++) {
+        const struct jit_block *block = &cluster->blocks[i / watch->variable_count].jit;
+        *variable = shared_variable(cluster->grid, i % watch->variable_count);
+        struct shadow *shadow = &variable->shadow;
+        shadow->base += (uintptr_t)block->shared + block->origin;
+        shadow->written = CHECKS(UNINITIALIZED) && variable->ptx ? watch->written + used : NULL;
+        used += shadow_room(shadow->size);
+        if (CHECKS(RACE_SHARED)) {
+            shadow->history = memset(cells, 0, shared_history_cells(shadow->size) * sizeof *cells);
+            cells += shared_history_cells(shadow->size);
+        }
+    }
+}
+
+static struct cluster_watch *start_launch(struct cluster *cluster)
+{
+    const struct emu_grid *grid = cluster->grid;
+    uint32_t count = 1 + grid->config.code->kernel->shared_count;
+    uint32_t warps_per_block = warps_for(grid->block_threads);
+    struct room need = {.blocks = cluster->block_count,
+                        .warps = cluster->block_count * warps_per_block,
+                        .variables = cluster->block_count * count};
+    for (uint32_t i = 0; i < count; i++)
+        need.shared_bytes += need.blocks * shadow_room(shared_variable(grid, i).shadow.size);
+    struct cluster_watch *watch = make_room(cluster->watch, need);
+    if (!watch)
+        return NULL;
+    watch->launch = grid->config.launch.id;
+    watch->work = grid->root == grid ? grid->config.watch : NULL;
+    if (watch->work && !watch->work->actor_count)
+        watch->work = NULL;
+    watch->reachable = watch->recent = NULL;
+    watch->actor_count = need.warps;
+    watch->warps_per_block = warps_per_block;
+    watch->variable_count = count;
+    lay_out_shared(cluster, watch);
+    cluster_revoke_clearances(watch);
+    return watch;
+}
+
+void cluster_revoke_clearances(struct cluster_watch *watch)
+{
+    memset(watch->clearances, 0, sizeof watch->clearances);
+    watch->block_clearance_count = 0;
+}
+
+static uint32_t first_actor(const struct cluster *cluster, const struct cluster_watch *watch)
+{
+    const struct emu_grid *grid = cluster->grid;
+    uint32_t number = 0;
+    for (int axis = 2; axis >= 0; axis--)
+        number = number * grid->extent[axis] +
+                 cluster->blocks->jit.id[axis] / grid->config.launch.cluster_dim[axis];
+    return watch->work->first_actor + number * watch->actor_count;
+}
+
+/* Cells of shared memory need no clearing: those of earlier blocks have other actors. */
+static void forget_last_blocks(const struct cluster *cluster, struct cluster_watch *watch)
+{
+    for (uint32_t i = 0; i < cluster->block_count * watch->variable_count; i++) {
+        struct shadow *shadow = &watch->variables[i].shadow;
+        atomic_store_explicit(&shadow->written_prefix, 0, memory_order_relaxed);
+        atomic_store_explicit(&shadow->ever_written, false, memory_order_relaxed);
+        if (shadow->written)
+            memset(shadow->written, 0, shadow->size);
+    }
+    async_forget(watch);
+    while (watch->block_clearance_count)
+        watch->clearances[watch->block_clearances[--watch->block_clearance_count]].end = 0;
+    for (uint32_t i = 0; watch->holds_undefined && i < watch->room.warps; i++)
+        memset(watch->warps[i].undefined, 0, sizeof watch->warps[i].undefined);
+    watch->holds_undefined = false;
+    memset(watch->blocks, 0, cluster->block_count * sizeof *watch->blocks);
+}
+
+void check_cluster_started(struct cluster *cluster)
+{
+    static const struct jit_clearance none[JIT_CLEARANCES];
+    struct cluster_watch *watch = cluster->watch;
+    if (!watch || watch->launch != cluster->grid->config.launch.id)
+        watch = cluster->watch = start_launch(cluster);
+    sync_note_progress();
+    for (uint32_t i = 0; i < cluster->block_count * cluster->warps_per_block; i++)
+        cluster->warps[i].jit.clearances = watch ? watch->clearances : none;
+    if (!watch)
+        return;
+    forget_last_blocks(cluster, watch);
+    watch->time = 1;
+    watch->channels_read = watch->channels_heard = 0;
+    watch->first_actor = watch->work ? first_actor(cluster, watch) : 0;
+    for (uint32_t i = 0; i < watch->actor_count; i++) {
+        memset(&watch->warps[i], 0, offsetof(struct warp_watch, copies));
+        watch->warps[i].actor = watch->first_actor + i;
+    }
+}

@@ -1,0 +1,434 @@
+/* The race detector. It finds two accesses to one word, at least one of them a write, that nothing
+ * orders, whichever happened to run first.
+ *
+ * It is a happens-before detector with epochs, in the manner of FastTrack. Each word has shadow
+ * cells for its last write and its last two readers. A cell names a thread (its warp, the "actor",
+ * and its lane) and a time. A cluster has one clock, which advances at each barrier, collective and
+ * fence. An old access is ordered before a new one if
+ *
+ *   - both are one thread's, or
+ *   - their block has since passed a barrier, or their lanes have since met in a collective, or
+ *   - the old thread has since released with a fence, and the new one has acquired by reading a
+ *     flag. Between clusters, a chain of flags must lead from the one to the other. Or
+ *   - they belong to different kernels or copies, and order.c does not list those as concurrent.
+ *
+ * For example, thread 0 writes tile[0] at time 1, which the word's cell records. Thread 40 reads
+ * it. If a __syncthreads lies between, the block's barrier time is 2, which is later than the
+ * cell's, and all is well. Without one it is still 0, and the read is reported with the write. Had
+ * thread 40 run first, the write would have found its read in the same way.
+ *
+ * Full vector clocks would need an entry for each of millions of threads. To keep the cost of an
+ * access constant, it gives up three things, each of which can hide a race. It forgets all readers
+ * but two. It does not ask whether an acquiring read saw this very release, and tells flags apart
+ * by a hash. And a cell's time has 16 bits, past which a cluster's accesses count as the oldest. */
+#include "emu/tools/check/check.h"
+
+#include <stdio.h>
+
+enum { QUAD_BYTES = QUAD * CHECK_WORD };
+
+static uint32_t site_number(struct work *work, jit_site site)
+{
+    uint32_t number = (uint32_t)(site ^ site >> 27) % CHECK_SITES;
+    for (uint32_t probe = 0; probe < JIT_LANES && work->sites;
+         probe++, number = (number + 1) % CHECK_SITES) {
+        jit_site found = atomic_load_explicit(&work->sites[number], memory_order_relaxed);
+        if (number &&
+            (found == site + 1 ||
+             (!found && atomic_compare_exchange_strong(&work->sites[number], &found, site + 1))))
+            return number;
+    }
+    return 0;
+}
+
+static const struct ptx_insn *insn_of(const struct work *work, union cell cell)
+{
+    return work->sites ? insn_at(work->kernel->ptx->module, work->sites[cell.site] - 1) : NULL;
+}
+
+void race_describe(const struct work *work, union cell cell, bool wrote, struct place *place)
+{
+    const char *verb = wrote ? "write" : "read";
+    place->insn = insn_of(work, cell);
+    place->host_code = work->queued_by;
+    if (work->kind != EMU_OP_KERNEL) {
+        (void)snprintf(place->message, sizeof place->message, "the other access is a %s by a %s",
+                       verb,
+                       work->kind == EMU_OP_COPY   ? "copy"
+                       : work->kind == EMU_OP_FILL ? "fill"
+                                                   : "free");
+        return;
+    }
+    uint32_t warp = cell.actor - work->first_actor;
+    (void)snprintf(place->message, sizeof place->message,
+                   "the other access is a %s by thread %u of the launch's block number %u", verb,
+                   warp % work->warps_per_block * JIT_LANES + cell.lane,
+                   warp / work->warps_per_block);
+}
+
+static struct work *concurrent_work_of(const struct work *work, union cell cell)
+{
+    for (uint32_t i = work->concurrent_count; i-- > 0;)
+        if (work_has_actor(work->concurrent[i], cell.actor))
+            return work->concurrent[i];
+    return NULL;
+}
+
+/* ---- Within a kernel ---- */
+
+/* An access in hand, with what all its lanes share. */
+struct judge {
+    const struct access *a;
+    const struct record *record;
+    const struct block_watch *block;
+    struct work *work;
+    uint32_t block_actor, acquired;
+    const struct shadow *shadow;
+    bool is_for_block; /* it is an atomic of block scope, in global memory */
+    union cell model;
+};
+
+static bool is_in_block(const struct judge *j, union cell old)
+{
+    return (uint32_t)(old.actor - j->block_actor) < j->work->warps_per_block;
+}
+
+static bool was_released(const struct judge *j, union cell old)
+{
+    const struct cluster_watch *watch = j->a->watch;
+    const struct work *work = j->work;
+    if (!j->acquired || !work->releases)
+        return false;
+    uint32_t index = old.actor - work->first_actor;
+    const struct release *own = &work->releases[index];
+    const struct release *block = &work->releases[index - index % work->warps_per_block];
+    uint32_t near = old.actor - watch->first_actor;
+    if (near < watch->actor_count &&
+        (old.time < own->near || old.time < watch->blocks[near / work->warps_per_block].near))
+        return true;
+    if (!(work->releases[index - index % watch->actor_count].channels & watch->channels_heard))
+        return false;
+    return (old.time < own->far && own->first <= j->acquired) ||
+           (old.time < block->block_far && block->block_first <= j->acquired);
+}
+
+static bool is_ordered(const struct judge *j, union cell old, uint32_t lane)
+{
+    const struct warp_watch *own = j->a->own;
+    if (old.actor == own->actor && (old.lane == lane || old.time < own->all_met ||
+                                    (own->some_met && old.time < own->met[lane][old.lane])))
+        return true;
+    if (is_in_block(j, old) && old.time < j->block->barrier_time)
+        return true;
+    return was_released(j, old);
+}
+
+/* Atomics and volatile flags are meant to race. Volatile data that the lanes of one warp exchange
+ * through shared memory, trusting to lockstep, is not. */
+static bool is_intended(const struct judge *j, union cell old, bool old_wrote)
+{
+    const struct access *a = j->a;
+    if (old_wrote && old.site == j->model.site && (a->flags & JIT_ACCESS_SAME_VALUE) &&
+        work_has_actor(j->work, old.actor))
+        return true;
+    if (!old.strong || !j->model.strong || (j->is_for_block && !is_in_block(j, old)))
+        return false;
+    if (j->record || a->kind != JIT_LOAD || (a->flags & JIT_ACCESS_DECIDES) ||
+        old.actor != a->own->actor || !(a->active >> old.lane & 1))
+        return true;
+    const struct ptx_insn *insns[] = {insn_of(j->work, old), insn_of(j->work, j->model)};
+    return !insns[0] || !insns[1] || insns[0]->order != PTX_ORDER_VOLATILE ||
+           insns[1]->order != PTX_ORDER_VOLATILE;
+}
+
+static void report_race(const struct judge *j, enum finding_kind kind, const struct work *other,
+                        union cell old, bool old_wrote, uint32_t lane)
+{
+    static const char *const verbs[] = {
+        [JIT_LOAD] = "read", [JIT_STORE] = "write", [JIT_ATOMIC] = "atomic update"};
+    const struct access *a = j->a;
+    old_wrote |= insn_of(other, old) && insn_of(other, old)->op == OP_ST;
+    const struct ptx_insn *insn = insn_at(module_of(a->warp), a->site);
+    uintptr_t place = other->sites ? (uintptr_t)insn_of(other, old) : (uintptr_t)other->queued_by;
+    /* A rule may suppress the race for some arguments only, so it is new again with others. */
+    uint64_t aliases = kind == FINDING_RACE_GLOBAL ? report_aliases(a->warp, j->record) : 0;
+    if (!report_is_new(kind, insn, (const void *)(place ^ aliases)))
+        return;
+    struct finding finding = {.kind = kind,
+                              .warp = a->warp,
+                              .lane = lane,
+                              .at.insn = insn,
+                              .record = j->record,
+                              .aliases = aliases,
+                              .variable = j->shadow->variable};
+    (void)snprintf(finding.at.message, sizeof finding.at.message,
+                   "nothing orders this %s of %s memory with %s's %s", verbs[a->kind],
+                   j->record ? "global" : "shared",
+                   other == j->work ? "another thread" : "another stream",
+                   old_wrote ? "write" : "read");
+    race_describe(other, old, old_wrote, &finding.other);
+    report_finding(&finding);
+}
+
+__attribute__((noinline)) static void judge(const struct judge *j, union cell old, bool old_wrote,
+                                            uint32_t lane)
+{
+    const struct cluster_watch *watch = j->a->watch;
+    bool is_near = j->record ? work_has_actor(j->work, old.actor)
+                             : (uint32_t)(old.actor - watch->first_actor) < watch->actor_count;
+    if (is_near) {
+        if (!is_ordered(j, old, lane) && !is_intended(j, old, old_wrote))
+            report_race(j, j->record ? FINDING_RACE_GLOBAL : FINDING_RACE_SHARED, j->work, old,
+                        old_wrote, lane);
+        return;
+    }
+    const struct work *other = j->record ? concurrent_work_of(j->work, old) : NULL;
+    if (other && !(old.strong && j->model.strong) && !(j->acquired && other->release_count))
+        report_race(j, FINDING_RACE_STREAM, other, old, old_wrote, lane);
+}
+
+static union cell load_cell(const union cell *cell)
+{
+    return (union cell){.bits = __atomic_load_n(&cell->bits, __ATOMIC_RELAXED)};
+}
+
+static void store_cell(union cell *cell, union cell value)
+{
+    __atomic_store_n(&cell->bits, value.bits, __ATOMIC_RELAXED);
+}
+
+static bool is_same_thread(union cell x, union cell y)
+{
+    return (uint32_t)x.bits == (uint32_t)y.bits; /* the actor and the lane */
+}
+
+/* What the loops over words need, by value, so that no store to a cell can be thought to change it.
+ */
+struct sweep {
+    union cell *parts[HISTORY_LENGTH];
+    int64_t first_suspect, last_suspect; /* no other actor's access can be a race */
+    int64_t first_in_block, last_in_block;
+    int64_t barrier_time;
+    bool writes;
+    bool excuses_strong; /* two strong accesses need no closer look */
+};
+
+/* Whether an old cell needs a closer look. It takes scalars and quads alike. */
+#define ACTOR(bits) ((bits) & (CHECK_ACTORS - 1))
+#define IS_OUTSIDE(actor, first, last) (((first) > (actor)) | ((actor) > (last)))
+#define IS_HARMLESS(s, old, time, now)                                                            \
+    (IS_OUTSIDE(ACTOR(old), (s).first_suspect, (s).last_suspect) | (((old) ^ (now)) << 32 == 0) | \
+     ((IS_OUTSIDE(ACTOR(old), (s).first_in_block, (s).last_in_block) == 0) &                      \
+      ((s).barrier_time > (time))))
+
+static inline void touch_word(const struct judge *j, struct sweep s, size_t word, union cell now)
+{
+    for (unsigned part = 0; part < (s.writes ? HISTORY_LENGTH : 1); part++) {
+        union cell old = load_cell(s.parts[part] + word);
+        if (!(s.excuses_strong && old.strong) && (old.bytes & now.bytes) &&
+            !IS_HARMLESS(s, (int64_t)old.bits, (int64_t)old.time, now.bits))
+            judge(j, old, part == LAST_WRITE, now.lane);
+    }
+    union cell *last = (s.writes ? s.parts[LAST_WRITE] : s.parts[LAST_READ]) + word;
+    union cell old = load_cell(last);
+    /* Atomics would otherwise hide a plain write from other atomics. */
+    if (s.writes
+            ? now.strong && !old.strong
+            : !is_same_thread(old, now) && !IS_OUTSIDE(old.actor, s.first_suspect, s.last_suspect))
+        store_cell(s.parts[OTHER_READ] + word, old);
+    store_cell(last, now);
+}
+
+/* Reads from before the suspects' time are dropped, which mostly leaves that part untouched. */
+static inline void keep_other_reads(struct sweep s, size_t word, size_t count, const quad *first,
+                                    int64_t step)
+{
+    quad latest = {0};
+    for (size_t i = word; i < word + count; i += QUAD)
+        latest |= ACTOR(QUAD_AT(s.parts[LAST_READ] + i)) > s.first_suspect - 1;
+    if (!QUAD_UNION(latest))
+        return;
+    quad now = *first;
+    for (size_t i = word; i < word + count; i += QUAD, now += step) {
+        quad old = QUAD_AT(s.parts[LAST_READ] + i);
+        quad same = (old ^ now) << 32 == 0;
+        QUAD_AT(s.parts[OTHER_READ] + i) =
+            (QUAD_AT(s.parts[OTHER_READ] + i) & same) | (old & ~same);
+    }
+}
+
+/* touch_word for whole quads of words. Returns false, having done nothing, if any needs a closer
+ * look. */
+static inline bool touch_quads(struct sweep s, size_t word, size_t count, const quad *first,
+                               int64_t step)
+{
+    quad harmless = {-1, -1, -1, -1};
+    for (unsigned part = 0; part < (s.writes ? HISTORY_LENGTH : 1); part++) {
+        quad now = *first;
+        for (size_t i = word; i < word + count; i += QUAD, now += step) {
+            quad old = QUAD_AT(s.parts[part] + i);
+            harmless &= IS_HARMLESS(s, old, (quad)((unsigned_quad)old >> 48), now);
+        }
+    }
+    harmless = ~harmless;
+    if (QUAD_UNION(harmless))
+        return false;
+    if (!s.writes)
+        keep_other_reads(s, word, count, first, step);
+    quad now = *first;
+    for (size_t i = word; i < word + count; i += QUAD, now += step)
+        QUAD_AT((s.writes ? s.parts[LAST_WRITE] : s.parts[LAST_READ]) + i) = now;
+    return true;
+}
+
+static inline struct sweep sweep_for(const struct judge *j)
+{
+    const struct cluster_watch *watch = j->a->watch;
+    bool writes = j->a->kind != JIT_LOAD;
+    return (struct sweep){
+        .parts = {history_at(j->shadow, LAST_WRITE, 0), history_at(j->shadow, LAST_READ, 0),
+                  history_at(j->shadow, OTHER_READ, 0)},
+        .first_suspect = j->record ? j->work->oldest_actor : watch->first_actor,
+        .last_suspect = j->record ? CHECK_ACTORS : watch->first_actor + watch->actor_count - 1,
+        .first_in_block = j->block_actor,
+        .last_in_block = j->block_actor + j->work->warps_per_block - 1,
+        .barrier_time = j->block->barrier_time,
+        .writes = writes,
+        .excuses_strong = j->model.strong && !j->is_for_block && (writes || j->record),
+    };
+}
+
+/* Returns the lanes that are left to do, one by one. */
+static inline uint32_t touch_spans(const struct judge *j, struct sweep s, uint32_t lanes)
+{
+    const int64_t next_lane = (int64_t)(union cell){.lane = 1}.bits;
+    const struct access *a = j->a;
+    unsigned shift = (unsigned)__builtin_ctz(a->bytes / CHECK_WORD);
+    quad start = (quad)((unsigned_quad){0, 1, 2, 3} >> shift) * next_lane +
+                 (int64_t)(j->model.bits | (union cell){.bytes = 15}.bits);
+    uint32_t left = lanes;
+    for (lanes &= a->layout.follows | a->layout.follows >> 1; lanes;) {
+        struct span span = take_span(&lanes, a->layout.follows);
+        span.count -= span.count & ((QUAD >> shift) - 1);
+        quad first = start + span.first * next_lane;
+        if (span.count &&
+            touch_quads(s, (a->addresses[span.first] - j->shadow->base) / CHECK_WORD,
+                        (size_t)span.count << shift, &first, next_lane * QUAD >> shift))
+            left &= ~span_lanes(span);
+    }
+    return left;
+}
+
+static inline void touch_each(const struct judge *j, struct sweep s, uint32_t lanes)
+{
+    const uint64_t *addresses = j->a->addresses;
+    uint64_t base = j->shadow->base;
+    uint64_t model = j->model.bits;
+    unsigned size = j->a->bytes;
+    uint32_t bytes = (1U << (size < CHECK_WORD ? size : CHECK_WORD)) - 1;
+    FOREACH_BIT (lane, lanes) {
+        size_t offset = addresses[lane] - base;
+        union cell own = {.lane = lane, .bytes = bytes << offset % CHECK_WORD};
+        for (size_t at = offset; at < offset + size; at += CHECK_WORD)
+            touch_word(j, s, at / CHECK_WORD, (union cell){.bits = model | own.bits});
+    }
+}
+
+/* Of the lanes in a row that read one address, the first and the last stand for all. */
+static uint32_t redundant_lanes(const struct access *a, uint32_t lanes)
+{
+    uint32_t repeats = a->layout.repeats & lanes & lanes << 1;
+    if (a->kind == JIT_ATOMIC || a->kind == JIT_LOAD)
+        return repeats & repeats >> 1;
+    return a->flags & JIT_ACCESS_LEVEL ? repeats : 0;
+}
+
+/* Reads and writes each get code of their own. */
+IN_QUADS static void touch_lanes(const struct judge *j, uint32_t lanes)
+{
+    struct sweep s = sweep_for(j);
+    bool in_words = j->a->bytes >= CHECK_WORD && j->a->bytes <= QUAD_BYTES;
+    if (!s.writes) {
+        touch_each(j, s, in_words ? touch_spans(j, s, lanes) : lanes);
+    } else {
+        touch_each(j, s, in_words && !j->model.strong ? touch_spans(j, s, lanes) : lanes);
+    }
+}
+
+static void warn_of_long_block(const struct work *work)
+{
+    if (report_is_new(CHECKS(RACE_SHARED) ? FINDING_RACE_SHARED : FINDING_RACE_GLOBAL, work->kernel,
+                      NULL))
+        hw_message("a block of %s has passed %d barriers, fences and collectives; races between "
+                   "its own threads are not looked for after that",
+                   work->kernel->entry->name, UINT16_MAX);
+}
+
+void race_access(const struct access *a, uint32_t lanes, const struct shadow *shadow,
+                 const struct record *record)
+{
+    struct judge j = {.a = a,
+                      .record = record,
+                      .shadow = shadow,
+                      .block = block_watch_of(a->warp),
+                      .work = a->watch->work};
+    j.block_actor = a->own->actor - a->warp->index;
+    j.acquired = a->own->acquired > j.block->acquired ? a->own->acquired : j.block->acquired;
+    j.is_for_block = record && a->kind == JIT_ATOMIC &&
+                     insn_at(module_of(a->warp), a->site)->scope == PTX_SCOPE_CTA;
+    j.model = (union cell){.actor = a->own->actor,
+                           .strong = (a->flags & JIT_ACCESS_STRONG) != 0,
+                           .site = site_number(j.work, a->site),
+                           .time = cell_time(a->watch)};
+    if (!j.model.time)
+        warn_of_long_block(j.work);
+    touch_lanes(&j, lanes & ~redundant_lanes(a, lanes));
+}
+
+/* ---- Copies, fills and frees ---- */
+
+static void judge_transfer(const struct work *work, const struct record *record, union cell old,
+                           bool old_wrote, bool writes)
+{
+    const struct work *other = concurrent_work_of(work, old);
+    bool frees = work->kind == EMU_OP_FREE;
+    enum finding_kind kind = frees ? FINDING_USE_AFTER_FREE : FINDING_RACE_STREAM;
+    if (!other || old.strong ||
+        !report_is_new(kind, work->queued_by,
+                       other->sites ? (const void *)insn_of(other, old) : other->queued_by))
+        return;
+    struct finding finding = {.kind = kind,
+                              .kernel = other->kernel ? other->kernel->entry->name : NULL,
+                              .at.host_code = work->queued_by,
+                              .record = record};
+    (void)snprintf(finding.at.message, sizeof finding.at.message,
+                   "nothing orders this %s with another stream's %s",
+                   frees                       ? "free"
+                   : !writes                   ? "copy's read"
+                   : work->kind == EMU_OP_COPY ? "copy's write"
+                                               : "fill",
+                   old_wrote ? "write" : "read");
+    race_describe(other, old, old_wrote, &finding.other);
+    report_finding(&finding);
+}
+
+void race_transfer(struct work *work, const struct record *record, uintptr_t address, size_t size,
+                   bool writes)
+{
+    size_t end = address - record->shadow.base + size;
+    unsigned judged = !work->concurrent_count ? 0 : writes ? HISTORY_LENGTH : 1;
+    union cell *cells = history_at(&record->shadow, writes ? LAST_WRITE : LAST_READ, 0);
+    for (size_t at = address - record->shadow.base; at < end;
+         at = (at / CHECK_WORD + 1) * CHECK_WORD) {
+        size_t count = end - at < CHECK_WORD ? end - at : CHECK_WORD;
+        union cell now = {.actor = work->first_actor,
+                          .bytes = ((1U << count) - 1) << at % CHECK_WORD};
+        for (unsigned i = 0; i < judged; i++) {
+            union cell old = load_cell(history_at(&record->shadow, i, at));
+            if (old.bytes & now.bytes)
+                judge_transfer(work, record, old, i == 0, writes);
+        }
+        if (work->kind != EMU_OP_FREE)
+            store_cell(cells + at / CHECK_WORD, now);
+    }
+}
