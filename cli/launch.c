@@ -29,7 +29,7 @@ const struct cli_option launch_options[] = {
      .variable = "HOSTWARP_THREADS", .check = check_positive},
     {"trace-api", NULL, "print each CUDA call with its arguments and result",
      .variable = "HOSTWARP_TRACE_API"},
-    {"schedule-seed", "N", "shuffle lanes, warps, blocks and streams, repeatably",
+    {"schedule-seed", "N", "run lanes, warps, blocks and streams in a repeatable random order",
      .variable = "HOSTWARP_SCHEDULE_SEED", .check = check_seed},
     {"kernel-timeout", "SECONDS", "end a kernel that runs for longer, and say where it is",
      .variable = "HOSTWARP_KERNEL_TIMEOUT", .check = check_seconds},

@@ -54,12 +54,12 @@ struct jit_block {
     struct interp_program *program; /* if the block is interpreted */
 };
 
-/* Memory in which an aligned access need not call the hook; see JIT_HOOK_CLEARANCES. */
-struct jit_clearance {
+/* Memory in which an aligned access need not call the hook; see JIT_HOOK_VALID_RANGES. */
+struct jit_valid_range {
     uint64_t begin, end;
 };
-enum { JIT_CLEARANCES = 256 };
-#define JIT_CLEARANCE_OF(site) ((unsigned)(site) % JIT_CLEARANCES)
+enum { JIT_VALID_RANGES = 256 };
+#define JIT_VALID_RANGE_OF(site) ((unsigned)(site) % JIT_VALID_RANGES)
 
 struct jit_warp {
     /* When all of a strand's lanes reach `bar.sync 0`, compiled code saves its context here, loads
@@ -78,10 +78,11 @@ struct jit_warp {
     int32_t polls;     /* counted down by loops that may wait; at zero they call hw_yield */
     uint32_t useful;   /* at a yield: the idle lanes that could do more than wait for the active */
     uint32_t swappers; /* lanes that have done an atomic cas or exch, and so may hold a lock */
-    const struct jit_clearance *clearances; /* by JIT_CLEARANCE_OF; only the hook changes them */
-    /* JIT_AID_TICKS: counted down by every loop and recursion, which call hw_tick at zero. */
+    const struct jit_valid_range
+        *valid_ranges; /* by JIT_VALID_RANGE_OF; only the hook changes them */
+    /* JIT_SUPPORT_TIMEOUT: counted down by every loop and recursion, which call hw_tick at zero. */
     int32_t ticks;
-    jit_site barrier; /* JIT_AID_TICKS: where it last switched to `next` */
+    jit_site barrier; /* JIT_SUPPORT_TIMEOUT: where it last switched to `next` */
 };
 
 /* Runs warp->lanes of one warp to their end. The code of a `straight` kernel never waits, and
@@ -147,8 +148,8 @@ enum jit_hook {
     JIT_HOOK_VALUES = 1 << 3,
     /* With JIT_HOOK_ACCESS: an access has the flags below, and shared variables are padded. */
     JIT_HOOK_USES = 1 << 4,
-    /* With JIT_HOOK_ACCESS: a load or store first tests its site's clearance, inline. */
-    JIT_HOOK_CLEARANCES = 1 << 5,
+    /* With JIT_HOOK_ACCESS: a load or store first tests its site's valid range, inline. */
+    JIT_HOOK_VALID_RANGES = 1 << 5,
     /* Instead of all those: the code counts its own flow and accesses; see jit/counters.h. */
     JIT_HOOK_COUNT = 1 << 6,
 };

@@ -16,13 +16,13 @@ struct jit_spec {
     uint32_t hooks;        /* enum jit_hook */
     uint32_t debug;        /* the DEBUG_NO_* bits of debug_flags() */
     uint32_t small_grid;   /* whether its blocks along x have at most JIT_SMALL_GRID threads */
-    uint32_t aids;         /* enum jit_aid */
-    /* 0, or one of JIT_SHUFFLES orders for the sides of branches. Such code is never straight, and
-     * leaves the order of a warp's atomics to the device. */
-    uint32_t shuffle;
+    uint32_t supports;     /* enum jit_support */
+    /* 0, or one of JIT_BRANCH_ORDERS orders for the sides of branches. Such code is never straight,
+     * and leaves the order of a warp's atomics to the device. */
+    uint32_t branch_order;
 };
 #define JIT_SMALL_GRID (1ULL << 31)
-enum { JIT_SHUFFLES = 16 };
+enum { JIT_BRANCH_ORDERS = 16 };
 
 /* 0 if the code is for any number. */
 static inline uint32_t jit_block_threads(const struct jit_spec *spec)
@@ -30,10 +30,10 @@ static inline uint32_t jit_block_threads(const struct jit_spec *spec)
     return spec->block_dim[0] * spec->block_dim[1] * spec->block_dim[2];
 }
 
-/* Unlike hooks, these leave the tuning of the code on. */
-enum jit_aid {
-    JIT_AID_TICKS = 1 << 0, /* see jit_warp.ticks */
-    JIT_AID_LINES = 1 << 1, /* DWARF, and a place to stop for each line */
+/* What the code supports beyond running. Unlike hooks, these leave its tuning on. */
+enum jit_support {
+    JIT_SUPPORT_TIMEOUT = 1 << 0,  /* see jit_warp.ticks */
+    JIT_SUPPORT_DEBUGGER = 1 << 1, /* DWARF, and a place to stop for each line */
 };
 
 /* Two pointers, as 8-byte words of the parameters. If they are equal, a block's output lies on what

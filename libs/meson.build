@@ -1,7 +1,7 @@
 # Stand-ins for NVIDIA's libraries. Each is built if what it stands on is installed, unless an
 # option says otherwise.
 stand_in_common = static_library('stand_in',
-  files('common/job.c', 'common/number.c', 'common/stand_in.c'), dependencies: base_dep, pic: true)
+  files('common/lib_op.c', 'common/number.c', 'common/stand_in.c'), dependencies: base_dep, pic: true)
 loader_dep = cc.find_library('dl')
 # The libraries do no more than a GPU does about infinities in a complex product.
 arithmetic = cc.get_supported_arguments('-fcx-fortran-rules')

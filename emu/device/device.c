@@ -10,7 +10,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-struct emu_aids emu_aids;
+struct emu_debugging emu_debugging;
 
 static struct emu_device devices[EMU_MAX_DEVICES];
 static int device_count;
@@ -80,7 +80,7 @@ static enum status initialize(void)
     struct emu_settings settings;
     if (!emu_settings_read(&settings))
         return ST_NO_DEVICE;
-    emu_aids = settings.aids;
+    emu_debugging = settings.debugging;
     emu_observer_choose();
     emu_ledger_configure("", settings.machine_memory);
     emu_memory_configure(settings.backed);

@@ -1,6 +1,6 @@
 #include "emu/device/launch.h"
 
-#include "emu/device/aids.h"
+#include "emu/device/debugging.h"
 #include "emu/device/lock.h"
 #include "emu/device/occupancy.h"
 #include "emu/memory/registered.h"
@@ -158,16 +158,16 @@ enum status emu_launch_check(const struct emu_launch *launch)
 
 static void hook_every_access(struct jit_spec *spec)
 {
-    spec->hooks = (spec->hooks | JIT_HOOK_ACCESS) & ~JIT_HOOK_CLEARANCES;
+    spec->hooks = (spec->hooks | JIT_HOOK_ACCESS) & ~JIT_HOOK_VALID_RANGES;
 }
 
-static void add_aids(struct jit_spec *spec)
+static void add_debugging(struct jit_spec *spec)
 {
-    if (emu_aids.kernel_timeout)
-        spec->aids |= JIT_AID_TICKS;
-    if (emu_aids.shuffles) {
+    if (emu_debugging.kernel_timeout)
+        spec->supports |= JIT_SUPPORT_TIMEOUT;
+    if (emu_debugging.random_schedule) {
         hook_every_access(spec);
-        spec->shuffle = 1 + emu_aids.seed % JIT_SHUFFLES;
+        spec->branch_order = 1 + emu_debugging.seed % JIT_BRANCH_ORDERS;
     }
 }
 
@@ -214,7 +214,7 @@ enum status emu_launch_prepare(struct emu_launch *launch)
         .hooks = hooks_for(kernel),
         .small_grid = launch->grid_dim[0] * volume(launch->block_dim) <= JIT_SMALL_GRID,
     };
-    add_aids(&launch->spec);
+    add_debugging(&launch->spec);
     if (emu_names_guarded(launch->params, kernel->entry->param_bytes))
         hook_every_access(&launch->spec);
     memcpy(launch->spec.block_dim, launch->block_dim, sizeof launch->block_dim);

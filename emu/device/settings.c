@@ -37,14 +37,14 @@ static bool read_number(const char *variable, const char *(*parse)(const char *,
     return !expected;
 }
 
-static bool read_aids(struct emu_aids *aids)
+static bool read_debugging(struct emu_debugging *debugging)
 {
     const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
-    aids->blocks_launches = blocking && strtol(blocking, NULL, 10) != 0;
+    debugging->blocks_launches = blocking && strtol(blocking, NULL, 10) != 0;
     bool has_timeout = false;
-    return read_number("HOSTWARP_SCHEDULE_SEED", number_parse_whole, &aids->seed,
-                       &aids->shuffles) &&
-           read_number("HOSTWARP_KERNEL_TIMEOUT", number_parse_seconds, &aids->kernel_timeout,
+    return read_number("HOSTWARP_SCHEDULE_SEED", number_parse_whole, &debugging->seed,
+                       &debugging->random_schedule) &&
+           read_number("HOSTWARP_KERNEL_TIMEOUT", number_parse_seconds, &debugging->kernel_timeout,
                        &has_timeout);
 }
 
@@ -85,7 +85,7 @@ bool emu_settings_read(struct emu_settings *settings)
     return read_card(&settings->card) && read_memory(settings) &&
            read_count("HOSTWARP_DEVICES", EMU_MAX_DEVICES, &settings->devices) &&
            read_count("HOSTWARP_THREADS", MAX_THREADS, &settings->threads) &&
-           read_aids(&settings->aids);
+           read_debugging(&settings->debugging);
 }
 
 void emu_card_uuid(const struct emu_card *card, int physical, unsigned char uuid[16])

@@ -2,8 +2,8 @@
 #ifndef HOSTWARP_EMU_DEVICE_SETTINGS_H
 #define HOSTWARP_EMU_DEVICE_SETTINGS_H
 
-#include "emu/device/aids.h"
 #include "emu/device/card.h"
+#include "emu/device/debugging.h"
 
 enum { EMU_MAX_DEVICES = 32, EMU_UUID_TEXT_SIZE = 48 };
 
@@ -13,7 +13,7 @@ struct emu_settings {
     uint64_t machine_memory; /* or the cgroup's */
     uint64_t backed;         /* how much of that all devices of this process together may use */
     uint64_t device_memory;  /* what each one says it has */
-    struct emu_aids aids;
+    struct emu_debugging debugging;
 };
 
 /* Reads the HOSTWARP_* variables, and says what is wrong with one. */

@@ -1,6 +1,6 @@
 /* The numbered barriers of a block, and the barrier of a cluster. As on a GPU, the lanes of a warp
  * gather first, and the warp then counts as 32 threads however many it has. */
-#include "emu/device/aids.h"
+#include "emu/device/debugging.h"
 #include "emu/exec/cluster.h"
 #include "emu/exec/fault.h"
 #include "jit/routines.h"
@@ -44,7 +44,7 @@ static void complete_if_full(struct block *block, uint32_t id)
         }
     }
     *barrier = (struct barrier){0};
-    if (id == 0 && whole_warps && whole_warps == block->live && !emu_aids.shuffles)
+    if (id == 0 && whole_warps && whole_warps == block->live && !emu_debugging.random_schedule)
         block_form_ring(block);
 }
 

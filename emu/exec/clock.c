@@ -2,7 +2,7 @@
  * of cycles takes as long as it would on the card. */
 #include "emu/exec/clock.h"
 
-#include "emu/device/aids.h"
+#include "emu/device/debugging.h"
 #include "emu/exec/cluster.h"
 #include "jit/routines.h"
 
@@ -55,6 +55,6 @@ void hw_nanosleep(struct jit_warp *warp, uint32_t active, jit_site site, uint64_
     hw_pause(warp, active, site);
     /* Under a seed, the number of pauses must not depend on the time. */
     while ((warp->lanes & active) && clock_now() < end)
-        if (!emu_aids.shuffles)
+        if (!emu_debugging.random_schedule)
             hw_pause(warp, active, site);
 }

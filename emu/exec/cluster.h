@@ -105,7 +105,7 @@ struct region {
 struct cluster {
     struct stack_context scheduler;
     struct emu_grid *grid;
-    struct cluster *next; /* in the pool, or in its grid's queue */
+    struct cluster *next; /* in the cache of idle clusters, or in its grid's queue */
     struct block *blocks;
     struct warp *warps;
     uint32_t block_count, warps_per_block;
@@ -116,7 +116,7 @@ struct cluster {
     bool is_stalled;                  /* and nothing else can run */
     bool aborted;                     /* a fault has left its warps in no state to go on */
     struct replay *replay;            /* set while it runs only to find the thread behind a fault */
-    uint64_t lots;                    /* under a schedule seed: the state of its draws */
+    uint64_t random_state;            /* used under a schedule seed */
     uint32_t longest_turn, turn_left; /* and the accesses before another warp may go first */
     struct {
         bool raised, address_known;
@@ -183,7 +183,7 @@ static inline void ring_remove(struct block *block, const struct warp *warp)
         block->first = ring_next(warp);
 }
 
-/* ---- pool.c ---- */
+/* ---- cluster_cache.c ---- */
 
 /* A cluster laid out for the grid's code, or NULL if memory is short. */
 struct cluster *cluster_acquire(struct emu_grid *grid);

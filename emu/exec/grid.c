@@ -4,10 +4,10 @@
  * and parked clusters take turns. While none of them ends their number doubles, up to what the card
  * would hold, since they may be waiting for a block that has not started. */
 #include "base/x86/float.h"
-#include "emu/exec/family.h"
 #include "emu/exec/fault.h"
 #include "emu/exec/launch.h"
-#include "emu/exec/shuffle.h"
+#include "emu/exec/launch_tree.h"
+#include "emu/exec/random_schedule.h"
 #include "emu/observer.h"
 
 #include <sched.h>
@@ -17,7 +17,7 @@
 enum {
     BATCH_THREADS = 1 << 16,
     BATCHES_PER_CPU = 4,
-    SHUFFLED_BATCHES = 8, /* a seed means the same on any machine */
+    RANDOM_BATCHES = 8, /* a seed means the same on any machine */
     USUAL_PARAM_BYTES = 512,
     /* In polls: how long a cluster spins before it is parked, with none or some parked already, and
      * how long the parked ones spin, each, before more are admitted. */
@@ -119,10 +119,10 @@ struct emu_grid *emu_grid_create(const struct emu_grid_config *config)
 {
     signals_claim();
     struct emu_grid *grid = grid_create(config);
-    if (!grid || !family_is_needed(config->code->kernel))
+    if (!grid || !launch_tree_is_needed(config->code->kernel))
         return grid;
-    grid->job = family_create(grid);
-    if (grid->job)
+    grid->nested = launch_tree_create(grid);
+    if (grid->nested)
         return grid;
     grid_release(grid);
     return NULL;
@@ -130,14 +130,14 @@ struct emu_grid *emu_grid_create(const struct emu_grid_config *config)
 
 void emu_grid_release(struct emu_grid *grid)
 {
-    if (grid && grid->job)
-        family_release(grid->job);
+    if (grid && grid->nested)
+        launch_tree_release(grid->nested);
     grid_release(grid);
 }
 
 uint32_t emu_grid_width(const struct emu_grid *grid)
 {
-    return grid->job ? UINT32_MAX : (uint32_t)smaller(grid->cluster_count, UINT32_MAX);
+    return grid->nested ? UINT32_MAX : (uint32_t)smaller(grid->cluster_count, UINT32_MAX);
 }
 
 bool grid_fail(struct emu_grid *grid, enum emu_grid_error error)
@@ -273,7 +273,8 @@ static uint64_t claim(struct emu_grid *grid, uint64_t *first)
         *first = atomic_fetch_add(&grid->next_cluster, 1);
         return *first < grid->cluster_count;
     }
-    uint64_t batches = emu_aids.shuffles ? SHUFFLED_BATCHES : BATCHES_PER_CPU * cpu_count();
+    uint64_t batches =
+        emu_debugging.random_schedule ? RANDOM_BATCHES : BATCHES_PER_CPU * cpu_count();
     uint64_t count = 0;
     *first = atomic_load_explicit(&grid->next_cluster, memory_order_relaxed);
     do {
@@ -285,10 +286,10 @@ static uint64_t claim(struct emu_grid *grid, uint64_t *first)
     return count;
 }
 
-/* An observer that grants clearances needs to see a block start only for its shared memory. */
+/* An observer that caches valid ranges needs to see a block start only for its shared memory. */
 static bool watches_blocks(const struct emu_grid *grid)
 {
-    return EMU_OBSERVES(cluster_started) && (!(emu_observer->hooks & JIT_HOOK_CLEARANCES) ||
+    return EMU_OBSERVES(cluster_started) && (!(emu_observer->hooks & JIT_HOOK_VALID_RANGES) ||
                                              grid->config.code->kernel->shared_count);
 }
 
@@ -307,7 +308,7 @@ static bool run_in_order(struct cluster *cluster, uint64_t first, uint64_t count
         uint32_t length = in_runs && !jit_code_is_interpreted(grid->config.code)
                               ? (uint32_t)smaller(count, extent[0] - position[0])
                               : 1;
-        if (emu_aids.kernel_timeout)
+        if (emu_debugging.kernel_timeout)
             timeout_check(grid);
         cluster_start(cluster, position, length);
         if (!run(cluster))
@@ -325,10 +326,10 @@ static bool run_in_order(struct cluster *cluster, uint64_t first, uint64_t count
 static bool run_batch(struct cluster *cluster, uint64_t first, uint64_t count)
 {
     cluster->number = first;
-    if (!emu_aids.shuffles)
+    if (!emu_debugging.random_schedule)
         return run_in_order(cluster, first, count);
     for (uint64_t turn = first; turn < first + count && !grid_has_failed(cluster->grid); turn++)
-        if (!run_in_order(cluster, shuffle_cluster_order(cluster->grid, turn), 1))
+        if (!run_in_order(cluster, random_cluster_order(cluster->grid, turn), 1))
             return false;
     return true;
 }
@@ -405,5 +406,5 @@ enum emu_grid_progress grid_work(struct emu_grid *grid)
 
 enum emu_grid_progress emu_grid_work(struct emu_grid *grid)
 {
-    return grid->job ? family_work(grid->job) : grid_work(grid);
+    return grid->nested ? launch_tree_work(grid->nested) : grid_work(grid);
 }

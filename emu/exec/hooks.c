@@ -1,7 +1,8 @@
-/* Passes the hooks of compiled code on to the observer, the replay of a fault, and the shuffle. */
+/* Passes the hooks of compiled code on to the observer, the replay of a fault, and the random
+ * schedule. */
 #include "emu/device/lock.h"
 #include "emu/exec/fault.h"
-#include "emu/exec/shuffle.h"
+#include "emu/exec/random_schedule.h"
 #include "emu/memory/registered.h"
 #include "emu/observer.h"
 #include "jit/routines.h"
@@ -24,16 +25,16 @@ static void check_store(struct jit_warp *warp, uint32_t active, jit_site site,
 uint32_t hw_hook_access(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
                         const struct jit_lanes *addresses)
 {
-    if (emu_aids.shuffles)
-        shuffle_preempt(warp, site);
+    if (emu_debugging.random_schedule)
+        random_preempt(warp, site);
     if (cluster_of(warp)->replay)
         active = replay_access(warp, active, site, access, addresses);
     else if (EMU_OBSERVES(access))
         active = emu_observer->access(warp, active, site, access, addresses);
     if (emu_guarded_end && JIT_ACCESS_KIND_OF(access) != JIT_LOAD)
         check_store(warp, active, site, addresses);
-    bool may_contend = emu_aids.shuffles && JIT_ACCESS_KIND_OF(access) == JIT_STORE;
-    return may_contend ? shuffle_stores(warp, active, site, addresses) : active;
+    bool may_contend = emu_debugging.random_schedule && JIT_ACCESS_KIND_OF(access) == JIT_STORE;
+    return may_contend ? random_stores(warp, active, site, addresses) : active;
 }
 
 void hw_hook_event(struct jit_warp *warp, uint32_t active, jit_site site, uint64_t mode,

@@ -14,8 +14,8 @@ struct emu_grid {
     uint32_t cluster_blocks, block_threads, largest_batch;
     uint64_t cluster_count;
     size_t param_capacity;
-    struct job *job;       /* if its kernel can launch others, or another has launched it */
-    struct emu_grid *root; /* the one that the host launched, whose error counts for all */
+    struct nested_op *nested; /* if its kernel can launch others, or another has launched it */
+    struct emu_grid *root;    /* the one that the host launched, whose error counts for all */
     _Atomic enum emu_grid_error error;
     _Atomic uint64_t deadline; /* under a timeout, once it has begun */
     uint32_t blocks_shown;     /* in the report of a timeout; under the lock */
@@ -47,7 +47,7 @@ static inline bool grid_drops_blocks(const struct emu_grid *grid)
     return grid_has_failed(grid) && grid->root->error != EMU_GRID_TIMEOUT;
 }
 
-/* These are emu/exec/grid.h's calls for one grid, without regard to its family. */
+/* These are emu/exec/grid.h's calls for one grid, without regard to its launch tree. */
 struct emu_grid *grid_create(const struct emu_grid_config *config);
 void grid_release(struct emu_grid *grid);
 enum emu_grid_progress grid_work(struct emu_grid *grid);

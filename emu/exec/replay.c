@@ -80,7 +80,7 @@ static void run_again(struct cluster *cluster, struct replay *replay)
     const struct emu_grid_config *config = &cluster->grid->config;
     struct jit_spec spec = config->spec;
     struct ptx_error error;
-    spec.hooks = (spec.hooks | JIT_HOOK_ACCESS) & ~(JIT_HOOK_CLEARANCES | JIT_HOOK_COUNT);
+    spec.hooks = (spec.hooks | JIT_HOOK_ACCESS) & ~(JIT_HOOK_VALID_RANGES | JIT_HOOK_COUNT);
     const struct jit_code *code =
         jit_code_get(config->jit, config->code->kernel, &spec, config->launch.params, &error);
     if (!code || !cluster_lay_out(cluster, code))

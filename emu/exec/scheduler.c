@@ -2,8 +2,8 @@
 #include "base/x86/context.h"
 #include "emu/exec/fault.h"
 #include "emu/exec/launch.h"
+#include "emu/exec/random_schedule.h"
 #include "emu/exec/routines/line.h"
-#include "emu/exec/shuffle.h"
 #include "emu/observer.h"
 
 #include <string.h>
@@ -96,8 +96,8 @@ void cluster_start(struct cluster *cluster, const uint32_t position[3], uint32_t
         }
     }
     cluster->barrier_pending = cluster->awaits_wave = false;
-    if (emu_aids.shuffles)
-        shuffle_start(cluster);
+    if (emu_debugging.random_schedule)
+        random_start(cluster);
     if (!cluster->replay)
         EMU_OBSERVE(cluster_started, cluster);
 }
@@ -227,8 +227,8 @@ static void end_yields(const struct warp *warp)
             strand->wait.kind = WAIT_NOTHING;
 }
 
-/* As run_block, but by lot, and so never in a ring. */
-static bool run_block_shuffled(struct block *block)
+/* As run_block, but at random, and so never in a ring. */
+static bool run_block_randomly(struct block *block)
 {
     if (block->in_ring && !dissolve_ring(block, block->warps))
         out_of_memory(block->cluster);
@@ -236,7 +236,7 @@ static bool run_block_shuffled(struct block *block)
         end_yields(&block->warps[i]);
     bool ran = false;
     struct warp *warp = NULL;
-    for (struct strand *strand; !block->cluster->aborted && (strand = shuffle_pick(block, &warp));
+    for (struct strand *strand; !block->cluster->aborted && (strand = random_pick(block, &warp));
          ran = true)
         run_strand(warp, strand);
     return ran;
@@ -287,11 +287,12 @@ bool cluster_run(struct cluster *cluster, uint32_t patience)
         bool ran = false;
         bool live = false;
         uint32_t count = cluster->block_count;
-        uint32_t first = emu_aids.shuffles ? emu_draw(&cluster->lots, count) : 0;
+        uint32_t first =
+            emu_debugging.random_schedule ? emu_draw(&cluster->random_state, count) : 0;
         for (uint32_t i = first; i < first + count; i++) {
             struct block *block = &cluster->blocks[i < count ? i : i - count];
             if (block->live)
-                ran |= emu_aids.shuffles ? run_block_shuffled(block) : run_block(block);
+                ran |= emu_debugging.random_schedule ? run_block_randomly(block) : run_block(block);
             if (cluster->aborted) {
                 lines_unlock();
                 return true;

@@ -2,7 +2,7 @@
  * loop, so that the report shows where they are stuck, and not where they stood in a queue. */
 #include "base/debug.h"
 #include "base/demangle.h"
-#include "emu/device/aids.h"
+#include "emu/device/debugging.h"
 #include "emu/exec/clock.h"
 #include "emu/exec/fault.h"
 #include "emu/exec/launch.h"
@@ -18,7 +18,7 @@ static void announce(const struct emu_grid *root)
     const char *name = root->config.code->kernel->entry->name;
     char *readable = demangle(name);
     hw_message("kernel %s has run for more than %g s, and --kernel-timeout ends it",
-               readable ? readable : name, (double)emu_aids.kernel_timeout / 1e9);
+               readable ? readable : name, (double)emu_debugging.kernel_timeout / 1e9);
     free(readable);
 }
 
@@ -30,7 +30,8 @@ void timeout_check(struct emu_grid *grid)
     /* The time that counts is that of compiled code, so that an empty cache fails no test. */
     bool starts = !deadline || jit_code_awaits_compiler(grid->config.code);
     if (starts)
-        atomic_compare_exchange_strong(&root->deadline, &deadline, now + emu_aids.kernel_timeout);
+        atomic_compare_exchange_strong(&root->deadline, &deadline,
+                                       now + emu_debugging.kernel_timeout);
     if (starts || now < deadline)
         return;
     pthread_mutex_lock(&root->lock);

@@ -174,7 +174,7 @@ enum status emu_exec_launch(struct emu_exec *exec, struct emu_stream *stream)
         emu_stream_release(exec->last.stream);
     exec->last = emu_stream_end(stream);
     status = status == ST_OK ? kept : status;
-    if (status == ST_OK && (exec->graph->reads_pageable || emu_aids.blocks_launches))
+    if (status == ST_OK && (exec->graph->reads_pageable || emu_debugging.blocks_launches))
         return emu_point_synchronize(exec->last);
     emu_stream_throttle(stream);
     return status;

@@ -9,14 +9,14 @@ static bool is_pageable(const struct emu_region *region)
     return !emu_heap_covers(region->base) && !emu_memory_find(region->base);
 }
 
-static bool is_row(const struct emu_extent *extent)
+static bool joins_fields(const struct emu_extent *extent)
 {
     return extent->height == 1 && extent->depth == 1;
 }
 
 static bool same_shape(const struct emu_extent *old, const struct emu_extent *new)
 {
-    return (is_row(old) && is_row(new)) || memcmp(old, new, sizeof *old) == 0;
+    return (joins_fields(old) && joins_fields(new)) || memcmp(old, new, sizeof *old) == 0;
 }
 
 static enum cudaGraphExecUpdateResult compare(const struct emu_node_params *old,
@@ -180,7 +180,7 @@ enum status emu_exec_set(const void *exec, const void *handle, struct emu_node_p
     TRY(find_to_change(exec, handle, &node));
     if (compare(&node->params, params) != cudaGraphExecUpdateSuccess)
         return refuse(ST_INVALID_VALUE, "an executable graph's node cannot change that much");
-    if (params->type == cudaGraphNodeTypeMemcpy && !is_row(&params->op.copy.extent))
+    if (params->type == cudaGraphNodeTypeMemcpy && !joins_fields(&params->op.copy.extent))
         return refuse(ST_INVALID_VALUE, "only a copy of one dimension can be changed on its own");
     if (params->type != cudaGraphNodeTypeGraph)
         return emu_node_set(node, params);

@@ -1,6 +1,6 @@
-/* The device runtime's launches, copies, streams and events. emu/exec/family.h runs them. */
+/* The device runtime's launches, copies, streams and events. emu/exec/launch_tree.h runs them. */
 #include "emu/device/lock.h"
-#include "emu/exec/family.h"
+#include "emu/exec/launch_tree.h"
 #include "emu/services/service.h"
 #include "include/cuda_memory.h"
 
@@ -20,10 +20,10 @@ enum status child_kernel(const struct service_call *call, uint64_t address,
     return status;
 }
 
-static struct job_stream stream_at(const struct service_call *call, unsigned index)
+static struct nested_stream stream_at(const struct service_call *call, unsigned index)
 {
-    return (struct job_stream){service_argument(call, index),
-                               service_thread(call) / call->grid->block_threads};
+    return (struct nested_stream){service_argument(call, index),
+                                  service_thread(call) / call->grid->block_threads};
 }
 
 /* ---- Launches ---- */
@@ -46,15 +46,15 @@ static struct emu_launch read_launch(const struct service_call *call, struct emu
     return launch;
 }
 
-static struct job_buffer *new_buffer(const struct service_call *call, size_t size)
+static struct nested_buffer *new_buffer(const struct service_call *call, size_t size)
 {
-    struct job_buffer *buffer = job_buffer_create(call->grid->job, size);
+    struct nested_buffer *buffer = nested_buffer_create(call->grid->nested, size);
     if (!buffer)
         service_out_of_memory(call->warp);
     return buffer;
 }
 
-static enum status submit(const struct service_call *call, struct job_buffer *buffer,
+static enum status submit(const struct service_call *call, struct nested_buffer *buffer,
                           unsigned stream)
 {
     emu_lock();
@@ -62,8 +62,8 @@ static enum status submit(const struct service_call *call, struct job_buffer *bu
     emu_unlock();
     if (status != ST_OK)
         return status == ST_INVALID_VALUE ? ST_INVALID_CONFIGURATION : status;
-    return job_launch(call->grid->job, stream_at(call, stream), buffer,
-                      call->context->limits[cudaLimitDevRuntimePendingLaunchCount]);
+    return nested_launch(call->grid->nested, stream_at(call, stream), buffer,
+                         call->context->limits[cudaLimitDevRuntimePendingLaunchCount]);
 }
 
 DEFINE_SERVICE(hw_get_launch_buffer, SERVICE_ACTS)
@@ -71,17 +71,17 @@ DEFINE_SERVICE(hw_get_launch_buffer, SERVICE_ACTS)
     struct emu_kernel *kernel = NULL;
     enum status status = child_kernel(call, service_argument(call, 0), &kernel);
     if (status != ST_OK) {
-        job_set_error(call->grid->job, service_thread(call), status);
+        nested_set_error(call->grid->nested, service_thread(call), status);
         return 0;
     }
-    struct job_buffer *buffer = new_buffer(call, kernel->entry->param_bytes);
+    struct nested_buffer *buffer = new_buffer(call, kernel->entry->param_bytes);
     buffer->launch = read_launch(call, kernel, 1);
     return (uintptr_t)buffer->params;
 }
 
 DEFINE_SERVICE(hw_launch_buffer, SERVICE_API | SERVICE_ACTS)
 {
-    struct job_buffer *buffer = job_buffer_find(call->grid->job, service_pointer(call, 0));
+    struct nested_buffer *buffer = nested_buffer_find(call->grid->nested, service_pointer(call, 0));
     if (!buffer || !buffer->launch.kernel)
         return refuse(ST_INVALID_VALUE, "that is no parameter buffer of this grid");
     return submit(call, buffer, 1);
@@ -99,8 +99,8 @@ DEFINE_SERVICE(hw_launch_device, SERVICE_API | SERVICE_ACTS)
     struct emu_kernel *kernel = NULL;
     TRY(child_kernel(call, service_argument(call, 0), &kernel));
     void *params = service_pointer(call, 1);
-    struct job_buffer *buffer =
-        params ? job_buffer_find(call->grid->job, params) : new_buffer(call, 0);
+    struct nested_buffer *buffer =
+        params ? nested_buffer_find(call->grid->nested, params) : new_buffer(call, 0);
     if (!buffer || buffer->size < kernel->entry->param_bytes)
         return refuse(ST_INVALID_VALUE, "the parameter buffer does not fit the kernel");
     buffer->launch = read_launch(call, kernel, 2);
@@ -110,8 +110,9 @@ DEFINE_SERVICE(hw_launch_device, SERVICE_API | SERVICE_ACTS)
 /* ---- Copies and fills ---- */
 
 /* A worker will do the copy outside any kernel, where a bad address would end the process. */
-static bool is_device_memory(const struct service_call *call, const struct job_transfer *transfer,
-                             const char *start, size_t pitch)
+static bool is_device_memory(const struct service_call *call,
+                             const struct nested_transfer *transfer, const char *start,
+                             size_t pitch)
 {
     size_t span = 0;
     if (__builtin_mul_overflow(pitch, transfer->height - 1, &span) ||
@@ -125,7 +126,7 @@ static bool is_device_memory(const struct service_call *call, const struct job_t
 }
 
 static enum status transfer(const struct service_call *call, unsigned stream,
-                            struct job_transfer what)
+                            struct nested_transfer what)
 {
     if (!what.width || !what.height)
         return ST_OK;
@@ -135,7 +136,7 @@ static enum status transfer(const struct service_call *call, unsigned stream,
     if (!is_device_memory(call, &what, what.target, what.target_pitch) ||
         (!what.is_fill && !is_device_memory(call, &what, what.source, what.source_pitch)))
         return refuse(ST_INVALID_VALUE, "a copy from device code needs global memory");
-    return job_transfer(call->grid->job, stream_at(call, stream), &what);
+    return nested_transfer(call->grid->nested, stream_at(call, stream), &what);
 }
 
 static enum status check_direction(const struct service_call *call, unsigned index)
@@ -150,53 +151,53 @@ DEFINE_SERVICE(hw_memcpy, SERVICE_API | SERVICE_ACTS)
 {
     TRY(check_direction(call, 3));
     return transfer(call, 4,
-                    (struct job_transfer){.target = service_pointer(call, 0),
-                                          .source = service_pointer(call, 1),
-                                          .width = service_argument(call, 2),
-                                          .height = 1});
+                    (struct nested_transfer){.target = service_pointer(call, 0),
+                                             .source = service_pointer(call, 1),
+                                             .width = service_argument(call, 2),
+                                             .height = 1});
 }
 
 DEFINE_SERVICE(hw_memcpy_2d, SERVICE_API | SERVICE_ACTS)
 {
     TRY(check_direction(call, 6));
     return transfer(call, 7,
-                    (struct job_transfer){.target = service_pointer(call, 0),
-                                          .target_pitch = service_argument(call, 1),
-                                          .source = service_pointer(call, 2),
-                                          .source_pitch = service_argument(call, 3),
-                                          .width = service_argument(call, 4),
-                                          .height = service_argument(call, 5)});
+                    (struct nested_transfer){.target = service_pointer(call, 0),
+                                             .target_pitch = service_argument(call, 1),
+                                             .source = service_pointer(call, 2),
+                                             .source_pitch = service_argument(call, 3),
+                                             .width = service_argument(call, 4),
+                                             .height = service_argument(call, 5)});
 }
 
 DEFINE_SERVICE(hw_memset, SERVICE_API | SERVICE_ACTS)
 {
     return transfer(call, 3,
-                    (struct job_transfer){.is_fill = true,
-                                          .target = service_pointer(call, 0),
-                                          .value = (uint8_t)service_argument(call, 1),
-                                          .width = service_argument(call, 2),
-                                          .height = 1});
+                    (struct nested_transfer){.is_fill = true,
+                                             .target = service_pointer(call, 0),
+                                             .value = (uint8_t)service_argument(call, 1),
+                                             .width = service_argument(call, 2),
+                                             .height = 1});
 }
 
 DEFINE_SERVICE(hw_memset_2d, SERVICE_API | SERVICE_ACTS)
 {
     return transfer(call, 5,
-                    (struct job_transfer){.is_fill = true,
-                                          .target = service_pointer(call, 0),
-                                          .target_pitch = service_argument(call, 1),
-                                          .value = (uint8_t)service_argument(call, 2),
-                                          .width = service_argument(call, 3),
-                                          .height = service_argument(call, 4)});
+                    (struct nested_transfer){.is_fill = true,
+                                             .target = service_pointer(call, 0),
+                                             .target_pitch = service_argument(call, 1),
+                                             .value = (uint8_t)service_argument(call, 2),
+                                             .width = service_argument(call, 3),
+                                             .height = service_argument(call, 4)});
 }
 
 /* ---- Streams and events ---- */
 
-static enum status create_handle(const struct service_call *call, enum job_handle_kind kind)
+static enum status create_handle(const struct service_call *call, enum nested_handle_kind kind)
 {
     uint64_t *result = service_pointer(call, 0);
     uint64_t handle = 0;
     REQUIRE(result);
-    TRY(job_handle_create(call->grid->job, kind, &handle));
+    TRY(nested_handle_create(call->grid->nested, kind, &handle));
     *result = handle;
     return ST_OK;
 }
@@ -205,32 +206,32 @@ DEFINE_SERVICE(hw_stream_create, SERVICE_API | SERVICE_ACTS)
 {
     if ((uint32_t)service_argument(call, 1) & ~STREAM_NON_BLOCKING)
         return refuse(ST_INVALID_VALUE, "unknown stream flags");
-    return create_handle(call, JOB_STREAM);
+    return create_handle(call, NESTED_STREAM);
 }
 
 DEFINE_SERVICE(hw_stream_destroy, SERVICE_API | SERVICE_ACTS)
 {
-    return job_handle_destroy(call->grid->job, JOB_STREAM, service_argument(call, 0));
+    return nested_handle_destroy(call->grid->nested, NESTED_STREAM, service_argument(call, 0));
 }
 
 DEFINE_SERVICE(hw_event_create, SERVICE_API | SERVICE_ACTS)
 {
     if (!(service_argument(call, 1) & EVENT_DISABLE_TIMING))
         return refuse(ST_INVALID_VALUE, "an event in device code needs cudaEventDisableTiming");
-    return create_handle(call, JOB_EVENT);
+    return create_handle(call, NESTED_EVENT);
 }
 
 DEFINE_SERVICE(hw_event_destroy, SERVICE_API | SERVICE_ACTS)
 {
-    return job_handle_destroy(call->grid->job, JOB_EVENT, service_argument(call, 0));
+    return nested_handle_destroy(call->grid->nested, NESTED_EVENT, service_argument(call, 0));
 }
 
 DEFINE_SERVICE(hw_event_record, SERVICE_API | SERVICE_ACTS)
 {
-    return job_record(call->grid->job, stream_at(call, 1), service_argument(call, 0));
+    return nested_record(call->grid->nested, stream_at(call, 1), service_argument(call, 0));
 }
 
 DEFINE_SERVICE(hw_stream_wait, SERVICE_API | SERVICE_ACTS)
 {
-    return job_wait(call->grid->job, stream_at(call, 0), service_argument(call, 1));
+    return nested_wait(call->grid->nested, stream_at(call, 0), service_argument(call, 1));
 }

@@ -2,7 +2,7 @@
  * while, as on a GPU, but a full buffer is written out early where a GPU would lose the oldest
  * lines.
  */
-#include "emu/device/aids.h"
+#include "emu/device/debugging.h"
 #include "emu/device/machine.h"
 #include "emu/services/format.h"
 #include "emu/services/service.h"
@@ -61,7 +61,7 @@ static void *write_out_later(void *argument)
 static void begin_output(struct emu_services *services)
 {
     services->output_began = emu_now();
-    if (!services->has_writer && !emu_aids.shuffles)
+    if (!services->has_writer && !emu_debugging.random_schedule)
         services->has_writer =
             emu_machine_start_thread(write_out_later, services->context, "hostwarp-printf");
 }

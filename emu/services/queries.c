@@ -1,6 +1,6 @@
 /* The device runtime's calls that only ask. */
 #include "emu/device/lock.h"
-#include "emu/exec/family.h"
+#include "emu/exec/launch_tree.h"
 #include "emu/services/service.h"
 #include "include/cuda_launch.h"
 
@@ -21,12 +21,12 @@ static enum status give_int(const struct service_call *call, int value)
 
 DEFINE_SERVICE(hw_get_last_error, 0)
 {
-    return job_error(call->grid->job, service_thread(call), true);
+    return nested_error(call->grid->nested, service_thread(call), true);
 }
 
 DEFINE_SERVICE(hw_peek_at_last_error, 0)
 {
-    return job_error(call->grid->job, service_thread(call), false);
+    return nested_error(call->grid->nested, service_thread(call), false);
 }
 
 static uint64_t describe_error(const struct service_call *call, bool by_name)

@@ -1,7 +1,7 @@
 #include "emu/services/service.h"
 
 #include "emu/device/lock.h"
-#include "emu/exec/family.h"
+#include "emu/exec/launch_tree.h"
 #include "emu/services/services.h"
 
 #include <stdlib.h>
@@ -21,7 +21,7 @@ void service_run(struct service_call call, uint32_t active, unsigned traits,
         if (!(traits & SERVICE_VOID))
             out->lane[lane] = result;
         if ((traits & SERVICE_API) && result != ST_OK &&
-            !job_set_error(call.grid->job, service_thread(&call), result))
+            !nested_set_error(call.grid->nested, service_thread(&call), result))
             service_out_of_memory(call.warp);
     }
     cluster->service.warp = NULL;

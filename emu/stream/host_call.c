@@ -1,5 +1,5 @@
 /* Runs host functions, on threads of their own: one may block until another stream has gone on. */
-#include "emu/device/aids.h"
+#include "emu/device/debugging.h"
 #include "emu/device/machine.h"
 #include "emu/stream/task.h"
 #include "emu/stream/turns.h"
@@ -155,7 +155,7 @@ static enum emu_grid_progress no_work(struct emu_job *job)
 void emu_host_call_start(struct emu_task *task)
 {
     EMU_ASSERT_LOCKED();
-    if (!emu_aids.shuffles) {
+    if (!emu_debugging.random_schedule) {
         call_when_ready(&task->job);
         return;
     }

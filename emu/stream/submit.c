@@ -123,7 +123,7 @@ enum status emu_submit(struct emu_stream *stream, struct emu_op *op)
     enum status status = op->kind == EMU_OP_COPY    ? submit_copy(stream, op)
                          : op->kind == EMU_OP_ALLOC ? submit_alloc(stream, op)
                                                     : emu_enqueue(stream, op);
-    if (emu_aids.blocks_launches && op->kind == EMU_OP_KERNEL && status == ST_OK)
+    if (emu_debugging.blocks_launches && op->kind == EMU_OP_KERNEL && status == ST_OK)
         status = emu_point_synchronize(emu_stream_end(stream));
     emu_stream_throttle(stream);
     emu_stream_release(stream);

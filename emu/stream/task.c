@@ -1,7 +1,7 @@
 /* What a queued operation holds, and how kernels, copies and fills become jobs. */
 #include "emu/stream/task.h"
 
-#include "emu/device/aids.h"
+#include "emu/device/debugging.h"
 #include "emu/stream/event.h"
 
 #include <stdlib.h>
@@ -227,7 +227,7 @@ static void start_transfer(struct emu_task *task)
 {
     const struct emu_op *op = &task->op;
     size_t size = emu_extent_bytes(op->kind == EMU_OP_COPY ? &op->copy.extent : &op->fill.extent);
-    if (size <= INSTANT_BYTES && !(size && emu_aids.shuffles)) {
+    if (size <= INSTANT_BYTES && !(size && emu_debugging.random_schedule)) {
         move_bytes(op, 0, size);
         emu_task_finish(task);
         return;

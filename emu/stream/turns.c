@@ -1,12 +1,12 @@
 /* For the order to follow from the seed alone, the device stands still while the host runs. When
- * the host waits or asks, jobs are drawn by lot and run one at a time, a batch of blocks each.
+ * the host waits or asks, jobs are drawn at random and run one at a time, a batch of blocks each.
  *
  * A host may also wait in a way that we cannot see, as by polling mapped memory. So when it has
  * left work lying for some time, a thread of ours takes the turns. That time shrinks for as long
  * as this keeps happening. */
 #include "emu/stream/turns.h"
 
-#include "emu/device/aids.h"
+#include "emu/device/debugging.h"
 #include "emu/device/machine.h"
 
 /* In nanoseconds. */
@@ -31,9 +31,9 @@ static bool may_take_turn(void)
 static void take_turn(void)
 {
     struct emu_job *job = TAILQ_FIRST(&offers);
-    /* A lone job uses up no lot, since the number of its turns may depend on a clock. */
+    /* A lone job uses up no random number, since the number of its turns may depend on a clock. */
     if (offer_count > 1)
-        for (uint64_t n = emu_mix(emu_aids.seed, turn_count++) % offer_count; n > 0; n--)
+        for (uint64_t n = emu_mix(emu_debugging.seed, turn_count++) % offer_count; n > 0; n--)
             job = TAILQ_NEXT(job, link);
     in_turn = true;
     job->make_way = true;
@@ -111,7 +111,7 @@ void emu_turns_await(struct emu_signal *signal)
 void emu_turns_delay(enum emu_delay delay)
 {
     delays[delay]++;
-    if (emu_aids.shuffles && delay == EMU_DELAY_HOST_CALL)
+    if (emu_debugging.random_schedule && delay == EMU_DELAY_HOST_CALL)
         call_began_at = emu_now();
 }
 
@@ -119,7 +119,7 @@ void emu_turns_resume(enum emu_delay delay)
 {
     delays[delay]--;
     delays_ended[delay]++;
-    if (!emu_aids.shuffles)
+    if (!emu_debugging.random_schedule)
         return;
     if (delay == EMU_DELAY_COMPILER && !in_turn)
         host_seen_at = emu_now();

@@ -4,7 +4,7 @@
 #include "emu/stream/workers.h"
 
 #include "base/debug.h"
-#include "emu/device/aids.h"
+#include "emu/device/debugging.h"
 #include "emu/device/machine.h"
 #include "emu/exec/mask.h"
 #include "emu/observer.h"
@@ -142,7 +142,7 @@ static void withdraw(struct emu_job *job)
 void emu_workers_offer(struct emu_job *job)
 {
     EMU_ASSERT_LOCKED();
-    if (emu_aids.shuffles) {
+    if (emu_debugging.random_schedule) {
         emu_turns_offer(job);
         return;
     }
@@ -170,7 +170,7 @@ void emu_workers_offer(struct emu_job *job)
 void emu_workers_urge(void)
 {
     EMU_ASSERT_LOCKED();
-    if (emu_aids.shuffles) {
+    if (emu_debugging.random_schedule) {
         emu_turns_urge();
         return;
     }
@@ -375,7 +375,7 @@ static void sleep_until_raised(struct emu_signal *signal)
 void emu_workers_await(struct emu_signal *signal, struct emu_job *(*needed)(void *), void *argument)
 {
     EMU_ASSERT_LOCKED();
-    if (emu_aids.shuffles) {
+    if (emu_debugging.random_schedule) {
         emu_turns_await(signal);
         return;
     }

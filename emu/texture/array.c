@@ -47,12 +47,12 @@ static bool fits(const int *attributes, const struct shape *shape, struct cudaEx
 static bool is_allowed(const int *attributes, struct cudaExtent extent, unsigned flags,
                        bool mipmapped)
 {
-    bool is_row = !extent.height && !extent.depth;
+    bool joins_fields = !extent.height && !extent.depth;
     if (flags & cudaArrayCubemap &&
         (extent.width != extent.height || extent.depth % JIT_CUBE_FACES ||
          (!(flags & cudaArrayLayered) && extent.depth != JIT_CUBE_FACES)))
         return false;
-    if (is_row && flags & cudaArraySurfaceLoadStore &&
+    if (joins_fields && flags & cudaArraySurfaceLoadStore &&
         extent.width > (size_t)attributes[cudaDevAttrMaxSurface1DWidth])
         return false;
     if (!(flags & SHAPE_FLAGS) && flags & cudaArraySurfaceLoadStore &&
@@ -60,7 +60,7 @@ static bool is_allowed(const int *attributes, struct cudaExtent extent, unsigned
         return false;
     if (mipmapped && !extent.depth &&
         (extent.width >
-             (size_t)attributes[is_row ? LIMIT(1DMipmappedWidth) : LIMIT(2DMipmappedWidth)] ||
+             (size_t)attributes[joins_fields ? LIMIT(1DMipmappedWidth) : LIMIT(2DMipmappedWidth)] ||
          extent.height > (size_t)attributes[LIMIT(2DMipmappedHeight)]))
         return false;
     for (size_t i = 0; i < COUNT_OF(shapes); i++)

@@ -182,7 +182,8 @@ struct jit_key jit_key_of(const struct ptx_kernel *kernel, const struct jit_iden
     add_bytes(&walk, spec, sizeof *spec);
     add_bytes(&walk, target, sizeof *target);
     /* Code for a debugger has the source's lines and names, which lie all over the text. */
-    for (uint32_t i = 0; (spec->aids & JIT_AID_LINES) && i < kernel->module->unit_count; i++)
+    for (uint32_t i = 0; (spec->supports & JIT_SUPPORT_DEBUGGER) && i < kernel->module->unit_count;
+         i++)
         add_bytes(&walk, kernel->module->units[i].text, kernel->module->units[i].length);
     XXH128_hash_t hash = XXH3_128bits_digest(&walk.state);
     return (struct jit_key){hash.low64, hash.high64};

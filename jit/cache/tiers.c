@@ -242,7 +242,7 @@ static bool start(struct tiers *tiers, const struct jit_recipe *recipe)
         return compile_now(tiers, true);
     }
     if (asks_for(tiers, DEBUG_COMPILE) || asks_for(tiers, DEBUG_LLVM) ||
-        asks_for(tiers, DEBUG_ASM) || (recipe->spec->aids & JIT_AID_LINES))
+        asks_for(tiers, DEBUG_ASM) || (recipe->spec->supports & JIT_SUPPORT_DEBUGGER))
         return compile_now(tiers, false);
     tiers->stage = INTERPRETED;
     if (tiers->request.cache_limit && jit_cache_note_use(tiers->request.key))

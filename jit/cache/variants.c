@@ -238,7 +238,7 @@ const struct jit_code *jit_code_get(struct jit_module *module, const struct ptx_
         aligned_words(params ? state->pointer_words : 0, params, &spec->aligned_params);
     spec->debug = debug_flags() & CODE_FLAGS;
     if (jit_debugger_is_present()) {
-        spec->aids |= JIT_AID_LINES;
+        spec->supports |= JIT_SUPPORT_DEBUGGER;
         spec->debug |= 1 << DEBUG_NO_INLINE; /* so that a backtrace shows each call */
     }
     const struct variant *variant = choose_variant(state, spec, aligned);

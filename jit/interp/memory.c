@@ -7,7 +7,7 @@
 #define INLINE static inline __attribute__((always_inline))
 #define ITEM(index) operand_at(m, list->items[index])
 
-enum { LONGEST_ROW = 32 };
+enum { WIDEST_ACCESS = 32 };
 
 /* The vectors, or for one lane the scalars, that an access moves. */
 struct items {
@@ -55,12 +55,12 @@ INLINE void move_items(const struct items *items, unsigned lane, u8 *memory)
 
 static void move_in_order(const struct items *items, unsigned lane, u8 *memory)
 {
-    _Alignas(LONGEST_ROW) u8 row[LONGEST_ROW];
+    _Alignas(WIDEST_ACCESS) u8 whole[WIDEST_ACCESS];
     if (!items->stores)
-        copy_at_once(row, memory, items->count * items->bytes);
-    move_items(items, lane, row);
+        copy_at_once(whole, memory, items->count * items->bytes);
+    move_items(items, lane, whole);
     if (items->stores)
-        copy_at_once(memory, row, items->count * items->bytes);
+        copy_at_once(memory, whole, items->count * items->bytes);
 }
 
 INLINE void move_lane(const struct items *items, unsigned lane, u64 address)

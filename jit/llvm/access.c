@@ -43,23 +43,24 @@ static void load_once(struct backend *b, struct access *a)
         }
         return;
     }
-    LLVMValueRef row = llvm_load(b, a->count > 1 ? LLVMVectorType(a->item, a->count) : a->item,
-                                 pointer, a->item_bytes * a->count);
-    LLVMSetVolatile(row, true);
+    LLVMValueRef whole = llvm_load(b, a->count > 1 ? LLVMVectorType(a->item, a->count) : a->item,
+                                   pointer, a->item_bytes * a->count);
+    LLVMSetVolatile(whole, true);
     for (unsigned i = 0; i < a->count; i++)
         a->items[i] = a->count > 1
-                          ? LLVMBuildExtractElement(b->llvm, row, llvm_number(b, LANE_I32, i), "")
-                          : row;
+                          ? LLVMBuildExtractElement(b->llvm, whole, llvm_number(b, LANE_I32, i), "")
+                          : whole;
 }
 
 static void store_once(struct backend *b, const struct access *a)
 {
-    LLVMValueRef row =
+    LLVMValueRef whole =
         a->count > 1 ? LLVMGetPoison(LLVMVectorType(a->item, a->count)) : a->items[0];
     for (unsigned i = 0; a->count > 1 && i < a->count; i++)
-        row = LLVMBuildInsertElement(b->llvm, row, a->items[i], llvm_number(b, LANE_I32, i), "");
+        whole =
+            LLVMBuildInsertElement(b->llvm, whole, a->items[i], llvm_number(b, LANE_I32, i), "");
     unsigned alignment = a->ordered ? a->item_bytes * a->count : 1;
-    LLVMSetVolatile(llvm_store(b, row, pointer_of(b, a->insn->src[0]), alignment), a->ordered);
+    LLVMSetVolatile(llvm_store(b, whole, pointer_of(b, a->insn->src[0]), alignment), a->ordered);
 }
 
 /* ---- Run by run ---- */
@@ -79,7 +80,8 @@ static void lay_out(struct backend *b, const struct access *a, unsigned run, str
     unsigned lanes = JIT_LANES / lane_run_count(a->insn);
     if (stride % a->item_bytes != 0 || llabs(stride) / a->item_bytes < a->count ||
         llabs(stride) / a->item_bytes > LANE_MOST_ITEMS)
-        backend_fail(b, "lanes that are %lld bytes apart need the flag `rows`", (long long)stride);
+        backend_fail(b, "lanes that are %lld bytes apart need the flag `per_lane`",
+                     (long long)stride);
     s->step = (unsigned)(llabs(stride) / a->item_bytes);
     s->pointer =
         llvm_offset(b, pointer_of(b, a->insn->src[1 + run]), stride < 0 ? stride * (lanes - 1) : 0);
@@ -224,8 +226,8 @@ static void build_move(struct backend *b, const struct lane_insn *insn, unsigned
         load_once(b, &a);
     else if (insn->op == LANE_STORE)
         store_once(b, &a);
-    else if (insn->flags & LANE_BY_ROWS)
-        build_rows(b, insn, a.items, a.count);
+    else if (insn->flags & LANE_PER_LANE)
+        build_per_lane(b, insn, a.items, a.count);
     else
         move_densely(b, &a);
     keep_order(b, &a);

@@ -78,9 +78,9 @@ LLVMBasicBlockRef way_to(struct backend *b, const struct lane_bb *to);
 /* Returns the result of an instruction that has one and makes no access, or else NULL. */
 LLVMValueRef build_operation(struct backend *b, const struct lane_insn *insn);
 void build_access(struct backend *b, const struct lane_insn *insn);
-/* rows.c. It replaces `items` by what it loads, or else stores them. */
-void build_rows(struct backend *b, const struct lane_insn *insn, LLVMValueRef *items,
-                unsigned count);
+/* per_lane.c. It replaces `items` by what it loads, or else stores them. */
+void build_per_lane(struct backend *b, const struct lane_insn *insn, LLVMValueRef *items,
+                    unsigned count);
 
 /* ---- x86.c ---- */
 

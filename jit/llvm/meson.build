@@ -16,7 +16,7 @@ llvm_sources = files(
   'main.c',
   'operations.c',
   'regions.c',
-  'rows.c',
+  'per_lane.c',
   'shorthands.c',
   'x86.c',
 )

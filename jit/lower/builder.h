@@ -120,8 +120,8 @@ struct val bld_extract(struct builder *b, struct val x, struct val lane); /* lan
 struct val bld_first_active(struct builder *b, struct val x);
 /* Each of `count` scalars, a power of two, in as many lanes in a row. */
 struct val bld_spread(struct builder *b, const struct val *scalars, unsigned count);
-/* Sees the sources, all as wide, as one row of pieces of `bytes` bytes, with lane 0 of the first
- * source first. Piece i of the result is piece from[i] of that row. */
+/* Sees the sources, all as wide, as one sequence of pieces of `bytes` bytes, with lane 0 of the
+ * first source first. Piece i of the result is piece from[i] of that sequence. */
 struct val bld_shuffle(struct builder *b, enum ptx_type type, const struct val *sources,
                        unsigned count, unsigned bytes, const unsigned *from);
 

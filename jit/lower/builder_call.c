@@ -262,7 +262,7 @@ struct val bld_meet(struct builder *b, struct val members, struct val *values, u
 
 void bld_switch_warp(struct builder *b)
 {
-    if (b->spec->aids & JIT_AID_TICKS)
+    if (b->spec->supports & JIT_SUPPORT_TIMEOUT)
         SET_WARP(b, barrier, emit_site(b->emitter));
     bld_insn(b, LANE_SWITCH_WARP, 0, NULL, 0);
 }

@@ -313,7 +313,7 @@ static bool deserves_full_version(struct emitter *e, const struct ssa_bb *bb, st
 {
     enum { LONGEST = 600 };
     uint64_t known;
-    bool calls_hooks = e->b.spec->hooks && !(e->b.spec->hooks & JIT_HOOK_CLEARANCES);
+    bool calls_hooks = e->b.spec->hooks && !(e->b.spec->hooks & JIT_HOOK_VALID_RANGES);
     if ((!has_own_mask(bb) && !ssa_is_header(bb)) || e->in_general_version || calls_hooks ||
         ssa_switched_off(e->program, DEBUG_NO_TUNING) || bld_is_const(mask, &known))
         return false;

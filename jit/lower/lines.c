@@ -1,5 +1,5 @@
-/* JIT_AID_LINES: the places at which a debugger can stop, from the PTX's .loc directives, or else
- * from its own lines. */
+/* JIT_SUPPORT_DEBUGGER: the places at which a debugger can stop, from the PTX's .loc directives, or
+ * else from its own lines. */
 #include "jit/lower/emitter.h"
 
 #include <string.h>
@@ -8,7 +8,7 @@ enum { AXES = 3 };
 
 bool emits_lines(const struct emitter *e)
 {
-    return e->b.spec->aids & JIT_AID_LINES;
+    return e->b.spec->supports & JIT_SUPPORT_DEBUGGER;
 }
 
 static struct ptx_loc loc_of(const struct ptx_insn *insn)

@@ -11,7 +11,7 @@ lower_sources = files(
   'masks.c',
   'memory/access.c',
   'memory/address.c',
-  'memory/clearance.c',
+  'memory/valid_range.c',
   'memory/count.c',
   'memory/prefetch.c',
   'memory/transfer.c',

@@ -6,7 +6,7 @@
  * products, the one with fewer sums comes first, and otherwise the first source. */
 #include "jit/ssa/ssa.h"
 
-static const struct family {
+static const struct float_ops {
     enum ptx_op add, sub, mul, neg, fma;
 } floats = {OP_FADD, OP_FSUB, OP_FMUL, OP_FNEG, OP_FMA},
   halves = {OP_HADD, OP_HSUB, OP_HMUL, OP_HNEG, OP_HFMA};
@@ -40,7 +40,7 @@ static bool is_unrounded(const struct ssa_insn *insn, enum ptx_op op)
     return true;
 }
 
-static const struct family *family_of(const struct ssa_insn *insn)
+static const struct float_ops *float_ops_of(const struct ssa_insn *insn)
 {
     bool is_half = ssa_is_op(insn, OP_HADD) || ssa_is_op(insn, OP_HSUB) ||
                    ssa_is_op(insn, OP_HMUL) || ssa_is_op(insn, OP_HNEG);
@@ -49,7 +49,8 @@ static const struct family *family_of(const struct ssa_insn *insn)
 
 static bool is_sum(const struct ssa_insn *insn)
 {
-    return is_unrounded(insn, family_of(insn)->add) || is_unrounded(insn, family_of(insn)->sub);
+    return is_unrounded(insn, float_ops_of(insn)->add) ||
+           is_unrounded(insn, float_ops_of(insn)->sub);
 }
 
 /* Whether the instruction reads the product's type, and flushes no more than it does. */
@@ -79,9 +80,9 @@ static struct product *product_of(const struct contraction *c, const struct ssa_
 
 static void find_origin(struct contraction *c, const struct ssa_insn *insn)
 {
-    if (is_unrounded(insn, family_of(insn)->mul) && !ptx_has(insn->ptx, MOD_SAT))
+    if (is_unrounded(insn, float_ops_of(insn)->mul) && !ptx_has(insn->ptx, MOD_SAT))
         c->origins[insn->dst[0]->id].product = insn;
-    if (!ssa_is_op(insn, family_of(insn)->neg))
+    if (!ssa_is_op(insn, float_ops_of(insn)->neg))
         return;
     struct origin origin = origin_of(c, insn->src[0].value);
     if (origin.product && keeps_format(insn, origin.product))
@@ -113,7 +114,7 @@ static bool can_absorb(const struct contraction *c, const struct ssa_insn *sum, 
 static void note_uses(struct contraction *c, struct ssa_insn *insn)
 {
     if (insn->kind == SSA_HOOK ||
-        (ssa_is_op(insn, family_of(insn)->neg) && origin_of(c, insn->dst[0]).product))
+        (ssa_is_op(insn, float_ops_of(insn)->neg) && origin_of(c, insn->dst[0]).product))
         return;
     for (uint32_t i = 0; i < insn->src_count; i++) {
         struct product *product = product_of(c, insn->src[i].value);
@@ -137,7 +138,7 @@ static void fuse(struct contraction *c, struct term term)
 {
     struct ssa_insn *sum = term.sum;
     struct ssa_cursor at = {.func = c->func, .bb = sum->bb, .before = sum, .site = sum->site};
-    const struct family *family = family_of(sum);
+    const struct float_ops *ops = float_ops_of(sum);
     const struct ssa_insn *product = term.origin.product;
     struct ssa_use *src = ARENA_NEW(c->func->program->arena, struct ssa_use, 3);
     src[0] = product->src[0];
@@ -147,12 +148,12 @@ static void fuse(struct contraction *c, struct term term)
     if (addend)
         addend->stays = true;
 
-    bool subtracts = ssa_is_op(sum, family->sub);
+    bool subtracts = ssa_is_op(sum, ops->sub);
     if (term.origin.negated != (subtracts && term.index == 1))
-        src[0] = negated(&at, family->neg, src[0]);
+        src[0] = negated(&at, ops->neg, src[0]);
     if (subtracts && term.index == 0)
-        src[2] = negated(&at, family->neg, src[2]);
-    struct ptx_insn *fma = ssa_new_ptx(c->func, family->fma, sum->ptx->types[0], MOD_RN);
+        src[2] = negated(&at, ops->neg, src[2]);
+    struct ptx_insn *fma = ssa_new_ptx(c->func, ops->fma, sum->ptx->types[0], MOD_RN);
     fma->mods[1] = sum->ptx->mods[0];
     fma->mods[2] = sum->ptx->mods[1];
     sum->ptx = fma;

@@ -204,7 +204,7 @@ static void find_waits(struct ssa_program *program)
         }
     }
     program->straight = !blocks && !program->polls && !program->may_split &&
-                        !program->spec->shuffle && !program->spec->held_outputs;
+                        !program->spec->branch_order && !program->spec->held_outputs;
 }
 
 /* ---- Masks ---- */

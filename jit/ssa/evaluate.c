@@ -1,4 +1,4 @@
-/* Only rehearsals use these results, to choose a schedule. No value of a kernel comes from here. */
+/* Only dry runs use these results, to choose a schedule. No value of a kernel comes from here. */
 #include "jit/ssa/evaluate.h"
 
 #define INLINE inline __attribute__((always_inline))
@@ -191,12 +191,12 @@ static INLINE void apply(const struct rule *rule, enum ptx_op op, unsigned sourc
     }
 }
 
-static uint64_t regrouped(const struct ssa_insn *insn, const struct ssa_figure *sources,
+static uint64_t regrouped(const struct ssa_insn *insn, const struct ssa_contents *sources,
                           uint32_t thread)
 {
     uint64_t whole = 0;
     for (uint32_t k = 0; k < insn->src_count; k++) {
-        uint64_t bits = ssa_figure_at(&sources[k], thread);
+        uint64_t bits = ssa_contents_at(&sources[k], thread);
         if (bits == SSA_UNKNOWN)
             return bits;
         whole |= bits << k * ssa_bits(insn->src[k].value);
@@ -204,7 +204,7 @@ static uint64_t regrouped(const struct ssa_insn *insn, const struct ssa_figure *
     return ssa_low_bits(whole >> insn->imm, ssa_bits(insn->dst[0]));
 }
 
-static struct rule rule_for(const struct ssa_insn *insn, const struct ssa_figure *sources)
+static struct rule rule_for(const struct ssa_insn *insn, const struct ssa_contents *sources)
 {
     static const uint64_t zero;
     struct rule rule = {.ptx = insn->ptx,
@@ -222,9 +222,9 @@ static struct rule rule_for(const struct ssa_insn *insn, const struct ssa_figure
     return rule;
 }
 
-/* This is most of a rehearsal's time, so the commonest instructions get loops of their own. */
-void ssa_evaluate(const struct ssa_insn *insn, const struct ssa_figure *sources, uint64_t *results,
-                  uint32_t count)
+/* This is most of a dry run's time, so the commonest instructions get loops of their own. */
+void ssa_evaluate(const struct ssa_insn *insn, const struct ssa_contents *sources,
+                  uint64_t *results, uint32_t count)
 {
     if (insn->kind != SSA_PTX) {
         for (uint32_t i = 0; i < count; i++)

@@ -12,19 +12,19 @@ enum { SSA_MOST_EVALUATED_SOURCES = 4 };
 #define SSA_SHARED_BASE (UINT64_C(1) << 46)
 
 /* What each thread has in one value: its bits, zero-extended, or SSA_UNKNOWN. */
-struct ssa_figure {
+struct ssa_contents {
     bool varies;
     uint64_t all, *each;
 };
 
 bool ssa_can_evaluate(const struct ssa_insn *insn);
 /* Sets `count` results. */
-void ssa_evaluate(const struct ssa_insn *insn, const struct ssa_figure *sources, uint64_t *results,
-                  uint32_t count);
+void ssa_evaluate(const struct ssa_insn *insn, const struct ssa_contents *sources,
+                  uint64_t *results, uint32_t count);
 
-static inline uint64_t ssa_figure_at(const struct ssa_figure *figure, uint32_t thread)
+static inline uint64_t ssa_contents_at(const struct ssa_contents *contents, uint32_t thread)
 {
-    return figure->varies ? figure->each[thread] : figure->all;
+    return contents->varies ? contents->each[thread] : contents->all;
 }
 
 static inline uint64_t ssa_low_bits(uint64_t bits, uint64_t width)

@@ -68,9 +68,9 @@ void hook_arrival(struct body *body, uint32_t index)
 {
     const struct ptx_insn *insn = &body->ptx->insns[index];
     const struct ssa_program *program = body->at->func->program;
-    if ((program->spec->aids & JIT_AID_LINES) && starts_line(body, index))
+    if ((program->spec->supports & JIT_SUPPORT_DEBUGGER) && starts_line(body, index))
         ssa_insert(body->at, SSA_LINE, 0, 0);
-    if ((program->spec->aids & JIT_AID_TICKS) && may_repeat(program, insn, index))
+    if ((program->spec->supports & JIT_SUPPORT_TIMEOUT) && may_repeat(program, insn, index))
         ssa_insert(body->at, SSA_TICK, 0, 0);
     if (!has_hook(body, JIT_HOOK_FLOW) && !has_hook(body, JIT_HOOK_COUNT))
         return;

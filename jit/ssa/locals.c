@@ -3,7 +3,7 @@
  * every pointer into the frame to end up only as the address of ld.local or st.local. */
 #include "jit/ssa/ssa.h"
 
-enum { WORD = 4, WORD_BITS = 32, ROW_BYTES = WORD * JIT_LANES };
+enum { WORD = 4, WORD_BITS = 32, WARP_WORD_BYTES = WORD * JIT_LANES };
 
 /* What stands for the frame's address. Its low half is zero, which leaves the offset there. No real
  * pointer equals it, and one that steps below it still compares as less, signed or not. */
@@ -68,13 +68,13 @@ static struct ssa_value *with_constant(struct ssa_cursor *at, enum ptx_op op, st
 static struct ssa_value *place_of(struct ssa_cursor *at, struct ssa_value *offset, unsigned bytes)
 {
     offset = ssa_resize(at, offset, WORD_BITS, false);
-    struct ssa_value *row =
+    struct ssa_value *warp_word =
         with_constant(at, OP_MUL_LO, with_constant(at, OP_AND, offset, -(uint64_t)WORD), JIT_LANES);
     struct ssa_value *lane = ssa_simple(at, SSA_SREG, PTX_U32, SREG_LANEID, NULL);
     struct ssa_value *rest = with_constant(at, OP_AND, offset, (bytes > WORD ? bytes : WORD) - 1);
     if (bytes > WORD)
         rest = with_constant(at, OP_MIN, rest, 1);
-    struct ssa_value *index = ssa_binary(at, OP_ADD, ssa_binary(at, OP_ADD, row, rest),
+    struct ssa_value *index = ssa_binary(at, OP_ADD, ssa_binary(at, OP_ADD, warp_word, rest),
                                          with_constant(at, OP_MUL_LO, lane, WORD));
     return ssa_binary(at, OP_ADD, ssa_simple(at, SSA_FRAME, PTX_U64, 0, NULL),
                       ssa_resize(at, index, 64, true));
@@ -106,8 +106,8 @@ static void access_halves(struct ssa_cursor *at, enum ptx_op op, struct ssa_valu
     for (unsigned i = 0; i < 2; i++) {
         if (op == OP_ST)
             halves[i] = ssa_simple(at, SSA_PART, PTX_U32, (uint64_t)i * WORD_BITS, *value);
-        access_word(at, op, with_constant(at, OP_ADD, address, (uint64_t)i * ROW_BYTES), PTX_U32,
-                    &halves[i], 1);
+        access_word(at, op, with_constant(at, OP_ADD, address, (uint64_t)i * WARP_WORD_BYTES),
+                    PTX_U32, &halves[i], 1);
     }
     if (op == OP_LD)
         *value = ssa_pack(at, halves, 2);

@@ -4,11 +4,11 @@
  *     value = cell[t - 1];  ...  cell[t] = value;  __syncthreads();
  *
  * A card's warps leave a barrier together, and so all have read before any writes. Ours run one
- * after another. A rehearsal of the block finds such stores, and leaves alone a tree reduction, a
+ * after another. A dry run of the block finds such stores, and leaves alone a tree reduction, a
  * scan between two buffers and whatever else has no race. A store by which several warps write one
  * cell is not of this kind, and may well be inside a lock. */
+#include "jit/ssa/dry_run.h"
 #include "jit/ssa/races.h"
-#include "jit/ssa/rehearsal.h"
 
 #include <string.h>
 
@@ -22,8 +22,8 @@ struct access {
     int32_t begin, end; /* the range that holds them all */
 };
 
-struct director {
-    struct ssa_rehearsal r;
+struct finder {
+    struct ssa_dry_run run;
     uint8_t *owners; /* by byte: 1 + the warp that the store in hand writes it from, or 0 */
     uint32_t search; /* marks the history that has been seen for that store */
 };
@@ -39,7 +39,7 @@ static bool may_access_shared(const struct ssa_insn *insn)
     return ssa_may_access(insn, PTX_SHARED);
 }
 
-/* ---- Kernels that need no rehearsal ---- */
+/* ---- Kernels that need no dry run ---- */
 
 static bool waits_for_other_warps(const struct ssa_insn *insn)
 {
@@ -81,25 +81,25 @@ static bool is_candidate(const struct ssa_func *func)
     return false;
 }
 
-/* ---- The rehearsal ---- */
+/* ---- The dry run ---- */
 
-static bool watches(const struct ssa_rehearsal *r, const struct ssa_func *func,
+static bool watches(const struct ssa_dry_run *run, const struct ssa_func *func,
                     const struct ssa_insn *insn)
 {
-    (void)r, (void)func;
+    (void)run, (void)func;
     return may_access_shared(insn);
 }
 
-static struct access *record(const struct ssa_rehearsal *r, const struct ssa_insn *insn,
-                             const struct ssa_figure *addresses)
+static struct access *record(const struct ssa_dry_run *run, const struct ssa_insn *insn,
+                             const struct ssa_contents *addresses)
 {
-    struct access *access = ARENA_NEW(r->program->arena, struct access, 1);
-    *access = (struct access){ARENA_NEW(r->program->arena, int32_t, r->cast_size),
+    struct access *access = ARENA_NEW(run->program->arena, struct access, 1);
+    *access = (struct access){ARENA_NEW(run->program->arena, int32_t, run->thread_count),
                               (int32_t)ssa_access_bytes(insn), INT32_MAX, 0};
-    for (uint32_t i = 0; i < r->cast_size; i++) {
-        uint64_t address = ssa_figure_at(addresses, i);
+    for (uint32_t i = 0; i < run->thread_count; i++) {
+        uint64_t address = ssa_contents_at(addresses, i);
         address = insn->ptx->space == PTX_SHARED ? (uint32_t)address : address - SSA_SHARED_BASE;
-        bool counts = ssa_crowd_has(&r->active, i) && address < JIT_SHARED_WINDOW / 2;
+        bool counts = ssa_thread_set_has(&run->active, i) && address < JIT_SHARED_WINDOW / 2;
         int32_t at = access->addresses[i] = counts ? (int32_t)address : NOWHERE;
         if (counts && at < access->begin)
             access->begin = at;
@@ -109,75 +109,77 @@ static struct access *record(const struct ssa_rehearsal *r, const struct ssa_ins
     return access;
 }
 
-static bool is_another_warps(const struct director *d, const struct access *access, uint32_t thread)
+static bool is_another_warps(const struct finder *finder, const struct access *access,
+                             uint32_t thread)
 {
     int32_t at = access->addresses[thread];
     for (int32_t k = 0; at != NOWHERE && k < access->bytes; k++)
-        if (d->owners[at + k] && d->owners[at + k] != 1 + thread / JIT_LANES)
+        if (finder->owners[at + k] && finder->owners[at + k] != 1 + thread / JIT_LANES)
             return true;
     return false;
 }
 
 /* Returns false if two warps write one cell. */
-static bool note_owners(struct director *d, const struct access *store)
+static bool note_owners(struct finder *finder, const struct access *store)
 {
-    for (uint32_t i = 0; i < d->r.cast_size; i++) {
-        if (is_another_warps(d, store, i))
+    for (uint32_t i = 0; i < finder->run.thread_count; i++) {
+        if (is_another_warps(finder, store, i))
             return false;
         if (store->addresses[i] != NOWHERE)
-            memset(d->owners + store->addresses[i], (int)(1 + i / JIT_LANES), (size_t)store->bytes);
+            memset(finder->owners + store->addresses[i], (int)(1 + i / JIT_LANES),
+                   (size_t)store->bytes);
     }
     return true;
 }
 
-static bool reads_from_others(struct director *d, const struct access *load,
+static bool reads_from_others(struct finder *finder, const struct access *load,
                               const struct access *store)
 {
     if (load->end <= store->begin || store->end <= load->begin)
         return false;
-    d->r.budget -= d->r.cast_size;
-    for (uint32_t i = 0; i < d->r.cast_size; i++)
-        if (is_another_warps(d, load, i))
+    finder->run.budget -= finder->run.thread_count;
+    for (uint32_t i = 0; i < finder->run.thread_count; i++)
+        if (is_another_warps(finder, load, i))
             return true;
     return false;
 }
 
 /* A long stretch without barriers has many pairs of accesses, so an overdrawn budget ends this. */
-static bool others_have_read(struct director *d, struct ssa_history *history,
+static bool others_have_read(struct finder *finder, struct ssa_history *history,
                              const struct access *store)
 {
-    for (; history && history->mark != d->search && d->r.budget-- > -BUDGET;
+    for (; history && history->mark != finder->search && finder->run.budget-- > -BUDGET;
          history = history->earlier[0]) {
-        history->mark = d->search;
-        if (history->event ? reads_from_others(d, history->event, store)
-                           : others_have_read(d, history->earlier[1], store))
+        history->mark = finder->search;
+        if (history->event ? reads_from_others(finder, history->event, store)
+                           : others_have_read(finder, history->earlier[1], store))
             return true;
     }
     return false;
 }
 
-static bool must_give_way(struct director *d, const struct access *store)
+static bool must_give_way(struct finder *finder, const struct access *store)
 {
-    d->search++;
-    bool must = note_owners(d, store) && others_have_read(d, d->r.history, store);
+    finder->search++;
+    bool must = note_owners(finder, store) && others_have_read(finder, finder->run.history, store);
     if (store->end)
-        memset(d->owners + store->begin, 0, (size_t)(store->end - store->begin));
+        memset(finder->owners + store->begin, 0, (size_t)(store->end - store->begin));
     return must;
 }
 
-static void perform(struct ssa_rehearsal *r, struct ssa_func *func, struct ssa_insn *insn,
-                    const struct ssa_figure *addresses)
+static void visit(struct ssa_dry_run *run, struct ssa_func *func, struct ssa_insn *insn,
+                  const struct ssa_contents *addresses)
 {
     if (!addresses) {
-        r->history = waits_for_other_warps(insn) ? NULL : r->history;
+        run->history = waits_for_other_warps(insn) ? NULL : run->history;
     } else if (ssa_is_load(insn)) {
-        struct ssa_history *latest = ARENA_NEW(r->program->arena, struct ssa_history, 1);
+        struct ssa_history *latest = ARENA_NEW(run->program->arena, struct ssa_history, 1);
         *latest =
-            (struct ssa_history){.event = record(r, insn, addresses), .earlier = {r->history}};
-        r->history = latest;
-    } else if (r->history && must_give_way((struct director *)r, record(r, insn, addresses))) {
+            (struct ssa_history){.event = record(run, insn, addresses), .earlier = {run->history}};
+        run->history = latest;
+    } else if (run->history && must_give_way((struct finder *)run, record(run, insn, addresses))) {
         ssa_call_routine(ssa_before(func, insn), routine, NULL, 0);
-        r->history = NULL;
+        run->history = NULL;
     }
 }
 
@@ -194,36 +196,37 @@ static void number_places(const struct ssa_program *program)
 
 /* An input may be a size or a distance. So all are first as large as the block, and then each in
  * turn is 1. */
-static void rehearse_block(struct ssa_program *program)
+static void dry_run_block(struct ssa_program *program)
 {
-    uint32_t threads = ssa_block_threads(program);
-    struct ssa_actor *cast = ARENA_NEW(program->arena, struct ssa_actor, threads);
-    for (uint32_t i = 0; i < threads; i++)
-        cast[i].thread = i;
-    struct director d = {.r = {.program = program,
-                               .cast = cast,
-                               .cast_size = threads,
-                               .most_rounds = MOST_ROUNDS,
-                               .sample = threads,
-                               .budget = BUDGET,
-                               .watches = watches,
-                               .perform = perform},
-                         .owners = ARENA_NEW(program->arena, uint8_t, JIT_SHARED_WINDOW)};
-    for (; d.r.small_input <= d.r.input_count && d.r.budget > -BUDGET; d.r.small_input++)
-        ssa_rehearse(&d.r);
+    uint32_t block_size = ssa_block_threads(program);
+    struct ssa_thread *threads = ARENA_NEW(program->arena, struct ssa_thread, block_size);
+    for (uint32_t i = 0; i < block_size; i++)
+        threads[i].index = i;
+    struct finder finder = {.run = {.program = program,
+                                    .threads = threads,
+                                    .thread_count = block_size,
+                                    .most_rounds = MOST_ROUNDS,
+                                    .sample = block_size,
+                                    .budget = BUDGET,
+                                    .watches = watches,
+                                    .visit = visit},
+                            .owners = ARENA_NEW(program->arena, uint8_t, JIT_SHARED_WINDOW)};
+    for (; finder.run.small_input <= finder.run.input_count && finder.run.budget > -BUDGET;
+         finder.run.small_input++)
+        ssa_execute_dry_run(&finder.run);
 }
 
 void ssa_order_neighbours(struct ssa_program *program)
 {
-    uint32_t threads = ssa_block_threads(program);
-    if (program->straight || !program->kernel->shared_count || threads <= JIT_LANES ||
-        threads > SSA_LARGEST_CAST || ssa_switched_off(program, DEBUG_NO_GIVING_WAY))
+    uint32_t block_size = ssa_block_threads(program);
+    if (program->straight || !program->kernel->shared_count || block_size <= JIT_LANES ||
+        block_size > SSA_MOST_DRY_THREADS || ssa_switched_off(program, DEBUG_NO_GIVING_WAY))
         return;
     bool has_candidate = false;
     for (uint32_t i = 0; i < program->func_count && !has_candidate; i++)
         has_candidate = is_candidate(program->funcs[i]);
     if (!has_candidate)
         return;
-    rehearse_block(program);
+    dry_run_block(program);
     number_places(program);
 }

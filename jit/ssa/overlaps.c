@@ -3,17 +3,17 @@
  * together read long before any of them writes. A launch with such a pair equal therefore gets code
  * of its own, which waits before it stores; see emu/exec/wave.c.
  *
- * A few blocks are rehearsed with all parameters equal. `y[i] += x[i]`, or a row that one block
+ * A few blocks get a dry run with all parameters equal. `y[i] += x[i]`, or a row that one block
  * reads and then rewrites, shows no overlap, and so costs nothing when it runs in place. */
+#include "jit/ssa/dry_run.h"
 #include "jit/ssa/races.h"
-#include "jit/ssa/rehearsal.h"
 
 #include <stdlib.h>
 
 enum { BUDGET = 1 << 18, MOST_ROUNDS = 4, GRID_SIZE = 4 };
 /* The blocks that take part are a row along x, and the first one's neighbours along y and z. Their
  * first and last warps stand for them. */
-enum { NEXT_IN_Y = GRID_SIZE, NEXT_IN_Z, BLOCK_COUNT, BLOCK_ACTORS = 2 * JIT_LANES };
+enum { NEXT_IN_Y = GRID_SIZE, NEXT_IN_Z, BLOCK_COUNT, BLOCK_THREADS = 2 * JIT_LANES };
 
 struct span {
     uint64_t begin, end;
@@ -29,8 +29,8 @@ struct footprint {
     struct spans loads[BLOCK_COUNT], stores[BLOCK_COUNT];
 };
 
-struct director {
-    struct ssa_rehearsal r;
+struct finder {
+    struct ssa_dry_run run;
     const struct ssa_origins *origins;
     struct footprint *footprints; /* by origin */
     uint64_t flags;
@@ -46,10 +46,10 @@ static uint64_t parameters_behind(const struct ssa_origins *origins, const struc
 
 /* ---- Footprints ---- */
 
-static bool watches(const struct ssa_rehearsal *r, const struct ssa_func *func,
+static bool watches(const struct ssa_dry_run *run, const struct ssa_func *func,
                     const struct ssa_insn *insn)
 {
-    return parameters_behind(((const struct director *)r)->origins, func, insn);
+    return parameters_behind(((const struct finder *)run)->origins, func, insn);
 }
 
 static void add_span(struct arena *arena, struct spans *spans, struct span span)
@@ -61,18 +61,18 @@ static void add_span(struct arena *arena, struct spans *spans, struct span span)
         last->end = span.end;
 }
 
-static void perform(struct ssa_rehearsal *r, struct ssa_func *func, struct ssa_insn *insn,
-                    const struct ssa_figure *addresses)
+static void visit(struct ssa_dry_run *run, struct ssa_func *func, struct ssa_insn *insn,
+                  const struct ssa_contents *addresses)
 {
-    const struct director *d = (struct director *)r;
-    for (uint64_t set = parameters_behind(d->origins, func, insn); set; set &= set - 1) {
-        struct footprint *footprint = &d->footprints[__builtin_ctzll(set)];
+    const struct finder *finder = (struct finder *)run;
+    for (uint64_t set = parameters_behind(finder->origins, func, insn); set; set &= set - 1) {
+        struct footprint *footprint = &finder->footprints[__builtin_ctzll(set)];
         struct spans *spans = ssa_is_load(insn) ? footprint->loads : footprint->stores;
         uint32_t bytes = ssa_access_bytes(insn);
-        for (uint32_t i = 0; i < r->cast_size; i++) {
-            uint64_t address = ssa_figure_at(addresses, i);
-            if (ssa_crowd_has(&r->active, i) && address != SSA_UNKNOWN)
-                add_span(r->program->arena, &spans[i / BLOCK_ACTORS],
+        for (uint32_t i = 0; i < run->thread_count; i++) {
+            uint64_t address = ssa_contents_at(addresses, i);
+            if (ssa_thread_set_has(&run->active, i) && address != SSA_UNKNOWN)
+                add_span(run->program->arena, &spans[i / BLOCK_THREADS],
                          (struct span){address, address + bytes});
         }
     }
@@ -167,59 +167,59 @@ static uint64_t find_flags(const struct ssa_program *program, const struct ssa_o
     return flags;
 }
 
-static void rehearse_with(struct director *d, uint64_t sample)
+static void dry_run_with(struct finder *finder, uint64_t sample)
 {
-    const struct ssa_origins *origins = d->origins;
-    d->footprints = ARENA_NEW(d->r.program->arena, struct footprint, origins->count);
-    d->r.sample = sample;
-    d->r.budget = BUDGET;
-    ssa_rehearse(&d->r);
+    const struct ssa_origins *origins = finder->origins;
+    finder->footprints = ARENA_NEW(finder->run.program->arena, struct footprint, origins->count);
+    finder->run.sample = sample;
+    finder->run.budget = BUDGET;
+    ssa_execute_dry_run(&finder->run);
     for (uint32_t i = 0; i < origins->count; i++) {
-        sort_spans(d->footprints[i].loads);
-        sort_spans(d->footprints[i].stores);
+        sort_spans(finder->footprints[i].loads);
+        sort_spans(finder->footprints[i].stores);
     }
     for (uint32_t out = 0; out < origins->count; out++) {
         for (uint32_t in = 0; in < origins->count; in++) {
-            if (in == out || (d->flags & ~(UINT64_C(1) << in)))
+            if (in == out || (finder->flags & ~(UINT64_C(1) << in)))
                 continue;
-            uint32_t axes = axes_of_overlap(&d->footprints[in], &d->footprints[out]);
-            note_overlap(&d->r.program->overlaps,
+            uint32_t axes = axes_of_overlap(&finder->footprints[in], &finder->footprints[out]);
+            note_overlap(&finder->run.program->overlaps,
                          (struct jit_overlap){origins->words[in], origins->words[out], axes});
         }
     }
 }
 
-static struct ssa_actor actor_at(uint32_t index, uint32_t threads)
+static struct ssa_thread thread_at(uint32_t index, uint32_t block_size)
 {
-    uint32_t block = index / BLOCK_ACTORS;
-    uint32_t first = index % BLOCK_ACTORS < JIT_LANES ? 0 : (threads - 1) & -JIT_LANES;
+    uint32_t block = index / BLOCK_THREADS;
+    uint32_t first = index % BLOCK_THREADS < JIT_LANES ? 0 : (block_size - 1) & -JIT_LANES;
     uint32_t thread = first + index % JIT_LANES;
-    return (struct ssa_actor){
-        thread < threads ? thread : threads - 1,
+    return (struct ssa_thread){
+        thread < block_size ? thread : block_size - 1,
         {block < GRID_SIZE ? block : 0, block == NEXT_IN_Y, block == NEXT_IN_Z}};
 }
 
-/* With sizes of two blocks, an index that counts from the end stays among the rehearsed ones. The
- * larger sample leaves work for all of them where a thread takes many items. */
+/* With sizes of two blocks, an index that counts from the end stays among the blocks of the dry
+ * run. The larger sample leaves work for all of them where a thread takes many items. */
 void ssa_find_overlaps(struct ssa_program *program, const struct ssa_origins *origins)
 {
     if (origins->count < 2 || ssa_switched_off(program, DEBUG_NO_WAVES))
         return;
-    uint64_t threads = ssa_block_threads(program);
-    struct ssa_actor cast[BLOCK_COUNT * BLOCK_ACTORS];
-    for (uint32_t i = 0; i < COUNT_OF(cast); i++)
-        cast[i] = actor_at(i, (uint32_t)threads);
-    struct director d = {.r = {.program = program,
-                               .cast = cast,
-                               .cast_size = COUNT_OF(cast),
-                               .grid_size = GRID_SIZE,
-                               .most_rounds = MOST_ROUNDS,
-                               .watches = watches,
-                               .perform = perform},
-                         .origins = origins,
-                         .flags = find_flags(program, origins)};
-    rehearse_with(&d, 2 * threads);
-    rehearse_with(&d, 64 * (threads < JIT_LANES ? JIT_LANES : threads));
+    uint64_t block_size = ssa_block_threads(program);
+    struct ssa_thread threads[BLOCK_COUNT * BLOCK_THREADS];
+    for (uint32_t i = 0; i < COUNT_OF(threads); i++)
+        threads[i] = thread_at(i, (uint32_t)block_size);
+    struct finder finder = {.run = {.program = program,
+                                    .threads = threads,
+                                    .thread_count = COUNT_OF(threads),
+                                    .grid_size = GRID_SIZE,
+                                    .most_rounds = MOST_ROUNDS,
+                                    .watches = watches,
+                                    .visit = visit},
+                            .origins = origins,
+                            .flags = find_flags(program, origins)};
+    dry_run_with(&finder, 2 * block_size);
+    dry_run_with(&finder, 64 * (block_size < JIT_LANES ? JIT_LANES : block_size));
 }
 
 /* ---- The code for a launch that has such a pair equal ---- */

@@ -53,7 +53,7 @@ void ssa_build(struct ssa_program *program)
     ssa_add_polls(program);
     validate_all(program, "adding polls");
     ssa_analyze_lanes(program);
-    if (!program->spec->shuffle)
+    if (!program->spec->branch_order)
         settle_races(program);
     ssa_name_convergence(program);
     validate_all(program, "naming convergence");
@@ -62,8 +62,8 @@ void ssa_build(struct ssa_program *program)
         ssa_analyze_lanes(program);
     validate_all(program, "analyzing lanes");
     for (uint32_t i = 0; i < program->func_count; i++)
-        ssa_join_rows(program->funcs[i]);
-    validate_all(program, "joining rows");
+        ssa_join_fields(program->funcs[i]);
+    validate_all(program, "joining fields");
     for (uint32_t i = 0; i < program->func_count && (program->spec->hooks & JIT_HOOK_USES); i++)
         ssa_describe_uses(program->funcs[i]);
     if (debug_enabled_for(DEBUG_IR, program->kernel->entry->name))

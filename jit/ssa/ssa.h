@@ -63,7 +63,7 @@ struct ssa_insn {
     struct ssa_use *src;
     struct ssa_value **dst;
     uint32_t src_count, dst_count;
-    bool is_row; /* an access of several items that needs only one item's alignment */
+    bool joins_fields; /* an access of several items that needs only one item's alignment */
     struct ssa_bb *bb;
     struct ssa_insn *prev, *next;
 };
@@ -317,9 +317,9 @@ void ssa_narrow_loads(struct ssa_func *func);
 void ssa_add_polls(struct ssa_program *program);
 /* lanes.c */
 void ssa_analyze_lanes(struct ssa_program *program);
-/* serial.c and rows.c, which need its results */
+/* serial.c and fields.c, which need its results */
 bool ssa_is_better_serial(const struct ssa_program *program);
-void ssa_join_rows(struct ssa_func *func);
+void ssa_join_fields(struct ssa_func *func);
 /* convergence.c */
 void ssa_name_convergence(struct ssa_program *program);
 /* uses.c: sets the `imm` of each PTX instruction to the flags of its accesses. */

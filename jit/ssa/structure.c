@@ -55,13 +55,13 @@ static void shorten_edges(struct ssa_bb *bb, const bool *written)
     }
 }
 
-/* Whether a shuffled schedule runs the other side of the block's branch first. Two shuffles in a
- * row differ at every branch. */
+/* Whether a random schedule runs the other side of the block's branch first. Consecutive
+ * branch orders differ at every branch. */
 static uint32_t flips(const struct ssa_func *func, const struct ssa_bb *bb)
 {
-    uint32_t shuffle = func->program->spec->shuffle;
-    uint64_t lot = ((uint64_t)bb->id + 1) * 0x9e3779b97f4a7c15U * ((shuffle - 1) | 1);
-    return shuffle && bb->succ_count == 2 ? (uint32_t)(lot >> 63 ^ shuffle) & 1 : 0;
+    uint32_t order = func->program->spec->branch_order;
+    uint64_t hash = ((uint64_t)bb->id + 1) * 0x9e3779b97f4a7c15U * ((order - 1) | 1);
+    return order && bb->succ_count == 2 ? (uint32_t)(hash >> 63 ^ order) & 1 : 0;
 }
 
 static void visit(struct ssa_func *func, struct ssa_bb *bb, bool *seen, struct bbs *postorder)

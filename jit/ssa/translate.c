@@ -281,7 +281,8 @@ static bool may_run_in_all_lanes(const struct body *body, const struct ptx_insn 
         is_cheap |= insn->op == cheap[i];
     return is_cheap && insn->operands[0].kind == PTX_OPERAND_REG && insn->types[0] != PTX_PRED &&
            !ptx_has(insn, MOD_CC) && !program->spec->hooks &&
-           !(program->spec->aids & JIT_AID_LINES) && !ssa_switched_off(program, DEBUG_NO_SIMPLIFY);
+           !(program->spec->supports & JIT_SUPPORT_DEBUGGER) &&
+           !ssa_switched_off(program, DEBUG_NO_SIMPLIFY);
 }
 
 static void translate_as_selection(struct body *body, const struct ptx_insn *insn)

@@ -13,7 +13,7 @@ struct callee {
     struct ssa_func *func; /* once something calls it without inlining it */
 };
 
-/* Where a local or param variable lives. A param variable is a row of 32-bit registers, so that
+/* Where a local or param variable lives. A param variable is an array of 32-bit registers, so that
  * arguments keep their lane shapes, unless its address is taken. */
 struct binding {
     struct ssa_register **words; /* NULL if it is in the frame */
@@ -32,7 +32,7 @@ struct body {
     uint32_t frame_end;
 };
 
-/* A row of values that grows. */
+/* An array of values that grows. */
 struct values {
     struct ssa_value **items;
     uint32_t count;

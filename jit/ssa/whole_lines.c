@@ -126,9 +126,9 @@ static bool may_meet_others(const struct habits *habits, uint64_t origins,
     const struct ptx_insn *ptx = access->ptx;
     if (ptx->order || ptx_has(ptx, MOD_CV) || ssa_is_op(access, OP_ATOM_EXCH))
         return true;
-    uint64_t rivals = ssa_is_load(access) ? habits->written : habits->read;
+    uint64_t conflicting = ssa_is_load(access) ? habits->written : habits->read;
     return habits->locks && habits->fences && !ptx_has(ptx, MOD_NC) &&
-           ((origins & rivals) || ((origins | rivals) & SSA_OTHER_ORIGIN));
+           ((origins & conflicting) || ((origins | conflicting) & SSA_OTHER_ORIGIN));
 }
 
 /* ---- Rewriting ---- */

@@ -10,7 +10,7 @@ bool blas_may_access_scalars(const struct blas_call *call)
         if (argument->kind == ARGUMENT_SCALAR) {
             const struct scalar *scalar = &call->scalars[argument->slot];
             struct matrix values = {(char *)scalar->source, scalar->type, argument->length, 1, 1};
-            if (!job_may_access_matrix(&call->job, "a scalar", &values, READS))
+            if (!lib_op_may_access_matrix(&call->op, "a scalar", &values, READS))
                 return false;
         } else if (argument->kind == ARGUMENT_RESULT) {
             enum number_type type =
@@ -18,7 +18,7 @@ bool blas_may_access_scalars(const struct blas_call *call)
             if (argument->is_index)
                 type = call->interface == SIZES_64 ? R_64F : R_32I; /* of the same size */
             struct matrix values = {call->pointers[argument->slot], type, argument->length, 1, 1};
-            if (!job_may_access_matrix(&call->job, "a result", &values, WRITES))
+            if (!lib_op_may_access_matrix(&call->op, "a result", &values, WRITES))
                 return false;
         }
     }
@@ -53,11 +53,11 @@ bool blas_find_member(const struct blas_call *batch, const struct argument *argu
     }
     if (batch->routine->traits & LISTS) {
         char *const *entry = (char *const *)member->data + batch->member;
-        if (!job_may_access(&batch->job, "an array of pointers", entry, 1, sizeof(*entry), READS))
+        if (!lib_op_may_access(&batch->op, "an array of pointers", entry, 1, sizeof(*entry), READS))
             return false;
         member->data = *entry;
     } else {
         member->data += (size_t)batch->member * operand->stride * number_size(member->type);
     }
-    return job_may_access_matrix(&batch->job, names[argument->slot], member, argument->access);
+    return lib_op_may_access_matrix(&batch->op, names[argument->slot], member, argument->access);
 }

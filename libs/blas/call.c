@@ -100,9 +100,9 @@ static bool run_member(const struct blas_call *batch)
     return done;
 }
 
-static bool run_batch(const struct job *job)
+static bool run_batch(const struct lib_op *op)
 {
-    struct blas_call call = *(const struct blas_call *)job;
+    struct blas_call call = *(const struct blas_call *)op;
     if (!blas_may_access_scalars(&call))
         return false;
     load_scalars(&call);
@@ -119,20 +119,20 @@ static bool run_batch(const struct job *job)
 /* cuBLAS learns of a fault when it copies the result to the host. */
 static int run_for_host(const struct blas_call *call)
 {
-    if (job_run_in_turn(&call->job))
+    if (lib_op_run_in_turn(&call->op))
         return BLAS_SUCCESS;
-    return call->job.graph ? BLAS_EXECUTION_FAILED : BLAS_MAPPING_ERROR;
+    return call->op.graph ? BLAS_EXECUTION_FAILED : BLAS_MAPPING_ERROR;
 }
 
 static int dispatch(struct blas_call *call)
 {
     if (call->interface == XT)
-        return cudaDeviceSynchronize() == cudaSuccess && job_run(&call->job)
+        return cudaDeviceSynchronize() == cudaSuccess && lib_op_run(&call->op)
                    ? BLAS_SUCCESS
                    : BLAS_EXECUTION_FAILED;
     if (call->pointers[POINTER_RESULT] && !call->scalars_on_device)
         return run_for_host(call);
-    return job_submit_copy(&call->job, sizeof(*call)) ? BLAS_SUCCESS : BLAS_EXECUTION_FAILED;
+    return lib_op_submit_copy(&call->op, sizeof(*call)) ? BLAS_SUCCESS : BLAS_EXECUTION_FAILED;
 }
 
 int blas_enter(const struct blas_entry *entry, const struct blas_handle *handle, va_list list)
@@ -140,13 +140,13 @@ int blas_enter(const struct blas_entry *entry, const struct blas_handle *handle,
     if (!handle)
         return stand_in_refuse(BLAS_NOT_INITIALIZED, entry->name, "the handle is NULL");
     struct blas_call call = {
-        .job = {.name = entry->name, .run = run_batch, .on_host = entry->interface == XT},
+        .op = {.name = entry->name, .run = run_batch, .on_host = entry->interface == XT},
         .routine = entry->routine,
         .interface = entry->interface,
         .scalars_on_device = handle->pointer_mode == POINTER_MODE_DEVICE,
     };
     blas_read_arguments(&call, entry, list);
-    if (!job_choose_stream(&call.job, handle->stream))
+    if (!lib_op_choose_stream(&call.op, handle->stream))
         return BLAS_EXECUTION_FAILED;
     int status = blas_check(&call);
     if (status)
@@ -154,8 +154,8 @@ int blas_enter(const struct blas_entry *entry, const struct blas_handle *handle,
     if (!call.pointers[POINTER_RESULT] &&
         !(call.sizes[SIZE_M] && call.sizes[SIZE_N] && call.sizes[SIZE_BATCH]))
         return BLAS_SUCCESS;
-    if (call.routine->family->pattern &&
-        !(call.function = openblas_find(call.routine->family, call.type)))
+    if (call.routine->fortran->pattern &&
+        !(call.function = openblas_find(call.routine->fortran, call.type)))
         return stand_in_report(BLAS_NOT_SUPPORTED, "%s is not supported without it", entry->name);
     if (!call.scalars_on_device)
         load_scalars(&call);

@@ -9,12 +9,12 @@
 
 static int invalid(const struct blas_call *call, const char *reason)
 {
-    return stand_in_refuse(BLAS_INVALID_VALUE, call->job.name, reason);
+    return stand_in_refuse(BLAS_INVALID_VALUE, call->op.name, reason);
 }
 
 static int bad_types(const struct blas_call *call)
 {
-    return stand_in_refuse(BLAS_NOT_SUPPORTED, call->job.name, "these types do not go together");
+    return stand_in_refuse(BLAS_NOT_SUPPORTED, call->op.name, "these types do not go together");
 }
 
 static bool lies_in_words(const struct operand *bytes)
@@ -39,7 +39,7 @@ static int settle_product_types(struct blas_call *call)
         (algorithm > 115 && algorithm != 999))
         return invalid(call, "unknown algorithm");
     if (accumulator == R_32I && !(lies_in_words(&operands[A]) && lies_in_words(&operands[B])))
-        return stand_in_refuse(BLAS_NOT_SUPPORTED, call->job.name,
+        return stand_in_refuse(BLAS_NOT_SUPPORTED, call->op.name,
                                "int8 factors and their steps must be aligned to 4 bytes");
     call->scalars[SCALAR_ALPHA].type = call->scalars[SCALAR_BETA].type = scale;
     call->type = number_working_type(scale);
@@ -123,7 +123,7 @@ static void derive_sizes(struct blas_call *call)
 static int too_large(const struct blas_call *call)
 {
     return stand_in_report(BLAS_NOT_SUPPORTED, "%s: sizes and steps above %d are not supported",
-                           call->job.name, INT_MAX);
+                           call->op.name, INT_MAX);
 }
 
 static int check_plain_argument(struct blas_call *call, const struct argument *argument)

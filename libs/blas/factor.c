@@ -20,10 +20,11 @@ static void set_info(const struct blas_call *call, int info)
 static bool may_access_outputs(const struct blas_call *call, enum access of_pivots)
 {
     const int *infos = call->pointers[POINTER_INFO], *pivots = pivots_of(call);
-    const struct job *job = &call->job;
-    return (!infos || job_may_access(job, "info", infos + call->member, 1, sizeof(int), WRITES)) &&
-           (!pivots ||
-            job_may_access(job, "the pivots", pivots, call->sizes[SIZE_N], sizeof(int), of_pivots));
+    const struct lib_op *op = &call->op;
+    return (!infos ||
+            lib_op_may_access(op, "info", infos + call->member, 1, sizeof(int), WRITES)) &&
+           (!pivots || lib_op_may_access(op, "the pivots", pivots, call->sizes[SIZE_N], sizeof(int),
+                                         of_pivots));
 }
 
 /* Brings the element of column k with the largest modulus up to the diagonal, and returns its row.
@@ -85,8 +86,8 @@ static bool check_pivots(const struct blas_call *call)
     const int *pivots = pivots_of(call);
     for (int64_t i = 0; pivots && i < call->sizes[SIZE_N]; i++) {
         if (pivots[i] < 1 || pivots[i] > call->sizes[SIZE_N]) {
-            hw_message("%s: the pivot %d is not a row of the matrix", call->job.name, pivots[i]);
-            return job_fail(FAULT_ILLEGAL_ADDRESS);
+            hw_message("%s: the pivot %d is not a row of the matrix", call->op.name, pivots[i]);
+            return lib_op_fail(FAULT_ILLEGAL_ADDRESS);
         }
     }
     return true;
@@ -217,7 +218,7 @@ static int give_verdict(const struct blas_call *call, int status)
 static int check_matinv(const struct blas_call *call, int status)
 {
     if (!status && call->sizes[SIZE_N] > LARGEST_MATINV)
-        return stand_in_refuse(BLAS_INVALID_VALUE, call->job.name, "n is above 32");
+        return stand_in_refuse(BLAS_INVALID_VALUE, call->op.name, "n is above 32");
     return give_verdict(call, status);
 }
 
@@ -226,7 +227,7 @@ static int check_gels(const struct blas_call *call, int status)
     status = give_verdict(call, status);
     if (!status &&
         (call->sizes[SIZE_M] < call->sizes[SIZE_N] || call->choices[CHOICE_TRANSA] != OP_N))
-        return stand_in_refuse(BLAS_NOT_SUPPORTED, call->job.name, "A is wide or transposed");
+        return stand_in_refuse(BLAS_NOT_SUPPORTED, call->op.name, "A is wide or transposed");
     return status;
 }
 

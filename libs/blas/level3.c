@@ -104,7 +104,7 @@ static int check_geam(const struct blas_call *call, int status)
 {
     if (!status &&
         (overlaps_badly(call, A, CHOICE_TRANSA) || overlaps_badly(call, B, CHOICE_TRANSB)))
-        return stand_in_refuse(BLAS_INVALID_VALUE, call->job.name,
+        return stand_in_refuse(BLAS_INVALID_VALUE, call->op.name,
                                "C is an operand of another layout");
     return status;
 }

@@ -1,7 +1,7 @@
 #include "libs/blas/openblas.h"
 
 #include "base/debug.h"
-#include "libs/common/job.h"
+#include "libs/common/lib_op.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -98,17 +98,17 @@ static void spell(char *name, const char *pattern, enum number_type type)
     name[1] = '\0';
 }
 
-void *openblas_find(struct fortran_family *family, enum number_type type)
+void *openblas_find(struct fortran_routine *fortran, enum number_type type)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
-    if (library && !family->found[type]) {
+    if (library && !fortran->found[type]) {
         char name[16];
-        spell(name, family->pattern, type);
-        if (!(family->found[type] = dlsym(library, name)))
+        spell(name, fortran->pattern, type);
+        if (!(fortran->found[type] = dlsym(library, name)))
             hw_message("this build of OpenBLAS has no %s", name);
     }
-    return family->found[type];
+    return fortran->found[type];
 }
 
 #define FOUR_TIMES(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
@@ -121,7 +121,7 @@ void openblas_call(void *function, const struct fortran_arguments *arguments)
     is_calling = true;
     pthread_rwlock_rdlock(&calls);
     if (is_closed)
-        job_fail(FAULT_UNLOADING);
+        lib_op_fail(FAULT_UNLOADING);
     else
         ((routine *)function)(FOUR_FROM(0), FOUR_FROM(4), FOUR_FROM(8), FOUR_FROM(12));
     pthread_rwlock_unlock(&calls);

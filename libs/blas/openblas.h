@@ -7,7 +7,7 @@
 
 /* In the pattern of a name, `?` is the precision's letter. For complex types only, `#` is the
  * letter of the real type. So "?#rot" is srot or zdrot. */
-struct fortran_family {
+struct fortran_routine {
     const char *pattern;
     void *_Atomic found[C_64F + 1];
 };
@@ -17,7 +17,7 @@ struct fortran_family {
 void openblas_watch_exit(void);
 
 /* Loads OpenBLAS if need be. NULL, with a message, if it or the function is not there. */
-void *openblas_find(struct fortran_family *family, enum number_type type);
+void *openblas_find(struct fortran_routine *fortran, enum number_type type);
 
 /* More than any routine takes. The spare ones are where LAPACK expects its strings' lengths, which
  * it does not read. */
@@ -26,7 +26,7 @@ struct fortran_arguments {
     const void *items[FORTRAN_ARGUMENT_COUNT];
 };
 
-/* For a running job, which fails instead if the process is exiting. */
+/* For a running operation, which fails instead if the process is exiting. */
 void openblas_call(void *function, const struct fortran_arguments *arguments);
 #define FORTRAN(function, ...) openblas_call(function, &(struct fortran_arguments){{__VA_ARGS__}})
 #define BY_ADDRESS(integer) (&(int){(int)(integer)})

@@ -7,7 +7,7 @@
 #include "libs/blas/handle.h"
 #include "libs/blas/openblas.h"
 #include "libs/blas/status.h"
-#include "libs/common/job.h"
+#include "libs/common/lib_op.h"
 
 #include <stdarg.h>
 
@@ -73,7 +73,7 @@ enum interface {
 };
 
 struct blas_call {
-    struct job job;
+    struct lib_op op;
     const struct routine *routine;
     enum interface interface;
     bool scalars_on_device;
@@ -137,7 +137,7 @@ enum routine_trait {
 };
 
 struct routine {
-    struct fortran_family *family; /* its pattern is NULL if `run` needs nothing of OpenBLAS */
+    struct fortran_routine *fortran; /* its pattern is NULL if `run` needs nothing of OpenBLAS */
     /* Does one member of the batch. Operands and scalars have the working type. False after
      * a fault, or if memory ran out. */
     bool (*run)(const struct blas_call *call);

@@ -53,10 +53,10 @@
 #define COMPUTE_TYPE   ARGUMENT(COMPUTE_TYPE)
 #define ALGORITHM      ARGUMENT(ALGORITHM)
 
-/* Defines routine_ID. `pattern` is that of struct fortran_family. */
+/* Defines routine_ID. `pattern` is that of struct fortran_routine. */
 #define CHECKED_ROUTINE(id, pattern_, run, check, traits, ...)              \
-    static struct fortran_family family_##id = {.pattern = (pattern_)};     \
-    static const struct routine routine_##id = {&family_##id, run, check, traits, {__VA_ARGS__}};
+    static struct fortran_routine fortran_##id = {.pattern = (pattern_)};     \
+    static const struct routine routine_##id = {&fortran_##id, run, check, traits, {__VA_ARGS__}};
 #define OWN_ROUTINE(id, pattern, run, traits, ...) \
     CHECKED_ROUTINE(id, pattern, run, NULL, traits, __VA_ARGS__)
 /* One that OpenBLAS has under the same arguments. */

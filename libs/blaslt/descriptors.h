@@ -4,7 +4,7 @@
 #define HOSTWARP_LIBS_BLASLT_DESCRIPTORS_H
 
 #include "libs/blas/status.h"
-#include "libs/common/job.h"
+#include "libs/common/lib_op.h"
 #include "libs/common/number.h"
 
 enum { OP_N, OP_T, OP_C };
@@ -81,8 +81,8 @@ int view_make(struct view *view, const char *function, const void *data,
               const struct layout *layout, int operation);
 /* One of the batch as it lies in memory, column-major. */
 struct matrix view_member(const struct view *view, int64_t member);
-/* As job_may_access, for one of the batch. A view without data is not accessed. */
-bool view_may_be_accessed(const struct view *view, int64_t member, const struct job *job,
+/* As lib_op_may_access, for one of the batch. A view without data is not accessed. */
+bool view_may_be_accessed(const struct view *view, int64_t member, const struct lib_op *op,
                           const char *what, enum access access);
 
 static inline double complex view_get(const struct view *view, const struct matrix *member,

@@ -48,8 +48,8 @@ static bool may_access_scales(const struct matmul *matmul)
         {desc->aux_largest, WRITES},
     };
     for (size_t i = 0; i < COUNT_OF(scales); i++) {
-        if (scales[i].address && !job_may_access(&matmul->job, "a scale", scales[i].address, 1,
-                                                 sizeof(float), scales[i].access))
+        if (scales[i].address && !lib_op_may_access(&matmul->op, "a scale", scales[i].address, 1,
+                                                    sizeof(float), scales[i].access))
             return false;
     }
     return true;
@@ -64,7 +64,7 @@ static bool may_access_factor(const struct matmul *matmul, const struct factor *
         values.rows = matmul->d.rows;
     }
     return !factor->on_device ||
-           job_may_access_matrix(&matmul->job, "alpha or beta", &values, READS);
+           lib_op_may_access_matrix(&matmul->op, "alpha or beta", &values, READS);
 }
 
 static bool may_access_bias(const struct matmul *matmul, int64_t member)
@@ -73,8 +73,8 @@ static bool may_access_bias(const struct matmul *matmul, int64_t member)
     int64_t length = desc->epilogue & EPILOGUE_BGRADB ? matmul->d.columns : matmul->d.rows;
     struct matrix bias = {desc->bias, desc->bias_type, length, 1, length};
     bias.data = matrix_address(&bias, member * desc->bias_stride, 0);
-    return job_may_access_matrix(&matmul->job, "the bias", &bias,
-                                 desc->epilogue & EPILOGUE_BIAS ? READS : WRITES);
+    return lib_op_may_access_matrix(&matmul->op, "the bias", &bias,
+                                    desc->epilogue & EPILOGUE_BIAS ? READS : WRITES);
 }
 
 static bool may_access_aux(const struct matmul *matmul, int64_t member)
@@ -87,26 +87,26 @@ static bool may_access_aux(const struct matmul *matmul, int64_t member)
                          desc->aux_step / per_element};
     aux.data = matrix_address(&aux, member * desc->aux_stride / per_element, 0);
     bool is_read = desc->epilogue & (EPILOGUE_DRELU | EPILOGUE_DGELU);
-    return job_may_access_matrix(&matmul->job, "the auxiliary matrix", &aux,
-                                 is_read ? READS : WRITES);
+    return lib_op_may_access_matrix(&matmul->op, "the auxiliary matrix", &aux,
+                                    is_read ? READS : WRITES);
 }
 
 static bool may_access_member(const struct matmul *matmul, int64_t member)
 {
-    const struct job *job = &matmul->job;
-    return view_may_be_accessed(&matmul->a, member, job, "A", READS) &&
-           view_may_be_accessed(&matmul->b, member, job, "B", READS) &&
-           view_may_be_accessed(&matmul->c, member, job, "C", READS) &&
-           view_may_be_accessed(&matmul->d, member, job, "D", WRITES) &&
+    const struct lib_op *op = &matmul->op;
+    return view_may_be_accessed(&matmul->a, member, op, "A", READS) &&
+           view_may_be_accessed(&matmul->b, member, op, "B", READS) &&
+           view_may_be_accessed(&matmul->c, member, op, "C", READS) &&
+           view_may_be_accessed(&matmul->d, member, op, "D", WRITES) &&
            may_access_factor(matmul, &matmul->alpha, member) &&
            may_access_factor(matmul, &matmul->beta, member) &&
            (!uses_bias(matmul) || may_access_bias(matmul, member)) &&
            (!(matmul->desc.epilogue & EPILOGUE_AUX) || may_access_aux(matmul, member));
 }
 
-static bool run(const struct job *job)
+static bool run(const struct lib_op *op)
 {
-    const struct matmul *matmul = (const struct matmul *)job;
+    const struct matmul *matmul = (const struct matmul *)op;
     if (!may_access_scales(matmul))
         return false;
     struct matrix product = matrix_allocate(matmul->type, matmul->d.rows, matmul->d.columns);
@@ -157,7 +157,7 @@ EXPORTED int cublasLtMatmul(const void *handle, const struct matmul_desc *desc, 
                             const void *algorithm, void *workspace, size_t workspace_size,
                             cudaStream_t stream)
 {
-    static struct fortran_family gemm = {.pattern = "?gemm"};
+    static struct fortran_routine gemm = {.pattern = "?gemm"};
     (void)algorithm, (void)workspace, (void)workspace_size;
     if (!handle)
         return BLAS_NOT_INITIALIZED;
@@ -167,7 +167,7 @@ EXPORTED int cublasLtMatmul(const void *handle, const struct matmul_desc *desc, 
         return status;
     if (!matmul.d.rows || !matmul.d.columns) /* a card fails to launch the empty grid */
         return stand_in_refuse(BLAS_EXECUTION_FAILED, __func__, "D is empty");
-    matmul.job.run = run;
+    matmul.op.run = run;
     matmul.a.data = a, matmul.b.data = b, matmul.c.data = c, matmul.d.data = d;
     if (!take_factors(&matmul, alpha, beta) || !has_operands(&matmul))
         return stand_in_refuse(BLAS_INVALID_VALUE, __func__,
@@ -176,7 +176,7 @@ EXPORTED int cublasLtMatmul(const void *handle, const struct matmul_desc *desc, 
         matmul.c.data = NULL;
     if (!(matmul.gemm = openblas_find(&gemm, matmul.type)))
         return BLAS_NOT_SUPPORTED;
-    if (!job_choose_stream(&matmul.job, stream))
+    if (!lib_op_choose_stream(&matmul.op, stream))
         return BLAS_EXECUTION_FAILED;
-    return job_submit_copy(&matmul.job, sizeof matmul) ? BLAS_SUCCESS : BLAS_EXECUTION_FAILED;
+    return lib_op_submit_copy(&matmul.op, sizeof matmul) ? BLAS_SUCCESS : BLAS_EXECUTION_FAILED;
 }

@@ -12,7 +12,7 @@ struct factor {
 };
 
 struct matmul {
-    struct job job;
+    struct lib_op op;
     struct matmul_desc desc; /* with its bias and auxiliary types settled */
     struct view a, b, c, d;
     struct factor alpha, beta;
@@ -20,7 +20,7 @@ struct matmul {
     void *gemm;
 };
 
-/* Fills in all but the job's work, the data's addresses, the factors and `gemm`. */
+/* Fills in all but the operation's work, the data's addresses, the factors and `gemm`. */
 int matmul_describe(struct matmul *matmul, const char *function, const struct matmul_desc *desc,
                     const struct layout *a, const struct layout *b, const struct layout *c,
                     const struct layout *d);

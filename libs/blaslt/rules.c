@@ -53,7 +53,7 @@ static bool shapes_agree(const struct matmul *matmul)
 static int check_options(struct matmul *matmul)
 {
     struct matmul_desc *desc = &matmul->desc;
-    const char *function = matmul->job.name;
+    const char *function = matmul->op.name;
     if (!is_epilogue(desc->epilogue) || (unsigned)desc->pointer_mode > ALPHA_VECTOR_BETA_ON_HOST)
         return stand_in_refuse(BLAS_INVALID_VALUE, function, "unknown epilogue or pointer mode");
     bool scales_blocks = false;
@@ -82,7 +82,7 @@ static int settle_bias_type(struct matmul *matmul)
     bool in_fp8 = is_fp8(matmul->a.layout.type);
     enum number_type proper = c == R_8I ? R_32F : c == R_32F && in_fp8 ? R_16BF : c;
     if (*bias != NO_TYPE && *bias != proper)
-        return stand_in_refuse(in_fp8 ? BLAS_NOT_SUPPORTED : BLAS_INVALID_VALUE, matmul->job.name,
+        return stand_in_refuse(in_fp8 ? BLAS_NOT_SUPPORTED : BLAS_INVALID_VALUE, matmul->op.name,
                                "the bias has another type than this product takes");
     *bias = proper;
     return BLAS_SUCCESS;
@@ -93,7 +93,7 @@ static int check_scales(const struct matmul *matmul)
     const struct matmul_desc *desc = &matmul->desc;
     if ((!is_fp8(matmul->a.layout.type) && (desc->a_scale || desc->b_scale || desc->c_scale)) ||
         (!is_fp8(matmul->d.layout.type) && (desc->d_scale || desc->d_largest)))
-        return stand_in_refuse(BLAS_INVALID_VALUE, matmul->job.name,
+        return stand_in_refuse(BLAS_INVALID_VALUE, matmul->op.name,
                                "scales and the largest magnitude are for FP8 only");
     return BLAS_SUCCESS;
 }
@@ -111,11 +111,11 @@ static int check_fp8_layouts(const struct matmul *matmul)
         return BLAS_SUCCESS;
     if ((!matmul->a.transposed || matmul->b.transposed) &&
         stand_in_device_attribute(cudaDevAttrComputeCapabilityMajor) < 10)
-        return stand_in_refuse(BLAS_NOT_SUPPORTED, matmul->job.name,
+        return stand_in_refuse(BLAS_NOT_SUPPORTED, matmul->op.name,
                                "in FP8 this card needs A transposed and B not");
     if (!has_whole_lines(&matmul->a) || !has_whole_lines(&matmul->b) ||
         !has_whole_lines(&matmul->d))
-        return stand_in_refuse(BLAS_NOT_SUPPORTED, matmul->job.name,
+        return stand_in_refuse(BLAS_NOT_SUPPORTED, matmul->op.name,
                                "in FP8 columns and their steps must be multiples of 16 bytes");
     return BLAS_SUCCESS;
 }
@@ -138,7 +138,7 @@ int matmul_describe(struct matmul *matmul, const char *function, const struct ma
 {
     if (!desc)
         return stand_in_refuse(BLAS_INVALID_VALUE, function, "the description is NULL");
-    *matmul = (struct matmul){.job.name = function, .desc = *desc};
+    *matmul = (struct matmul){.op.name = function, .desc = *desc};
     int status = view_make(&matmul->a, function, NULL, a, desc->transa);
     status = status ?: view_make(&matmul->b, function, NULL, b, desc->transb);
     status = status ?: view_addend(&matmul->c, function, c ?: d);

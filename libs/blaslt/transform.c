@@ -2,7 +2,7 @@
 #include "libs/blaslt/descriptors.h"
 
 struct transform {
-    struct job job;
+    struct lib_op op;
     enum number_type scale_type;
     struct term {
         struct view view;      /* its data are NULL if the term is absent */
@@ -14,20 +14,20 @@ struct transform {
 
 static bool may_access_member(const struct transform *transform, int member)
 {
-    const struct job *job = &transform->job;
+    const struct lib_op *op = &transform->op;
     for (int t = 0; t < 2; t++) {
         const struct term *term = &transform->terms[t];
         struct matrix factor = {(char *)term->on_device, transform->scale_type, 1, 1, 1};
-        if ((factor.data && !job_may_access_matrix(job, "a factor", &factor, READS)) ||
-            !view_may_be_accessed(&term->view, member, job, t ? "B" : "A", READS))
+        if ((factor.data && !lib_op_may_access_matrix(op, "a factor", &factor, READS)) ||
+            !view_may_be_accessed(&term->view, member, op, t ? "B" : "A", READS))
             return false;
     }
-    return view_may_be_accessed(&transform->c, member, job, "C", WRITES);
+    return view_may_be_accessed(&transform->c, member, op, "C", WRITES);
 }
 
-static bool run(const struct job *job)
+static bool run(const struct lib_op *op)
 {
-    const struct transform *transform = (const struct transform *)job;
+    const struct transform *transform = (const struct transform *)op;
     const struct term *terms = transform->terms;
     for (int member = 0; member < transform->c.layout.batch_count; member++) {
         if (!may_access_member(transform, member))
@@ -58,20 +58,20 @@ static int take_term(struct transform *transform, int index, int pointer_mode, c
                      const void *data, const struct layout *layout, int operation)
 {
     struct term *term = &transform->terms[index];
-    const struct job *job = &transform->job;
+    const struct lib_op *op = &transform->op;
     if (factor && pointer_mode == ON_HOST)
         term->factor = number_load(transform->scale_type, factor, 0);
     else
         term->on_device = factor;
     if (term->factor == 0 && !(term->on_device && data))
         return BLAS_SUCCESS;
-    int status = view_make(&term->view, job->name, data, layout, operation);
+    int status = view_make(&term->view, op->name, data, layout, operation);
     if (status)
         return status;
     if (!data || term->view.rows != transform->c.rows ||
         term->view.columns != transform->c.columns ||
         layout->batch_count != transform->c.layout.batch_count)
-        return stand_in_refuse(BLAS_INVALID_VALUE, job->name,
+        return stand_in_refuse(BLAS_INVALID_VALUE, op->name,
                                "an operand is NULL or of another shape");
     return BLAS_SUCCESS;
 }
@@ -86,8 +86,8 @@ EXPORTED int cublasLtMatrixTransform(const void *handle, const struct transform_
         return BLAS_NOT_INITIALIZED;
     if (!desc || !c || !number_size(desc->scale_type) || (unsigned)desc->pointer_mode > ON_DEVICE)
         return stand_in_refuse(BLAS_INVALID_VALUE, __func__, "C is NULL or the description bad");
-    struct transform transform = {.job = {.name = __func__, .run = run}, desc->scale_type};
-    if (!job_choose_stream(&transform.job, stream))
+    struct transform transform = {.op = {.name = __func__, .run = run}, desc->scale_type};
+    if (!lib_op_choose_stream(&transform.op, stream))
         return BLAS_EXECUTION_FAILED;
     int status = view_make(&transform.c, __func__, c, c_layout, OP_N);
     status =
@@ -96,5 +96,6 @@ EXPORTED int cublasLtMatrixTransform(const void *handle, const struct transform_
         status ?: take_term(&transform, 1, desc->pointer_mode, beta, b, b_layout, desc->transb);
     if (status)
         return status;
-    return job_submit_copy(&transform.job, sizeof transform) ? BLAS_SUCCESS : BLAS_EXECUTION_FAILED;
+    return lib_op_submit_copy(&transform.op, sizeof transform) ? BLAS_SUCCESS
+                                                               : BLAS_EXECUTION_FAILED;
 }

@@ -49,15 +49,15 @@ struct matrix view_member(const struct view *view, int64_t member)
     return matrix_at(view, view->data + offset * (int64_t)number_size(layout->type));
 }
 
-bool view_may_be_accessed(const struct view *view, int64_t member, const struct job *job,
+bool view_may_be_accessed(const struct view *view, int64_t member, const struct lib_op *op,
                           const char *what, enum access access)
 {
     if (!view->data)
         return true;
     if (view->layout.batch_mode == BATCH_POINTERS &&
-        !job_may_access(job, "an array of pointers", (char **)view->data + member, 1,
-                        sizeof(char *), READS))
+        !lib_op_may_access(op, "an array of pointers", (char **)view->data + member, 1,
+                           sizeof(char *), READS))
         return false;
     struct matrix matrix = view_member(view, member);
-    return job_may_access_matrix(job, what, &matrix, access);
+    return lib_op_may_access_matrix(op, what, &matrix, access);
 }

@@ -154,9 +154,9 @@ static int pass_through_host(const char *name, const struct fft_handle *handle,
     if (!whole)
         return FFT_ALLOC_FAILED;
     exchange(shape, from, whole, DEVICE_TO_HOST);
-    struct fft_job job = fft_job_make(name, handle->plan, whole, whole, direction == FFT_INVERSE);
-    job.job.on_host = true;
-    bool done = !direction || job_run(&job.job);
+    struct fft_op op = fft_op_make(name, handle->plan, whole, whole, direction == FFT_INVERSE);
+    op.op.on_host = true;
+    bool done = !direction || lib_op_run(&op.op);
     if (shape->batch == 1)
         to->format =
             direction && from->format != FORMAT_SHUFFLED ? FORMAT_SHUFFLED : FORMAT_INPLACE;

@@ -1,9 +1,9 @@
 /* cufftExecC2C and its kin. */
 #include "libs/fft/plan.h"
 
-static void release_plan(struct job *job)
+static void release_plan(struct lib_op *op)
 {
-    fft_plan_release(((struct fft_job *)job)->plan);
+    fft_plan_release(((struct fft_op *)op)->plan);
 }
 
 /* The types are those that the function's name implies, or NO_TYPE. */
@@ -23,12 +23,12 @@ static int execute(const char *name, int number, enum number_type in, enum numbe
     size_t alignment = 2 * number_size(number_real_type(shape->in.type));
     if (!input || !output || ((uintptr_t)input | (uintptr_t)output) % alignment)
         return stand_in_refuse(FFT_INVALID_VALUE, name, "NULL, or not aligned as a complex number");
-    struct fft_job job = fft_job_make(name, handle->plan, input, output, direction == FFT_INVERSE);
-    if (!job_choose_stream(&job.job, handle->stream))
+    struct fft_op op = fft_op_make(name, handle->plan, input, output, direction == FFT_INVERSE);
+    if (!lib_op_choose_stream(&op.op, handle->stream))
         return FFT_EXEC_FAILED;
-    job.plan->references++;
-    job.job.release = release_plan;
-    return job_submit_copy(&job.job, sizeof job) ? FFT_SUCCESS : FFT_EXEC_FAILED;
+    op.plan->references++;
+    op.op.release = release_plan;
+    return lib_op_submit_copy(&op.op, sizeof op) ? FFT_SUCCESS : FFT_EXEC_FAILED;
 }
 
 #define DIRECTED(name, type)                                                    \

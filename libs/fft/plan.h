@@ -2,7 +2,7 @@
 #ifndef HOSTWARP_LIBS_FFT_PLAN_H
 #define HOSTWARP_LIBS_FFT_PLAN_H
 
-#include "libs/common/job.h"
+#include "libs/common/lib_op.h"
 #include "libs/common/number.h"
 #include "libs/common/stand_in.h"
 #include "libs/fft/line.h"
@@ -62,15 +62,16 @@ int64_t fft_row_length(const struct fft_shape *shape, const struct fft_side *sid
 /* Sets the side's strides and distance for dense rows of this length. */
 void fft_make_dense(const struct fft_shape *shape, struct fft_side *side, int64_t row);
 
-struct fft_job {
-    struct job job;
-    struct fft_plan *plan; /* without a reference of its own, unless the job has a `release` */
+struct fft_op {
+    struct lib_op op;
+    struct fft_plan
+        *plan; /* without a reference of its own, unless the operation has a `release` */
     struct fft_side in, out;
     char *input, *output;
     bool is_inverse;
 };
 
-struct fft_job fft_job_make(const char *name, struct fft_plan *plan, void *input, void *output,
-                            bool is_inverse);
+struct fft_op fft_op_make(const char *name, struct fft_plan *plan, void *input, void *output,
+                          bool is_inverse);
 
 #endif

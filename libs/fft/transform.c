@@ -58,7 +58,7 @@ void fft_make_dense(const struct fft_shape *shape, struct fft_side *side, int64_
 }
 
 struct work {
-    const struct fft_job *job;
+    const struct fft_op *op;
     int64_t member, rows, width;
     double complex *grid; /* rows of `width`, the spectrum's length */
     double complex *from, *to, *scratch;
@@ -66,31 +66,31 @@ struct work {
 
 static int64_t row_start(const struct work *work, const struct fft_side *side, int64_t row)
 {
-    int64_t height = work->job->plan->shape.sizes[1];
+    int64_t height = work->op->plan->shape.sizes[1];
     return work->member * side->distance + row / height * side->strides[0] +
            row % height * side->strides[1];
 }
 
 static void read_row(const struct work *work, int64_t row, double complex *line)
 {
-    const struct fft_job *job = work->job;
-    int64_t start = row_start(work, &job->in, row),
-            count = fft_row_length(&job->plan->shape, &job->in);
+    const struct fft_op *op = work->op;
+    int64_t start = row_start(work, &op->in, row),
+            count = fft_row_length(&op->plan->shape, &op->in);
     for (int64_t i = 0; i < count; i++) {
         double complex value =
-            number_load(job->in.type, job->input, start + i * job->in.strides[LAST]);
-        line[i] = job->is_inverse ? conj(value) : value;
+            number_load(op->in.type, op->input, start + i * op->in.strides[LAST]);
+        line[i] = op->is_inverse ? conj(value) : value;
     }
 }
 
 static void write_row(const struct work *work, int64_t row, const double complex *line)
 {
-    const struct fft_job *job = work->job;
-    int64_t start = row_start(work, &job->out, row),
-            count = fft_row_length(&job->plan->shape, &job->out);
+    const struct fft_op *op = work->op;
+    int64_t start = row_start(work, &op->out, row),
+            count = fft_row_length(&op->plan->shape, &op->out);
     for (int64_t i = 0; i < count; i++)
-        number_store(job->out.type, job->output, start + i * job->out.strides[LAST],
-                     job->is_inverse ? conj(line[i]) : line[i]);
+        number_store(op->out.type, op->output, start + i * op->out.strides[LAST],
+                     op->is_inverse ? conj(line[i]) : line[i]);
 }
 
 /* Along an axis other than the last, whose elements lie `stride` apart in the grid. */
@@ -118,7 +118,7 @@ static void transform_across(const struct work *work, const struct line_plan *li
 /* The last axis is transformed on the real side, if there is one. */
 static void transform_member(const struct work *work)
 {
-    const struct fft_plan *plan = work->job->plan;
+    const struct fft_plan *plan = work->op->plan;
     const struct line_plan *last = &plan->lines[LAST];
     bool ends_real = !number_is_complex(plan->shape.out.type);
     size_t row_size = work->width * sizeof(double complex);
@@ -142,10 +142,10 @@ static void transform_member(const struct work *work)
     }
 }
 
-static bool transform_batch(const struct fft_job *job)
+static bool transform_batch(const struct fft_op *op)
 {
-    struct work work = {.job = job};
-    const struct fft_plan *plan = work.job->plan;
+    struct work work = {.op = op};
+    const struct fft_plan *plan = work.op->plan;
     const int64_t *sizes = plan->shape.sizes;
     work.rows = sizes[0] * sizes[1];
     work.width = spectrum_length(&plan->shape);
@@ -177,51 +177,50 @@ static size_t span_of(const struct fft_shape *shape, const struct fft_side *side
 
 /* Whether one member's output may lie on another's input. A member's own input is safe, since all
  * of it is gathered first. */
-static bool overwrites_input(const struct fft_job *job)
+static bool overwrites_input(const struct fft_op *op)
 {
-    const struct fft_shape *shape = &job->plan->shape;
-    if (shape->batch == 1 || job->input >= job->output + span_of(shape, &job->out, shape->batch) ||
-        job->output >= job->input + span_of(shape, &job->in, shape->batch))
+    const struct fft_shape *shape = &op->plan->shape;
+    if (shape->batch == 1 || op->input >= op->output + span_of(shape, &op->out, shape->batch) ||
+        op->output >= op->input + span_of(shape, &op->in, shape->batch))
         return false;
-    size_t distance = job->in.distance * number_size(job->in.type);
-    return job->input != job->output ||
-           job->out.distance * number_size(job->out.type) != distance ||
-           span_of(shape, &job->out, 1) > distance;
+    size_t distance = op->in.distance * number_size(op->in.type);
+    return op->input != op->output || op->out.distance * number_size(op->out.type) != distance ||
+           span_of(shape, &op->out, 1) > distance;
 }
 
-static bool may_access(const struct fft_job *job, const char *what, const char *data,
+static bool may_access(const struct fft_op *op, const char *what, const char *data,
                        const struct fft_side *side, enum access access)
 {
-    const struct fft_shape *shape = &job->plan->shape;
-    return job_may_access(&job->job, what, data, span_of(shape, side, shape->batch), 1, access);
+    const struct fft_shape *shape = &op->plan->shape;
+    return lib_op_may_access(&op->op, what, data, span_of(shape, side, shape->batch), 1, access);
 }
 
-static bool run(const struct job *given)
+static bool run(const struct lib_op *given)
 {
-    struct fft_job job = *(const struct fft_job *)given;
-    if (!may_access(&job, "the input", job.input, &job.in, READS) ||
-        !may_access(&job, "the output", job.output, &job.out, WRITES))
+    struct fft_op op = *(const struct fft_op *)given;
+    if (!may_access(&op, "the input", op.input, &op.in, READS) ||
+        !may_access(&op, "the output", op.output, &op.out, WRITES))
         return false;
-    if (!overwrites_input(&job))
-        return transform_batch(&job);
-    size_t size = span_of(&job.plan->shape, &job.in, job.plan->shape.batch);
+    if (!overwrites_input(&op))
+        return transform_batch(&op);
+    size_t size = span_of(&op.plan->shape, &op.in, op.plan->shape.batch);
     char *copy = malloc(size);
     if (!copy)
         return false;
-    job.input = memcpy(copy, job.input, size);
-    bool done = transform_batch(&job);
+    op.input = memcpy(copy, op.input, size);
+    bool done = transform_batch(&op);
     free(copy);
     return done;
 }
 
-struct fft_job fft_job_make(const char *name, struct fft_plan *plan, void *input, void *output,
-                            bool is_inverse)
+struct fft_op fft_op_make(const char *name, struct fft_plan *plan, void *input, void *output,
+                          bool is_inverse)
 {
     const struct fft_shape *shape = &plan->shape;
-    struct fft_job job = {
+    struct fft_op op = {
         {.name = name, .run = run}, plan, shape->in, shape->out, input, output, is_inverse};
     if (input == output && shape->is_basic && is_real(shape))
-        fft_make_dense(shape, number_is_complex(job.in.type) ? &job.out : &job.in,
+        fft_make_dense(shape, number_is_complex(op.in.type) ? &op.out : &op.in,
                        2 * spectrum_length(shape));
-    return job;
+    return op;
 }

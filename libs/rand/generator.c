@@ -185,30 +185,30 @@ EXPORTED int curandGetProperty(unsigned part, int *value)
 
 /* ---- Generating ---- */
 
-static bool run(const struct job *job)
+static bool run(const struct lib_op *op)
 {
-    const struct fill *fill = (const struct fill *)job;
-    if (!job_may_access(job, "the output", fill->output, fill->count, fill->is_wide ? 8 : 4,
-                        WRITES))
+    const struct fill *fill = (const struct fill *)op;
+    if (!lib_op_may_access(op, "the output", fill->output, fill->count, fill->is_wide ? 8 : 4,
+                           WRITES))
         return false;
     if (is_twister(fill->generator.engine))
         return fill_mtgp32(fill);
     return fill->generator.engine ? fill_pseudorandom(fill) : fill_quasirandom(fill);
 }
 
-static void release(struct job *job)
+static void release(struct lib_op *op)
 {
-    release_lanes(((struct fill *)job)->generator.lanes);
+    release_lanes(((struct fill *)op)->generator.lanes);
 }
 
 static bool dispatch(struct fill *fill)
 {
     if (fill->generator.on_host)
-        return job_run(&fill->job);
-    if (!job_choose_stream(&fill->job, fill->generator.stream))
+        return lib_op_run(&fill->op);
+    if (!lib_op_choose_stream(&fill->op, fill->generator.stream))
         return false;
     fill->generator.lanes->references++;
-    return job_submit_copy(&fill->job, sizeof(*fill));
+    return lib_op_submit_copy(&fill->op, sizeof(*fill));
 }
 
 /* On a GPU, MTGP32 hands out the rest of its current round before a new seed takes effect. */
@@ -229,8 +229,8 @@ static int generate(const char *name, struct generator *generator, struct fill f
     unsigned group = engine && engine->group ? engine->group : 1;
     if (!generator->is_seeded)
         generator->position = position_after_seeding(generator);
-    fill.job =
-        (struct job){.name = name, .run = run, .release = release, .on_host = generator->on_host};
+    fill.op = (struct lib_op){
+        .name = name, .run = run, .release = release, .on_host = generator->on_host};
     fill.generator = *generator;
     size_t per_place = !engine ? generator->dimensions : engine->group ? 1 : fill_group(&fill);
     if (fill.count % per_place)

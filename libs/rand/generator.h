@@ -2,7 +2,7 @@
 #ifndef HOSTWARP_LIBS_RAND_GENERATOR_H
 #define HOSTWARP_LIBS_RAND_GENERATOR_H
 
-#include "libs/common/job.h"
+#include "libs/common/lib_op.h"
 #include "libs/common/stand_in.h"
 #include "libs/rand/engine.h"
 
@@ -46,7 +46,7 @@ struct generator {
 enum distribution { BITS, UNIFORM, NORMAL, LOG_NORMAL, POISSON, ROUNDED_NORMAL };
 
 struct fill {
-    struct job job;
+    struct lib_op op;
     struct generator generator; /* as it was before the call */
     enum distribution distribution;
     bool is_wide; /* the values have 64 bits */

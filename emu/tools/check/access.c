@@ -23,18 +23,18 @@ static const char *const verbs[] = {
 /* ---- Lanes that lie in one stretch ---- */
 
 /* Lets compiled code pass by the hook at this site, while it stays in that much of the stretch. */
-static void grant_clearance(const struct access *a, uintptr_t base, size_t size, bool for_block)
+static void cache_valid_range(const struct access *a, uintptr_t base, size_t size, bool for_block)
 {
     struct cluster_watch *watch = a->watch;
-    unsigned index = JIT_CLEARANCE_OF(a->site);
+    unsigned index = JIT_VALID_RANGE_OF(a->site);
     if (watch->holds_undefined || size == 0)
         return;
     if (for_block) {
-        if (watch->block_clearance_count == JIT_CLEARANCES)
-            cluster_revoke_clearances(watch);
-        watch->block_clearances[watch->block_clearance_count++] = (uint8_t)index;
+        if (watch->block_range_count == JIT_VALID_RANGES)
+            cluster_forget_valid_ranges(watch);
+        watch->block_ranges[watch->block_range_count++] = (uint8_t)index;
     }
-    watch->clearances[index] = (struct jit_clearance){base, base + size};
+    watch->valid_ranges[index] = (struct jit_valid_range){base, base + size};
 }
 
 __attribute__((noinline)) static void report_undefined(const struct access *a, uint32_t lane,
@@ -72,9 +72,9 @@ static void check_stretch(const struct access *a, uint32_t lanes, struct shadow 
         if (!record)
             async_access(a, lanes, shadow);
     }
-    if (emu_observer->hooks & JIT_HOOK_CLEARANCES)
-        grant_clearance(a, shadow->base, tracks ? shadow->written_prefix : shadow->size,
-                        tracks && !record);
+    if (emu_observer->hooks & JIT_HOOK_VALID_RANGES)
+        cache_valid_range(a, shadow->base, tracks ? shadow->written_prefix : shadow->size,
+                          tracks && !record);
 }
 
 /* ---- Each space. Each function deals with `lane` and those that go with it. ---- */
@@ -259,7 +259,7 @@ static struct verdict check_unallocated(const struct access *a, uint32_t lanes, 
         return (struct verdict){lanes, true};
     const struct emu_services *services = grid->config.module->context->services;
     struct service_call call = {.warp = a->warp};
-    if (grid->job || (services && allocate_holds(&call, (const void *)address, a->bytes)))
+    if (grid->nested || (services && allocate_holds(&call, (const void *)address, a->bytes)))
         return (struct verdict){1U << lane, true};
     if (services && allocate_was_freed(&call, (const void *)address)) {
         REPORT(a, USE_AFTER_FREE, lane, NULL, "at %#" PRIx64 ", in a block that a kernel has freed",

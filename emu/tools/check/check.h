@@ -190,9 +190,9 @@ struct cluster_watch {
     uint32_t variable_count;
     uint8_t *written; /* their shadows lie in these two */
     union cell *history;
-    struct jit_clearance clearances[JIT_CLEARANCES];
-    uint8_t block_clearances[JIT_CLEARANCES]; /* those of them that end with the block */
-    uint32_t block_clearance_count;
+    struct jit_valid_range valid_ranges[JIT_VALID_RANGES];
+    uint8_t block_ranges[JIT_VALID_RANGES]; /* those of them that end with the block */
+    uint32_t block_range_count;
 };
 
 /* A warp's access, as the checkers pass it on. */
@@ -305,7 +305,7 @@ void record_transfer(const struct emu_op *op, struct work *work);
 /* ---- cluster.c ---- */
 
 void check_cluster_started(struct cluster *cluster);
-void cluster_revoke_clearances(struct cluster_watch *watch);
+void cluster_forget_valid_ranges(struct cluster_watch *watch);
 
 /* ---- access.c ---- */
 

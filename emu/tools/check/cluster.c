@@ -108,14 +108,14 @@ static struct cluster_watch *start_launch(struct cluster *cluster)
     watch->warps_per_block = warps_per_block;
     watch->variable_count = count;
     lay_out_shared(cluster, watch);
-    cluster_revoke_clearances(watch);
+    cluster_forget_valid_ranges(watch);
     return watch;
 }
 
-void cluster_revoke_clearances(struct cluster_watch *watch)
+void cluster_forget_valid_ranges(struct cluster_watch *watch)
 {
-    memset(watch->clearances, 0, sizeof watch->clearances);
-    watch->block_clearance_count = 0;
+    memset(watch->valid_ranges, 0, sizeof watch->valid_ranges);
+    watch->block_range_count = 0;
 }
 
 static uint32_t first_actor(const struct cluster *cluster, const struct cluster_watch *watch)
@@ -139,8 +139,8 @@ static void forget_last_blocks(const struct cluster *cluster, struct cluster_wat
             memset(shadow->written, 0, shadow->size);
     }
     async_forget(watch);
-    while (watch->block_clearance_count)
-        watch->clearances[watch->block_clearances[--watch->block_clearance_count]].end = 0;
+    while (watch->block_range_count)
+        watch->valid_ranges[watch->block_ranges[--watch->block_range_count]].end = 0;
     for (uint32_t i = 0; watch->holds_undefined && i < watch->room.warps; i++)
         memset(watch->warps[i].undefined, 0, sizeof watch->warps[i].undefined);
     watch->holds_undefined = false;
@@ -149,13 +149,13 @@ static void forget_last_blocks(const struct cluster *cluster, struct cluster_wat
 
 void check_cluster_started(struct cluster *cluster)
 {
-    static const struct jit_clearance none[JIT_CLEARANCES];
+    static const struct jit_valid_range none[JIT_VALID_RANGES];
     struct cluster_watch *watch = cluster->watch;
     if (!watch || watch->launch != cluster->grid->config.launch.id)
         watch = cluster->watch = start_launch(cluster);
     sync_note_progress();
     for (uint32_t i = 0; i < cluster->block_count * cluster->warps_per_block; i++)
-        cluster->warps[i].jit.clearances = watch ? watch->clearances : none;
+        cluster->warps[i].jit.valid_ranges = watch ? watch->valid_ranges : none;
     if (!watch)
         return;
     forget_last_blocks(cluster, watch);

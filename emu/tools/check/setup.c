@@ -44,7 +44,7 @@ void check_start(void)
     if (CHECKS_RACES() || CHECKS(BARRIER_DIVERGENCE) || CHECKS(BAD_MASK) || CHECKS(DEADLOCK))
         checker.hooks |= JIT_HOOK_SYNC;
     else
-        checker.hooks |= JIT_HOOK_CLEARANCES;
+        checker.hooks |= JIT_HOOK_VALID_RANGES;
     emu_heap_spread();
     emu_observer = &checker;
     host_call_began("");

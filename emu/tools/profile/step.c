@@ -4,57 +4,57 @@
 #include <stdlib.h>
 
 /* By the file that has the instruction's row. mix_of makes the exceptions. */
-static const uint8_t families[OP_COUNT] = {
-#define OP(id, ...) [OP_##id] = FAMILY,
-#define FAMILY COUNT_MIX_ATOMIC
+static const uint8_t categories[OP_COUNT] = {
+#define OP(id, ...) [OP_##id] = CATEGORY,
+#define CATEGORY COUNT_MIX_ATOMIC
 #include "ptx/ops/atomic.def"
-#undef FAMILY
-#define FAMILY COUNT_MIX_MEMORY
+#undef CATEGORY
+#define CATEGORY COUNT_MIX_MEMORY
 #include "ptx/ops/async.def"
 #include "ptx/ops/memory.def"
-#undef FAMILY
-#define FAMILY COUNT_MIX_COMPARE
+#undef CATEGORY
+#define CATEGORY COUNT_MIX_COMPARE
 #include "ptx/ops/compare.def"
-#undef FAMILY
-#define FAMILY COUNT_MIX_CONTROL
+#undef CATEGORY
+#define CATEGORY COUNT_MIX_CONTROL
 #include "ptx/ops/control.def"
-#undef FAMILY
-#define FAMILY COUNT_MIX_CONVERT
+#undef CATEGORY
+#define CATEGORY COUNT_MIX_CONVERT
 #include "ptx/ops/convert.def"
-#undef FAMILY
-#define FAMILY COUNT_MIX_F32
+#undef CATEGORY
+#define CATEGORY COUNT_MIX_F32
 #include "ptx/ops/float.def"
-#undef FAMILY
-#define FAMILY COUNT_MIX_TENSOR
+#undef CATEGORY
+#define CATEGORY COUNT_MIX_TENSOR
 #include "ptx/ops/matrix.def"
-#undef FAMILY
-#define FAMILY COUNT_MIX_SYNC
+#undef CATEGORY
+#define CATEGORY COUNT_MIX_SYNC
 #include "ptx/ops/sync.def"
-#undef FAMILY
-#define FAMILY COUNT_MIX_TEXTURE
+#undef CATEGORY
+#define CATEGORY COUNT_MIX_TEXTURE
 #include "ptx/ops/texture.def"
-#undef FAMILY
+#undef CATEGORY
 #undef OP
 };
 
 static enum counter mix_of(const struct ptx_insn *insn)
 {
-    enum counter family = families[insn->op] ? families[insn->op] : COUNT_MIX_INTEGER;
+    enum counter category = categories[insn->op] ? categories[insn->op] : COUNT_MIX_INTEGER;
     unsigned traits = ptx_ops[insn->op].traits;
     if (insn->access == PTX_ACCESS_FENCE || insn->access == PTX_ACCESS_MBARRIER ||
         insn->op == OP_CP_ARRIVE || insn->op == OP_CP_COMMIT || insn->op == OP_CP_WAIT)
         return COUNT_MIX_SYNC;
     if (traits & SPECIAL_UNIT)
         return COUNT_MIX_SPECIAL;
-    if (family == COUNT_MIX_F32 && insn->types[0] == PTX_F64)
+    if (category == COUNT_MIX_F32 && insn->types[0] == PTX_F64)
         return COUNT_MIX_F64;
-    if (family == COUNT_MIX_F32)
-        return insn->types[0] == PTX_F32 || insn->types[0] == PTX_F32X2 ? family : COUNT_MIX_F16;
+    if (category == COUNT_MIX_F32)
+        return insn->types[0] == PTX_F32 || insn->types[0] == PTX_F32X2 ? category : COUNT_MIX_F16;
     if ((traits & ONLY_MOVES) || insn->space == PTX_PARAM)
         return COUNT_MIX_MOVE;
     if (traits & (LOADS | STORES | PREFETCHES))
         return COUNT_MIX_MEMORY;
-    return family;
+    return category;
 }
 
 /* Of the whole warp: a shape such as m16n8k16 is m * n * k multiplications and as many additions.

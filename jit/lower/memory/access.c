@@ -17,7 +17,7 @@ static struct transfer begin(struct emitter *e, enum jit_access_kind kind, struc
 {
     unsigned bits = ptx_type_bits(type);
     unsigned bytes = bits / 8 * count;
-    if (bytes == 0 || bytes > WIDEST_ACCESS || ((bytes & (bytes - 1)) && !e->insn->is_row) ||
+    if (bytes == 0 || bytes > WIDEST_ACCESS || ((bytes & (bytes - 1)) && !e->insn->joins_fields) ||
         count > MOST_VALUES)
         ssa_fail(e->func->program, PTX_UNSUPPORTED, "PTX line %u: an access of %u bytes",
                  e->insn->ptx->line, bytes);
@@ -26,7 +26,7 @@ static struct transfer begin(struct emitter *e, enum jit_access_kind kind, struc
                          .type = type,
                          .lanes = e->b.active,
                          .ordered = is_ordered(e),
-                         .alignment = e->insn->is_row ? bits / 8 : bytes};
+                         .alignment = e->insn->joins_fields ? bits / 8 : bytes};
     if (bits > 64)
         t.type = PTX_U64;
     else if (bits < 32 && count > 1 && count != 3)
@@ -59,21 +59,22 @@ static unsigned move_checked(struct emitter *e, struct transfer *t, struct val *
     return move_unchecked(e, t, items);
 }
 
-/* With clearances, the usual way is that of a plain run. */
+/* An access inside its site's valid range moves as in a plain run, and only the others call the
+ * hook. */
 static void move(struct emitter *e, struct transfer *t, struct val *items)
 {
     struct builder *b = &e->b;
-    if (!(b->spec->hooks & JIT_HOOK_CLEARANCES) || t->address.space == PTX_LOCAL) {
+    if (!(b->spec->hooks & JIT_HOOK_VALID_RANGES) || t->address.space == PTX_LOCAL) {
         move_checked(e, t, items);
         return;
     }
-    struct bld_branch cleared =
-        bld_fork(b, emit_is_cleared(e, t->address, t->runs, t->alignment), LANE_USUAL);
-    bld_end_arm(b, &cleared, items, move_unchecked(e, t, items));
+    struct bld_branch in_range =
+        bld_fork(b, emit_in_valid_range(e, t->address, t->runs, t->alignment), LANE_USUAL);
+    bld_end_arm(b, &in_range, items, move_unchecked(e, t, items));
     e->on_rare_path = true;
     unsigned count = move_checked(e, t, items);
     e->on_rare_path = false;
-    bld_end_arm(b, &cleared, items, count);
+    bld_end_arm(b, &in_range, items, count);
 }
 
 /* The same bits, lowest first, as `count` values of another width. */

@@ -37,9 +37,9 @@ struct val address_check(struct emitter *e, struct address address, enum jit_acc
 bool address_runs(struct emitter *e, struct address address, struct runs *runs);
 struct scattered address_scattered(struct emitter *e, struct address address);
 
-/* clearance.c: a scalar that says whether the access may pass by the hook. `runs` may be NULL. */
-struct val emit_is_cleared(struct emitter *e, struct address address, const struct runs *runs,
-                           unsigned bytes);
+/* valid_range.c: a scalar that says whether the access may pass by the hook. `runs` may be NULL. */
+struct val emit_in_valid_range(struct emitter *e, struct address address, const struct runs *runs,
+                               unsigned bytes);
 
 /* count.c */
 void emit_count_access(struct emitter *e, struct address address, enum jit_access_kind kind,

@@ -1,8 +1,8 @@
 /* The ways to move a warp's items, from the quickest to run to the quickest to compile:
  *
  *   - whole vectors, where the lanes are evenly and closely spaced;
- *   - rows: one inline move for each lane, and for several items a transposition. That takes about
- *     130 instructions, so a long kernel gets it only in its loops;
+ *   - per lane: one inline move for each lane, and for several items a transposition. That takes
+ * about 130 instructions, so a long kernel gets it only in its loops;
  *   - the processor's gather or scatter, where that is fast;
  *   - a routine that keeps all registers. */
 #include "jit/lower/memory/transfer.h"
@@ -192,9 +192,9 @@ static void as_vectors_if_possible(struct emitter *e, const struct transfer *t, 
            lane_by_lane, items);
 }
 
-/* ---- Rows ---- */
+/* ---- One move for each lane ---- */
 
-static bool suits_rows(const struct emitter *e, const struct transfer *t)
+static bool suits_per_lane(const struct emitter *e, const struct transfer *t)
 {
     if (t->ordered || t->hooked || ssa_switched_off(e->program, DEBUG_NO_TUNING) ||
         e->size > (e->bb->loop && e->bb->loop->innermost ? SHORT_KERNEL_IN_LOOPS : SHORT_KERNEL) ||
@@ -208,13 +208,13 @@ static bool suits_rows(const struct emitter *e, const struct transfer *t)
     return item_bytes(t) >= 4 && !(is_dense && (t->items == 2 || e->b.target->masks_cheaply));
 }
 
-static void rows_of_runs(struct emitter *e, const struct transfer *t, struct val *items)
+static void runs_per_lane(struct emitter *e, const struct transfer *t, struct val *items)
 {
-    move_runs(e, t, bld_imm(&e->b, PTX_U32, UINT32_MAX), LANE_BY_ROWS, items);
+    move_runs(e, t, bld_imm(&e->b, PTX_U32, UINT32_MAX), LANE_PER_LANE, items);
 }
 
 /* An idle lane loads what an active one does, and stores to scratch memory. */
-static void scattered_rows(struct emitter *e, const struct transfer *t, struct val *items)
+static void scattered_per_lane(struct emitter *e, const struct transfer *t, struct val *items)
 {
     struct builder *b = &e->b;
     struct scattered at;
@@ -229,18 +229,18 @@ static void scattered_rows(struct emitter *e, const struct transfer *t, struct v
                               : bld_scratch(b, SCRATCH_OUT, t->items * sizeof(uint64_t));
         at.index = bld_select(b, bld_unballot(b, t->lanes), at.index, idle);
     }
-    move(b, t, LANE_GATHER, LANE_BY_ROWS, at.scale,
+    move(b, t, LANE_GATHER, LANE_PER_LANE, at.scale,
          BLD_VALUES(bld_imm(b, PTX_U32, UINT32_MAX), at.base, at.index), items);
 }
 
 void emit_transfer(struct emitter *e, const struct transfer *t, struct val *items)
 {
     struct builder *b = &e->b;
-    if (!suits_rows(e, t))
+    if (!suits_per_lane(e, t))
         (suits_vectors(e, t) ? as_vectors_if_possible : lane_by_lane)(e, t, items);
     else if (!t->runs || t->runs->is_guess)
-        scattered_rows(e, t, items);
+        scattered_per_lane(e, t, items);
     else
         either(e, t, if_runs_hold(b, t, bld_cmp_imm(b, MOD_EQ, t->lanes, UINT32_MAX)), LANE_USUAL,
-               rows_of_runs, lane_by_lane, items);
+               runs_per_lane, lane_by_lane, items);
 }

@@ -10,7 +10,7 @@ struct transfer {
     const struct runs *runs; /* or NULL */
     enum ptx_type type;      /* of an item: 8 to 64 bits */
     unsigned items;          /* for each lane */
-    unsigned alignment;      /* all of a lane's bytes, but for a row */
+    unsigned alignment;      /* all of a lane's bytes, unless it joins fields */
     struct val lanes;
     bool hooked;  /* `lanes` is the hook's answer, and may be empty */
     bool ordered; /* another thread may be watching, so a lane's items move as one */

@@ -10,7 +10,7 @@ static void add_halves(struct builder *b, struct sync_call *call, struct val x)
 
 static const char *routine(const struct builder *b, const char *in_lane_order)
 {
-    return b->spec->shuffle ? "hw_atomic_shuffled" : in_lane_order;
+    return b->spec->branch_order ? "hw_atomic_random_order" : in_lane_order;
 }
 
 static struct val atomic_128(struct builder *b, const struct operands *o, struct sync_call call)

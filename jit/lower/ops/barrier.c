@@ -24,7 +24,7 @@ static bool is_whole_block_barrier(const struct builder *b, const struct operand
 static void sync_block(struct builder *b)
 {
     /* A debugger can step over a call, but not over a jump to another warp. */
-    if (b->spec->aids & JIT_AID_LINES) {
+    if (b->spec->supports & JIT_SUPPORT_DEBUGGER) {
         call_barrier(b, BARRIER_WAIT, bld_imm(b, PTX_U32, 0), NULL);
         return;
     }

@@ -1,19 +1,19 @@
-/* Marks the values that a rehearsal has to work out, backward from the addresses that it watches
+/* Marks the values that a dry run has to work out, backward from the addresses that it watches
  * and from the conditions of branches, and across calls. */
-#include "jit/ssa/rehearsal.h"
+#include "jit/ssa/dry_run.h"
 
 struct marker {
-    struct ssa_rehearsal *r;
-    uint8_t *roles; /* of the function in hand */
+    struct ssa_dry_run *run;
+    uint8_t *relevance; /* of the function in hand */
     bool changed;
 };
 
-static void raise_role(struct marker *m, uint8_t *roles, const struct ssa_value *value,
-                       enum ssa_role role)
+static void raise_relevance(struct marker *m, uint8_t *relevance, const struct ssa_value *value,
+                            enum ssa_relevance level)
 {
-    if (!value->def || roles[value->id] >= role)
+    if (!value->def || relevance[value->id] >= level)
         return;
-    roles[value->id] = (uint8_t)role;
+    relevance[value->id] = (uint8_t)level;
     m->changed = true;
 }
 
@@ -39,13 +39,13 @@ static bool picks_a_thread(const struct ssa_insn *insn)
 
 static void mark_call(struct marker *m, const struct ssa_insn *call)
 {
-    uint8_t *theirs = m->r->roles[call->callee->index];
+    uint8_t *theirs = m->run->relevance[call->callee->index];
     ssa_foreach_insn (insn, call->callee->bbs[0])
         if (insn->kind == SSA_ARGUMENT)
-            raise_role(m, m->roles, call->src[insn->imm].value, theirs[insn->dst[0]->id]);
+            raise_relevance(m, m->relevance, call->src[insn->imm].value, theirs[insn->dst[0]->id]);
     const struct ssa_insn *results = ssa_results_of(call->callee);
     for (uint32_t i = 0; results && i < call->dst_count; i++)
-        raise_role(m, theirs, results->src[i].value, m->roles[call->dst[i]->id]);
+        raise_relevance(m, theirs, results->src[i].value, m->relevance[call->dst[i]->id]);
 }
 
 static void mark_sources(struct marker *m, const struct ssa_func *func, const struct ssa_insn *insn)
@@ -54,19 +54,19 @@ static void mark_sources(struct marker *m, const struct ssa_func *func, const st
         mark_call(m, insn);
         return;
     }
-    if (m->r->watches(m->r, func, insn))
-        raise_role(m, m->roles, insn->src[0].value, SSA_ROLE_ADDRESS);
-    enum ssa_role role = insn->dst_count ? m->roles[insn->dst[0]->id] : SSA_ROLE_NONE;
-    if (role && insn->dst[0]->likely)
-        raise_role(m, m->roles, insn->dst[0]->likely, role);
-    if (!role || (insn->kind != SSA_PHI && !ssa_can_evaluate(insn) && !ssa_is_broadcast(insn)))
+    if (m->run->watches(m->run, func, insn))
+        raise_relevance(m, m->relevance, insn->src[0].value, SSA_FEEDS_ADDRESS);
+    enum ssa_relevance level = insn->dst_count ? m->relevance[insn->dst[0]->id] : SSA_IRRELEVANT;
+    if (level && insn->dst[0]->likely)
+        raise_relevance(m, m->relevance, insn->dst[0]->likely, level);
+    if (!level || (insn->kind != SSA_PHI && !ssa_can_evaluate(insn) && !ssa_is_broadcast(insn)))
         return;
-    if (role == SSA_ROLE_GUARD && tests_a_bound(insn))
-        role = SSA_ROLE_BOUND;
-    if (!m->r->grid_size && picks_a_thread(insn))
-        role = SSA_ROLE_ADDRESS;
+    if (level == SSA_FEEDS_GUARD && tests_a_bound(insn))
+        level = SSA_FEEDS_BOUND;
+    if (!m->run->grid_size && picks_a_thread(insn))
+        level = SSA_FEEDS_ADDRESS;
     for (uint32_t i = 0; i < insn->src_count; i++)
-        raise_role(m, m->roles, insn->src[i].value, role);
+        raise_relevance(m, m->relevance, insn->src[i].value, level);
 }
 
 static void mark_function(struct marker *m, const struct ssa_func *func)
@@ -74,22 +74,22 @@ static void mark_function(struct marker *m, const struct ssa_func *func)
     for (uint32_t id = func->bb_count; id-- > 0;) {
         const struct ssa_bb *bb = func->bbs[id];
         if (bb->cond)
-            raise_role(m, m->roles, bb->cond, SSA_ROLE_GUARD);
+            raise_relevance(m, m->relevance, bb->cond, SSA_FEEDS_GUARD);
         for (const struct ssa_insn *insn = bb->last; insn; insn = insn->prev)
             mark_sources(m, func, insn);
     }
 }
 
-void ssa_find_roles(struct ssa_rehearsal *r)
+void ssa_find_relevance(struct ssa_dry_run *run)
 {
-    const struct ssa_program *program = r->program;
-    r->roles = ARENA_NEW(program->arena, uint8_t *, program->func_count);
+    const struct ssa_program *program = run->program;
+    run->relevance = ARENA_NEW(program->arena, uint8_t *, program->func_count);
     for (uint32_t i = 0; i < program->func_count; i++)
-        r->roles[i] = ARENA_NEW(program->arena, uint8_t, program->funcs[i]->value_count);
-    for (struct marker m = {.r = r, .changed = true}; m.changed;) {
+        run->relevance[i] = ARENA_NEW(program->arena, uint8_t, program->funcs[i]->value_count);
+    for (struct marker m = {.run = run, .changed = true}; m.changed;) {
         m.changed = false;
         for (uint32_t i = 0; i < program->func_count; i++) {
-            m.roles = r->roles[i];
+            m.relevance = run->relevance[i];
             mark_function(&m, program->funcs[i]);
         }
     }

@@ -1,4 +1,4 @@
-/* The inline test of JIT_HOOK_CLEARANCES. It may fail needlessly, since the hook then decides. */
+/* The inline test of JIT_HOOK_VALID_RANGES. It may fail needlessly, since the hook then decides. */
 #include "jit/lower/memory/address.h"
 
 /* Where a lane's access may start, as signed numbers: no valid address has the top bit. */
@@ -56,15 +56,15 @@ static struct val lanes_inside(struct emitter *e, struct bounds bounds, struct a
         aligned);
 }
 
-struct val emit_is_cleared(struct emitter *e, struct address address, const struct runs *runs,
-                           unsigned bytes)
+struct val emit_in_valid_range(struct emitter *e, struct address address, const struct runs *runs,
+                               unsigned bytes)
 {
     struct builder *b = &e->b;
-    struct val table = FIXED_WARP(b, clearances, PTX_U64);
-    size_t entry = JIT_CLEARANCE_OF(b->site) * sizeof(struct jit_clearance);
-    struct val end = bld_read(b, table, entry + offsetof(struct jit_clearance, end), PTX_S64);
+    struct val table = FIXED_WARP(b, valid_ranges, PTX_U64);
+    size_t entry = JIT_VALID_RANGE_OF(b->site) * sizeof(struct jit_valid_range);
+    struct val end = bld_read(b, table, entry + offsetof(struct jit_valid_range, end), PTX_S64);
     struct bounds bounds = {
-        bld_read(b, table, entry + offsetof(struct jit_clearance, begin), PTX_S64),
+        bld_read(b, table, entry + offsetof(struct jit_valid_range, begin), PTX_S64),
         BLD_IMM(bld_sub, b, end, bytes), bytes};
     if (runs && !runs->is_guess && runs->stride % bytes == 0)
         return are_runs_inside(b, bounds, runs);

@@ -15,11 +15,11 @@ enum {
     LOCAL_GUARD = 64 << 10,
 };
 /* Address space that idle clusters may keep: about what fills a card. Little of it is touched. */
-static const size_t pool_budget = (size_t)3 << 29;
+static const size_t cache_budget = (size_t)3 << 29;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct cluster *pool;
-static size_t pool_bytes;
+static struct cluster *cache;
+static size_t cache_bytes;
 
 static _Thread_local struct cluster *own_cluster;
 static _Thread_local bool exit_hooked;
@@ -188,27 +188,27 @@ static size_t cluster_bytes(const struct cluster *cluster)
            (size_t)cluster->window_count * JIT_SHARED_WINDOW / 2;
 }
 
-static void pool_put(struct cluster *cluster)
+static void cache_put(struct cluster *cluster)
 {
     pthread_mutex_lock(&lock);
-    bool kept = pool_bytes + cluster_bytes(cluster) <= pool_budget;
+    bool kept = cache_bytes + cluster_bytes(cluster) <= cache_budget;
     if (kept) {
-        pool_bytes += cluster_bytes(cluster);
-        cluster->next = pool;
-        pool = cluster;
+        cache_bytes += cluster_bytes(cluster);
+        cluster->next = cache;
+        cache = cluster;
     }
     pthread_mutex_unlock(&lock);
     if (!kept)
         cluster_destroy(cluster);
 }
 
-static struct cluster *pool_take(void)
+static struct cluster *cache_take(void)
 {
     pthread_mutex_lock(&lock);
-    struct cluster *cluster = pool;
+    struct cluster *cluster = cache;
     if (cluster) {
-        pool = cluster->next;
-        pool_bytes -= cluster_bytes(cluster);
+        cache = cluster->next;
+        cache_bytes -= cluster_bytes(cluster);
     }
     pthread_mutex_unlock(&lock);
     return cluster ? cluster : calloc(1, sizeof *cluster);
@@ -218,7 +218,7 @@ static void on_thread_exit(void *unused)
 {
     (void)unused;
     if (own_cluster)
-        pool_put(own_cluster);
+        cache_put(own_cluster);
     own_cluster = NULL;
     exit_hooked = false;
 }
@@ -230,7 +230,7 @@ static void create_exit_key(void)
 
 struct cluster *cluster_acquire(struct emu_grid *grid)
 {
-    struct cluster *cluster = own_cluster ? own_cluster : pool_take();
+    struct cluster *cluster = own_cluster ? own_cluster : cache_take();
     own_cluster = NULL;
     if (!cluster)
         return NULL;
@@ -247,7 +247,7 @@ void cluster_release(struct cluster *cluster)
     EMU_OBSERVE(cluster_released, cluster);
     drop_strands(cluster);
     if (own_cluster) {
-        pool_put(cluster);
+        cache_put(cluster);
         return;
     }
     own_cluster = cluster;

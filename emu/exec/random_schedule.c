@@ -1,4 +1,4 @@
-#include "emu/exec/shuffle.h"
+#include "emu/exec/random_schedule.h"
 
 #include "base/debug.h"
 #include "emu/exec/launch.h"
@@ -7,10 +7,10 @@
 static uint32_t draw_bit(struct cluster *cluster, uint32_t mask)
 {
     /* Blind draws are quicker while many bits are set. */
-    uint32_t bit = emu_draw(&cluster->lots, 32 - (uint32_t)__builtin_clz(mask));
+    uint32_t bit = emu_draw(&cluster->random_state, 32 - (uint32_t)__builtin_clz(mask));
     if (mask >> bit & 1)
         return bit;
-    for (uint32_t n = emu_draw(&cluster->lots, (uint32_t)__builtin_popcount(mask)); n--;)
+    for (uint32_t n = emu_draw(&cluster->random_state, (uint32_t)__builtin_popcount(mask)); n--;)
         mask &= mask - 1;
     return (uint32_t)__builtin_ctz(mask);
 }
@@ -25,8 +25,8 @@ static uint64_t permute(uint64_t x, uint64_t count, uint64_t key)
     uint64_t mask = UINT64_MAX >> (64 - bits);
     do {
         for (unsigned round = 0; round < ROUNDS; round++) {
-            uint64_t lot = emu_mix(key, round);
-            x = (x * (lot | 1) + (lot >> 32)) & mask;
+            uint64_t random = emu_mix(key, round);
+            x = (x * (random | 1) + (random >> 32)) & mask;
             x ^= x >> (bits + 1) / 2;
         }
     } while (x >= count);
@@ -35,13 +35,13 @@ static uint64_t permute(uint64_t x, uint64_t count, uint64_t key)
 
 static uint64_t key_of(const struct emu_grid *grid)
 {
-    return emu_mix(~emu_aids.seed, grid->config.launch.id);
+    return emu_mix(~emu_debugging.seed, grid->config.launch.id);
 }
 
 /* CUDA promises no order. But CUB and others let a block wait for those before it, which works on
  * every card. So the blocks of a kernel that may wait change places only with near ones, among as
  * many as can be started at once. */
-uint64_t shuffle_cluster_order(const struct emu_grid *grid, uint64_t turn)
+uint64_t random_cluster_order(const struct emu_grid *grid, uint64_t turn)
 {
     enum { NEAR = 16 };
     uint64_t span = grid->cluster_count;
@@ -56,20 +56,21 @@ uint64_t shuffle_cluster_order(const struct emu_grid *grid, uint64_t turn)
 
 /* ---- Warps ---- */
 
-void shuffle_start(struct cluster *cluster)
+void random_start(struct cluster *cluster)
 {
     /* Some bugs need a warp to get far ahead, and others need two to keep in step. */
     static const uint32_t longest_turns[] = {UINT32_MAX, 64, 16, 3};
-    cluster->lots = key_of(cluster->grid);
+    cluster->random_state = key_of(cluster->grid);
     for (int axis = 0; axis < 3; axis++)
-        cluster->lots = emu_mix(cluster->lots, cluster->blocks->jit.id[axis]);
-    cluster->longest_turn = longest_turns[emu_draw(&cluster->lots, COUNT_OF(longest_turns))];
+        cluster->random_state = emu_mix(cluster->random_state, cluster->blocks->jit.id[axis]);
+    cluster->longest_turn =
+        longest_turns[emu_draw(&cluster->random_state, COUNT_OF(longest_turns))];
 }
 
-struct strand *shuffle_pick(struct block *block, struct warp **warp)
+struct strand *random_pick(struct block *block, struct warp **warp)
 {
     struct cluster *cluster = block->cluster;
-    cluster->turn_left = emu_draw(&cluster->lots, cluster->longest_turn);
+    cluster->turn_left = emu_draw(&cluster->random_state, cluster->longest_turn);
     for (uint32_t untried = block->live; untried; untried &= ~(*warp)->bit) {
         struct strand *picked = NULL;
         uint32_t ready = 0;
@@ -78,7 +79,7 @@ struct strand *shuffle_pick(struct block *block, struct warp **warp)
             if (strand->wait.kind != WAIT_NOTHING)
                 continue;
             ready++;
-            if (ready == 1 || emu_draw(&cluster->lots, ready) == 0)
+            if (ready == 1 || emu_draw(&cluster->random_state, ready) == 0)
                 picked = strand;
         }
         if (picked)
@@ -102,7 +103,7 @@ static const struct ptx_insn *plain_access(const struct jit_warp *warp, jit_site
 }
 
 /* An observer sees a synchronizing instruction in several steps, which nothing may come between. */
-void shuffle_preempt(struct jit_warp *warp, jit_site site)
+void random_preempt(struct jit_warp *warp, jit_site site)
 {
     struct cluster *cluster = cluster_of(warp);
     if (cluster->turn_left)
@@ -124,25 +125,25 @@ static bool addresses_rise(uint32_t lanes, const struct jit_lanes *addresses)
     return true;
 }
 
-uint32_t shuffle_stores(struct jit_warp *warp, uint32_t lanes, jit_site site,
-                        const struct jit_lanes *addresses)
+uint32_t random_stores(struct jit_warp *warp, uint32_t lanes, jit_site site,
+                       const struct jit_lanes *addresses)
 {
     if (addresses_rise(lanes, addresses) || !plain_access(warp, site))
         return lanes;
     uint32_t winners = 0;
     while (lanes) {
         uint64_t address = addresses->lane[__builtin_ctz(lanes)];
-        uint32_t rivals = 0;
+        uint32_t contenders = 0;
         for (uint32_t lane = 0; lane < JIT_LANES; lane++)
-            rivals |= (uint32_t)(addresses->lane[lane] == address) << lane;
-        winners |= 1U << draw_bit(cluster_of(warp), rivals & lanes);
-        lanes &= ~rivals;
+            contenders |= (uint32_t)(addresses->lane[lane] == address) << lane;
+        winners |= 1U << draw_bit(cluster_of(warp), contenders & lanes);
+        lanes &= ~contenders;
     }
     return winners;
 }
 
-void hw_atomic_shuffled(struct jit_warp *warp, uint32_t active, jit_site site, uint64_t mode,
-                        const struct jit_lanes *in, struct jit_lanes *out)
+void hw_atomic_random_order(struct jit_warp *warp, uint32_t active, jit_site site, uint64_t mode,
+                            const struct jit_lanes *in, struct jit_lanes *out)
 {
     bool is_wide = (union sync_mode){.bits = mode}.type == PTX_B128;
     while (active) {

@@ -1,14 +1,14 @@
-/* Joins a block's accesses to neighbouring fields into one access of a row, as `ld.v4` is.
+/* Joins a block's accesses to neighbouring fields into one access of several items, like `ld.v4`.
  *
  * nvcc must keep them apart unless it knows their alignment. Here each would be a gather or
- * scatter, whereas rows move whole and are transposed in registers. Needs shapes, and keeps them.
- */
+ * scatter, whereas a lane's joined fields move whole and are transposed in registers. Needs shapes,
+ * and keeps them. */
 #include "jit/ssa/shapes.h"
 
 #include <assert.h>
 #include <stdlib.h>
 
-enum { MOST_MEMBERS = 64, MOST_ITEMS = 4, ROW_BYTES = 16, FARTHEST = 1 << 20, LOOKAHEAD = 512 };
+enum { MOST_MEMBERS = 64, MOST_ITEMS = 4, MOST_BYTES = 16, FARTHEST = 1 << 20, LOOKAHEAD = 512 };
 
 struct member {
     struct ssa_insn *insn;
@@ -38,7 +38,7 @@ static int64_t item_size(const struct ssa_insn *insn)
 /* One item, in lanes that are not neighbours in memory. */
 static bool is_candidate(const struct ssa_insn *insn)
 {
-    if (!is_access(insn) || insn->is_row || insn->src_count + insn->dst_count != 2 ||
+    if (!is_access(insn) || insn->joins_fields || insn->src_count + insn->dst_count != 2 ||
         item_size(insn) > 8)
         return false;
     struct ssa_shape address = insn->src[0].value->shape;
@@ -111,13 +111,14 @@ static void gather_group(struct ssa_func *func, struct ssa_insn *first, struct g
     qsort(group->members, group->count, sizeof *group->members, by_offset);
 }
 
-/* How many members from `first` on make a row. A load's row may have gaps, since memory between two
- * valid addresses so close is valid. Lanes' rows may not overlap, and narrow ones must be dense. */
-static unsigned row_length(const struct group *group, unsigned first)
+/* How many members from `first` on can be joined. A load may have gaps, since memory between two
+ * valid addresses so close is valid. The accesses of different lanes may not overlap, and narrow
+ * ones must be dense. */
+static unsigned joinable_count(const struct group *group, unsigned first)
 {
     const struct member *members = group->members + first;
     struct ssa_shape address = members->insn->src[0].value->shape;
-    int64_t room = group->size * MOST_ITEMS < ROW_BYTES ? group->size * MOST_ITEMS : ROW_BYTES;
+    int64_t room = group->size * MOST_ITEMS < MOST_BYTES ? group->size * MOST_ITEMS : MOST_BYTES;
     if (address.kind == SSA_REGULAR && llabs(address.stride) < room)
         room = llabs(address.stride);
     unsigned count = 1;
@@ -131,7 +132,7 @@ static unsigned row_length(const struct group *group, unsigned first)
     return group->size >= 4 || is_dense ? count : 1;
 }
 
-static void make_row(struct group *group, const struct member *members, unsigned count)
+static void join_members(struct group *group, const struct member *members, unsigned count)
 {
     struct ssa_func *func = group->at.func;
     struct ssa_value *address = ssa_binary(&group->at, OP_ADD, members->base,
@@ -139,21 +140,21 @@ static void make_row(struct group *group, const struct member *members, unsigned
     address->shape = ssa_shape_of(func, address->def);
     bool loads = ssa_is_op(members->insn, OP_LD);
     uint32_t items = (uint32_t)((members[count - 1].offset - members->offset) / group->size) + 1;
-    struct ssa_insn *row =
+    struct ssa_insn *joined =
         ssa_insert(&group->at, SSA_PTX, loads ? 1 : 1 + items, loads ? items : 0);
-    row->ptx = members->insn->ptx;
-    row->is_row = true;
-    row->src[0] = (struct ssa_use){address, members->insn->src[0].type};
-    for (uint32_t i = 0; i < row->dst_count; i++)
-        ssa_define(func, row, i, members->insn->dst[0]->type)->shape =
+    joined->ptx = members->insn->ptx;
+    joined->joins_fields = true;
+    joined->src[0] = (struct ssa_use){address, members->insn->src[0].type};
+    for (uint32_t i = 0; i < joined->dst_count; i++)
+        ssa_define(func, joined, i, members->insn->dst[0]->type)->shape =
             (struct ssa_shape){.kind = SSA_VARYING, .run = JIT_LANES};
     for (const struct member *member = members; member < members + count; member++) {
         int64_t index = (member->offset - members->offset) / group->size;
         if (loads) {
-            row->dst[index] = member->insn->dst[0];
-            row->dst[index]->def = row;
+            joined->dst[index] = member->insn->dst[0];
+            joined->dst[index]->def = joined;
         } else {
-            row->src[1 + index] = member->insn->src[1];
+            joined->src[1 + index] = member->insn->src[1];
         }
     }
 }
@@ -163,9 +164,9 @@ static void join_group(struct group *group)
     struct ssa_insn *joined[MOST_MEMBERS];
     unsigned joined_count = 0;
     for (unsigned first = 0, count = 0; first < group->count; first += count) {
-        count = row_length(group, first);
+        count = joinable_count(group, first);
         if (count > 1)
-            make_row(group, group->members + first, count);
+            join_members(group, group->members + first, count);
         for (unsigned i = 0; i < count && count > 1; i++)
             joined[joined_count++] = group->members[first + i].insn;
     }
@@ -173,7 +174,7 @@ static void join_group(struct group *group)
         ssa_remove(joined[i]);
 }
 
-void ssa_join_rows(struct ssa_func *func)
+void ssa_join_fields(struct ssa_func *func)
 {
     const struct ssa_program *program = func->program;
     if (program->spec->hooks || program->serial || ssa_switched_off(program, DEBUG_NO_TUNING))

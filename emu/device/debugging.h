@@ -1,20 +1,20 @@
 /* What --schedule-seed, --kernel-timeout and CUDA_LAUNCH_BLOCKING ask for. It is set when the
  * device is initialized. */
-#ifndef HOSTWARP_EMU_DEVICE_AIDS_H
-#define HOSTWARP_EMU_DEVICE_AIDS_H
+#ifndef HOSTWARP_EMU_DEVICE_DEBUGGING_H
+#define HOSTWARP_EMU_DEVICE_DEBUGGING_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-struct emu_aids {
-    bool shuffles, blocks_launches;
+struct emu_debugging {
+    bool random_schedule, blocks_launches;
     uint64_t seed;
     uint64_t kernel_timeout; /* in nanoseconds, or 0 */
 };
 
-extern struct emu_aids emu_aids;
+extern struct emu_debugging emu_debugging;
 
-/* SplitMix64's output function. Every choice of a shuffled schedule comes from it. */
+/* SplitMix64's output function. Every choice of a random schedule comes from it. */
 static inline uint64_t emu_mix(uint64_t key, uint64_t value)
 {
     uint64_t x = key + (value + 1) * 0x9e3779b97f4a7c15U;
