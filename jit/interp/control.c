@@ -93,6 +93,15 @@ static STEP(call)
     return step + 1;
 }
 
+static STEP(apply)
+{
+    const struct operand_list *list = step->data;
+    struct machine callee = *m;
+    run(&callee, &m->program->funcs[list->imm],
+        (u64[LANE_MOST_PARAMS]){(uintptr_t)m->bases[0], (uintptr_t)list->items});
+    return step + 1;
+}
+
 /* Integer arguments travel in registers, so a routine that takes fewer never sees the rest. */
 static STEP(call_c)
 {
@@ -155,6 +164,7 @@ step_table control_steps = {
     [LANE_ROUTINE][0][LANE_I64] = routine_address,
     [LANE_STACK_TOP][0][LANE_I64] = stack_top,
     [LANE_CALL][0][0] = call,
+    [LANE_APPLY][0][0] = apply,
     [LANE_CALL_C][0][0] = call_c,
     [LANE_SWITCH_WARP][0][0] = switch_warp,
     [LANE_FENCE][0][0] = fence,

@@ -37,7 +37,7 @@ static bool is_copy(enum lane_op op)
 /* See step_table. */
 static lane_type type_for_table(const struct lane_insn *insn)
 {
-    if (insn->op == LANE_CALL || insn->op == LANE_CALL_C || !(insn->dst_count + insn->src_count))
+    if ((insn->op >= LANE_CALL && insn->op <= LANE_CALL_C) || !(insn->dst_count + insn->src_count))
         return 0;
     bool by_source =
         !insn->dst_count || insn->op == LANE_REDUCE || *lane_ops[insn->op].signature == 'p';
@@ -97,7 +97,7 @@ static struct operand_list *list_operands(struct translator *t, const struct lan
     list->src_count = insn->src_count;
     list->run_count = lane_run_count(insn);
     list->ordered = insn->flags & LANE_ORDERED;
-    for (unsigned i = 0; i < insn->src_count; i++)
+    for (unsigned i = 0; i < insn->src_count && i < LANE_MOST_ARGUMENTS; i++)
         list->count |= (uint32_t)(lane_bits(insn->src[i]->type) == 64) << i;
     place_operands(t, insn, list->items);
     return list;
@@ -134,8 +134,7 @@ static void fill_in(struct translator *t, const struct lane_insn *insn, struct s
 {
     switch (insn->op) {
     case LANE_LOAD ... LANE_SCATTER_ADD:
-    case LANE_CALL:
-    case LANE_CALL_C:
+    case LANE_CALL ... LANE_CALL_C:
         step->data = list_operands(t, insn);
         return;
     case LANE_SPREAD:

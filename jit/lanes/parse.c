@@ -152,10 +152,10 @@ static struct lane_value *read_value(struct parser *p)
     return p->values[number];
 }
 
-static unsigned read_results(struct parser *p, lane_type types[static LANE_MOST_ITEMS])
+static unsigned read_results(struct parser *p, lane_type types[static UINT8_MAX])
 {
     unsigned count = 0;
-    for (; count < LANE_MOST_ITEMS && accept(p, '%'); accept(p, ',')) {
+    for (; count < UINT8_MAX && accept(p, '%'); accept(p, ',')) {
         if (read_number(p, UINT32_MAX) != p->value_count + count)
             expected(p, "the next value's number");
         expect(p, ':');
@@ -204,7 +204,7 @@ static void read_details(struct parser *p, struct lane_insn *insn)
 
 static void read_insn(struct parser *p, struct lane_bb *bb)
 {
-    lane_type types[LANE_MOST_ITEMS];
+    lane_type types[UINT8_MAX];
     struct lane_value *sources[UINT8_MAX];
     unsigned dst_count = read_results(p, types);
     enum lane_op op = read_op(p);

@@ -31,6 +31,8 @@ static bool fits(struct binding *own, char letter, lane_type type)
         return lane_width(type) == LANE_I1 && bind(&own->varies, varies);
     case 'y':
         return bind(&own->varies, varies);
+    case '+':
+        return true;
     case 'b':
         return type == LANE_I1;
     case 'w':
@@ -85,6 +87,15 @@ static bool call_fits(const struct lane_insn *insn, const struct lane_program *p
     return insn->src_count == callee->param_count;
 }
 
+static bool application_fits(const struct lane_insn *insn, const struct lane_program *program)
+{
+    for (unsigned i = 0; i < insn->src_count; i++)
+        if (!insn->src[i]->def)
+            return false;
+    return insn->imm > 0 && insn->imm < program->func_count &&
+           program->funcs[insn->imm]->param_count == 2;
+}
+
 static bool table_fits(const struct lane_insn *insn)
 {
     if (!insn->src_count || !is_power_of_two(insn->imm, lane_bytes(insn->src[0]->type)))
@@ -131,6 +142,8 @@ static bool details_fit(const struct lane_insn *insn, const struct lane_func *fu
                has_items(insn->dst_count + insn->src_count - 3);
     case LANE_CALL:
         return call_fits(insn, func->program);
+    case LANE_APPLY:
+        return application_fits(insn, func->program);
     case LANE_ROUTINE:
     case LANE_CALL_C:
         return insn->name && insn->dst_count <= 1 && insn->src_count <= LANE_MOST_ARGUMENTS;

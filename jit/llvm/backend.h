@@ -70,6 +70,7 @@ void begin_resuming(struct backend *b);
 bool is_in_frame(const struct backend *b, const struct lane_value *value);
 LLVMValueRef load_from_frame(struct backend *b, const struct lane_value *value);
 void store_in_frame(struct backend *b, const struct lane_value *value, LLVMValueRef x);
+void build_application(struct backend *b, const struct lane_insn *insn);
 /* Where to jump for a block, which may be in another region. */
 LLVMBasicBlockRef way_to(struct backend *b, const struct lane_bb *to);
 

@@ -25,7 +25,7 @@ LLVMValueRef value_of(struct backend *b, const struct lane_value *value)
     const struct lane_insn *def = value->def;
     if (!def && !b->values[value->id])
         b->values[value->id] = constant_of(b, value);
-    if (!def || def->bb == b->bb || !is_in_frame(b, value))
+    if (!def || (def->bb == b->bb && def->op != LANE_APPLY) || !is_in_frame(b, value))
         return b->values[value->id];
     return load_from_frame(b, value);
 }
@@ -50,7 +50,7 @@ LLVMValueRef float_of(struct backend *b, const struct lane_value *value)
  */
 static bool stays_at_hand(const struct backend *b, const struct lane_value *value)
 {
-    return !b->regions || !value->def || value->def->bb == b->bb;
+    return !b->regions || !value->def || (value->def->bb == b->bb && value->def->op != LANE_APPLY);
 }
 
 /* A constant term becomes the displacement of a machine instruction. */
@@ -170,6 +170,9 @@ static void build_insn(struct backend *b, const struct lane_insn *insn)
     case LANE_CALL_C:
         build_call(b, insn);
         break;
+    case LANE_APPLY:
+        build_application(b, insn);
+        break;
     case LANE_SWITCH_WARP:
         x86_switch_warp(b);
         break;
@@ -267,11 +270,12 @@ static void build_whole(struct backend *b, uint32_t index)
         build_bb(b, bb);
 }
 
-static bool has_regions(const struct lane_func *func)
+static bool needs_frame(const struct lane_func *func)
 {
     lane_foreach_bb (bb, func)
-        if (bb->starts_region)
-            return true;
+        lane_foreach_insn (insn, bb)
+            if (bb->starts_region || insn->op == LANE_APPLY)
+                return true;
     return false;
 }
 
@@ -301,7 +305,7 @@ void build_program(struct backend *b)
         b->values = ARENA_NEW(b->arena, LLVMValueRef, b->func->value_count);
         b->blocks = ARENA_NEW(b->arena, LLVMBasicBlockRef, b->func->bb_count);
         b->regions = NULL;
-        (b->resumable || has_regions(b->func) ? build_in_regions : build_whole)(b, i);
+        (b->resumable || needs_frame(b->func) ? build_in_regions : build_whole)(b, i);
     }
     lines_end(b);
 }

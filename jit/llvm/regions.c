@@ -14,6 +14,8 @@ struct regions {
     LLVMValueRef *functions; /* of the block's region */
     bool *is_entry;
     uint32_t *entries_so_far;
+    bool *is_applied; /* by value: it is an operand of `apply` */
+    bool lends_frame;
 };
 
 /* ---- The frame ---- */
@@ -21,8 +23,8 @@ struct regions {
 bool is_in_frame(const struct backend *b, const struct lane_value *value)
 {
     const struct regions *r = b->regions;
-    return r && r->entries_so_far[r->frame.slots[value->id].last_bb] >
-                    r->entries_so_far[value->def->bb->id];
+    return r && (r->is_applied[value->id] || r->entries_so_far[r->frame.slots[value->id].last_bb] >
+                                                 r->entries_so_far[value->def->bb->id]);
 }
 
 static LLVMValueRef slot_of(struct backend *b, const struct lane_value *value)
@@ -62,10 +64,32 @@ LLVMValueRef load_from_frame(struct backend *b, const struct lane_value *value)
 void store_in_frame(struct backend *b, const struct lane_value *value, LLVMValueRef x)
 {
     LLVMTypeRef type = type_in_memory(b, value->type);
-    if (!needs_no_slot(value->def))
+    if (!needs_no_slot(value->def) || b->regions->is_applied[value->id])
         llvm_store(
             b, value->type == LANE_I1 ? LLVMBuildZExt(b->llvm, x, type, "") : llvm_cast(b, x, type),
             slot_of(b, value), alignment_of(value));
+}
+
+void build_application(struct backend *b, const struct lane_insn *insn)
+{
+    unsigned count = insn->dst_count + insn->src_count;
+    LLVMValueRef *offsets = ARENA_NEW(b->arena, LLVMValueRef, count);
+    for (unsigned i = 0; i < count; i++) {
+        const struct lane_value *value =
+            i < insn->dst_count ? &insn->dst[i] : insn->src[i - insn->dst_count];
+        offsets[i] = llvm_number(b, LANE_I32, b->regions->frame.slots[value->id].offset);
+    }
+    LLVMValueRef items = LLVMConstArray2(llvm_type(b, LANE_I32), offsets, count);
+    LLVMValueRef table = LLVMAddGlobal(b->module, LLVMTypeOf(items), "");
+    LLVMSetInitializer(table, items);
+    LLVMSetGlobalConstant(table, true);
+    LLVMSetLinkage(table, LLVMPrivateLinkage);
+    LLVMTypeRef word = llvm_type(b, LANE_I64);
+    LLVMValueRef args[] = {b->structures[LANE_BIT_OF_WARP],
+                           LLVMBuildPtrToInt(b->llvm, b->frame, word, ""),
+                           LLVMBuildPtrToInt(b->llvm, table, word, "")};
+    LLVMValueRef callee = b->functions[insn->imm];
+    LLVMBuildCall2(b->llvm, LLVMGlobalGetValueType(callee), callee, args, COUNT_OF(args), "");
 }
 
 /* ---- Going from one region to another ---- */
@@ -144,20 +168,40 @@ static LLVMValueRef add_region(struct backend *b, uint32_t first)
     (void)snprintf(name, sizeof name, JIT_FUNCTION_PREFIX "%.200s.%u", b->func->name, first);
     LLVMValueRef region = declare_region(b, name);
     llvm_attribute(b, region, 1 + PARAM_FRAME, "noalias", 0);
-    llvm_attribute(b, region, 1 + PARAM_FRAME, "nocapture", 0);
+    if (!b->regions->lends_frame)
+        llvm_attribute(b, region, 1 + PARAM_FRAME, "nocapture", 0);
     llvm_attribute(b, region, 1 + PARAM_FRAME, "align", LANE_ALIGNMENT);
     llvm_attribute(b, region, 1 + PARAM_FRAME, "dereferenceable", b->regions->frame.bytes);
     llvm_attribute(b, region, 1 + PARAM_SCRATCH, "align", LANE_ALIGNMENT);
     return region;
 }
 
+static void find_applied(struct regions *r, const struct lane_func *func)
+{
+    lane_foreach_bb (bb, func) {
+        lane_foreach_insn (insn, bb) {
+            if (insn->op != LANE_APPLY)
+                continue;
+            r->lends_frame = true;
+            for (unsigned i = 0; i < insn->dst_count; i++)
+                r->is_applied[insn->dst[i].id] = true;
+            for (unsigned i = 0; i < insn->src_count; i++)
+                r->is_applied[insn->src[i]->id] = true;
+        }
+    }
+}
+
 static void plan(struct backend *b)
 {
     const struct lane_func *func = b->func;
     struct regions *r = b->regions = ARENA_NEW(b->arena, struct regions, 1);
-    *r = (struct regions){
-        lane_lay_out_frame(func), ARENA_NEW(b->arena, LLVMValueRef, func->bb_count),
-        ARENA_NEW(b->arena, bool, func->bb_count), ARENA_NEW(b->arena, uint32_t, func->bb_count)};
+    *r = (struct regions){lane_lay_out_frame(func),
+                          ARENA_NEW(b->arena, LLVMValueRef, func->bb_count),
+                          ARENA_NEW(b->arena, bool, func->bb_count),
+                          ARENA_NEW(b->arena, uint32_t, func->bb_count),
+                          ARENA_NEW(b->arena, bool, func->value_count),
+                          false};
+    find_applied(r, func);
     lane_foreach_bb (bb, func) {
         bool starts = bb->id == 0 || bb->starts_region;
         r->functions[bb->id] = starts ? add_region(b, bb->id) : r->functions[bb->id - 1];

@@ -71,6 +71,7 @@ struct lane_insn *bld_insn(struct builder *b, enum lane_op op, unsigned result_c
     for (unsigned i = 0; i < count; i++)
         insn->src[i] = sources[i].ref;
     insn->place = b->place;
+    b->vector_count += bld_any_varying(sources, count);
     lane_insert(b->bb, b->previous, insn);
     return b->previous = insn;
 }
@@ -392,9 +393,15 @@ struct val bld_spread(struct builder *b, const struct val *scalars, unsigned cou
 struct val bld_shuffle(struct builder *b, enum ptx_type type, const struct val *sources,
                        unsigned count, unsigned bytes, const unsigned *from)
 {
-    struct val vectors[JIT_LANES];
+    struct val vectors[JIT_LANES] = {0};
     for (unsigned i = 0; i < count; i++)
         vectors[i] = bld_splat(b, sources[i]);
+    unsigned in_place = 0;
+    unsigned pieces = ptx_type_bits(type) / 8 * JIT_LANES / bytes;
+    while (in_place < pieces && from[in_place] == in_place)
+        in_place++;
+    if (in_place == pieces && ptx_type_bits(type) == ptx_type_bits(sources[0].type))
+        return bld_as(b, type, vectors[0]);
     struct lane_insn *insn = bld_insn(b, LANE_SHUFFLE, 1, vectors, count);
     insn->imm = bytes;
     insn->dst->type = bld_lane_type(type, true);

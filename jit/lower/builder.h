@@ -33,7 +33,8 @@ struct builder {
     struct lane_func *func;
     struct lane_bb *bb;
     struct lane_insn *previous;
-    uint32_t place; /* see struct lane_insn */
+    uint32_t vector_count; /* of the instructions so far that take a vector */
+    uint32_t place;        /* see struct lane_insn */
 };
 
 /* One instruction's operands, with vectors and pairs flattened and each in its row's type. `!p` is

@@ -39,6 +39,8 @@ struct emitter {
     const struct ssa_loop *loop_with_turns; /* see strides.c */
     struct lane_bb *after_turn;             /* where that loop goes on */
     struct slot *slots;                     /* by value */
+    struct form **forms;                    /* see outline.c */
+    struct val passed_site;                 /* in an outlined instruction */
     struct place *places;                   /* by block */
     uint32_t size;                          /* in SSA instructions */
     uint32_t block_length;                  /* likewise, since the last boundary */
@@ -78,6 +80,11 @@ void offer_turns(struct emitter *e, unsigned warps);
 void emit_insn(struct emitter *e, const struct ssa_insn *insn);
 /* Runs a pure instruction on whole vectors, whatever its shape, and returns its first result. */
 struct val emit_in_all_lanes(struct emitter *e, const struct ssa_insn *insn);
+
+/* ---- outline.c ---- */
+
+/* Calls the lowering of the instruction in hand, or applies a function that it has made before. */
+void emit_lowering(struct emitter *e, lowering *lower, const struct operands *o);
 
 /* ---- lines.c ---- */
 

@@ -44,6 +44,7 @@ static void begin_function(struct emitter *e, const struct ssa_func *func, struc
     e->func = func;
     e->size = e->block_length = 0;
     e->lane_ids.ref = NULL;
+    e->forms = NULL;
     ssa_foreach_bb (bb, func)
         ssa_foreach_insn (insn, bb)
             e->size++;

@@ -91,7 +91,10 @@ static struct val *apply(struct emitter *e, const struct ssa_insn *insn, const s
         dst[i].type = insn->dst[i]->type;
         operands.results_used |= insn->dst[i]->uses > 0;
     }
-    lowerings[insn->ptx->op](&e->b, &operands);
+    if (src == e->sources)
+        emit_lowering(e, lowerings[insn->ptx->op], &operands);
+    else
+        lowerings[insn->ptx->op](&e->b, &operands);
     for (uint32_t i = 0; i < insn->dst_count; i++)
         if (!dst[i].ref)
             lower_nothing(&e->b, &operands);

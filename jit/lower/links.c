@@ -41,6 +41,8 @@ struct val emit_function_address(struct emitter *e, uint64_t index)
 struct val emit_site(struct emitter *e)
 {
     struct builder *b = &e->b;
+    if (e->passed_site.ref)
+        return e->passed_site;
     struct val function = index_at(b, e->function_links[b->site >> 32]);
     return BLD_IMM(bld_or, b, BLD_IMM(bld_shl, b, function, 32), (uint32_t)b->site);
 }

@@ -41,6 +41,7 @@ lower_sources = files(
   'ops/texture.c',
   'ops/video.c',
   'ops/warp.c',
+  'outline.c',
   'sregs.c',
   'strides.c',
   'values.c',
