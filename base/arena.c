@@ -3,11 +3,14 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { ALIGNMENT = 16, CHUNK_BYTES = 64 << 10, FIRST_CAPACITY = 2 };
+enum { ALIGNMENT = 16, CHUNK_BYTES = 64 << 10, FIRST_CAPACITY = 2, HUGE_PAGE = 2 << 20 };
 
 struct arena_chunk {
     struct arena_chunk *next;
+    size_t total;  /* the bytes of this chunk and all the earlier ones */
+    size_t mapped; /* its size if it is a mapping, and 0 if it is from calloc */
     _Alignas(ALIGNMENT) char bytes[];
 };
 
@@ -18,11 +21,34 @@ static void *fail(struct arena *arena)
     return NULL;
 }
 
+/* The passes over a long kernel would spend half their time on page faults and TLB misses. */
+static struct arena_chunk *map_huge_pages(size_t bytes)
+{
+    char *start = mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    size_t before = -(uintptr_t)start % HUGE_PAGE;
+    if (before)
+        munmap(start, before);
+    munmap(start + before + bytes, HUGE_PAGE - before);
+    madvise(start + before, bytes, MADV_HUGEPAGE);
+    struct arena_chunk *chunk = (struct arena_chunk *)(start + before);
+    chunk->mapped = bytes;
+    return chunk;
+}
+
+static size_t total_of(const struct arena *arena)
+{
+    return arena->chunks ? arena->chunks->total : 0;
+}
+
 static char *add_chunk(struct arena *arena, size_t bytes)
 {
-    struct arena_chunk *chunk = calloc(1, sizeof *chunk + bytes);
+    size_t size = sizeof(struct arena_chunk) + bytes;
+    struct arena_chunk *chunk = size == HUGE_PAGE ? map_huge_pages(size) : calloc(1, size);
     if (!chunk)
         return fail(arena);
+    chunk->total = total_of(arena) + size;
     chunk->next = arena->chunks;
     arena->chunks = chunk;
     return chunk->bytes;
@@ -34,14 +60,15 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         return fail(arena);
     bytes = (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if (bytes > CHUNK_BYTES / 4)
-        return add_chunk(arena, bytes);
     if (!arena->next || bytes > (size_t)(arena->end - arena->next)) {
-        char *chunk = add_chunk(arena, CHUNK_BYTES);
+        size_t usual = total_of(arena) < 2 * (size_t)HUGE_PAGE ? CHUNK_BYTES : HUGE_PAGE - sizeof(struct arena_chunk);
+        if (bytes > usual / 4)
+            return add_chunk(arena, bytes);
+        char *chunk = add_chunk(arena, usual);
         if (!chunk)
             return NULL;
         arena->next = chunk;
-        arena->end = chunk + CHUNK_BYTES;
+        arena->end = chunk + usual;
     }
     arena->next += bytes;
     return arena->next - bytes;
@@ -67,7 +94,10 @@ void arena_release(struct arena *arena)
 {
     while (arena->chunks) {
         struct arena_chunk *next = arena->chunks->next;
-        free(arena->chunks);
+        if (arena->chunks->mapped)
+            munmap(arena->chunks, arena->chunks->mapped);
+        else
+            free(arena->chunks);
         arena->chunks = next;
     }
     *arena = (struct arena){0};

@@ -12,9 +12,9 @@ struct scan {
     struct arena *arena;
     struct lane_frame frame;
     uint32_t *ends; /* by id: the number of the instruction after which the value is dead */
-    struct {
-        uint32_t *offsets, count;
-    } spare[SIZE_CLASSES];
+    /* The free slots of each size are a list: its first offset, and by offset / SMALLEST_SLOT the
+     * next. The parameters lie at 0, so that ends a list. */
+    uint32_t spare[SIZE_CLASSES], *next_spare, next_spare_count;
 };
 
 /* The last block that a value must live through, for a use in `bb`, or LANE_NO_LOOP. */
@@ -78,19 +78,24 @@ static uint32_t align_up(uint32_t offset, uint32_t alignment)
 
 static void give_back(struct scan *scan, unsigned class, uint32_t offset)
 {
-    scan->spare[class].offsets[scan->spare[class].count++] = offset;
+    while (scan->next_spare_count <= offset / SMALLEST_SLOT)
+        ARENA_PUSH(scan->arena, scan->next_spare, scan->next_spare_count, 0);
+    scan->next_spare[offset / SMALLEST_SLOT] = scan->spare[class];
+    scan->spare[class] = offset;
 }
 
 /* Small slots are made a cache line at a time, so that the large ones stay aligned. */
 static uint32_t take_slot(struct scan *scan, unsigned class)
 {
     uint32_t bytes = SMALLEST_SLOT << class;
-    if (scan->spare[class].count == 0) {
+    if (!scan->spare[class]) {
         for (uint32_t offset = align_up(bytes, LANE_ALIGNMENT); offset > 0; offset -= bytes)
             give_back(scan, class, scan->frame.bytes + offset - bytes);
         scan->frame.bytes += align_up(bytes, LANE_ALIGNMENT);
     }
-    return scan->spare[class].offsets[--scan->spare[class].count];
+    uint32_t offset = scan->spare[class];
+    scan->spare[class] = scan->next_spare[offset / SMALLEST_SLOT];
+    return offset;
 }
 
 static void assign_slots(struct scan *scan, const struct lane_func *func, uint32_t insn_count)
@@ -122,9 +127,6 @@ struct lane_frame lane_lay_out_frame(const struct lane_func *func)
                                   .slots = ARENA_NEW(arena, struct lane_slot, func->value_count),
                                   .bytes = LANE_ALIGNMENT},
                         .ends = ARENA_NEW(arena, uint32_t, func->value_count)};
-    for (unsigned i = 0; i < SIZE_CLASSES; i++)
-        scan.spare[i].offsets =
-            ARENA_NEW(arena, uint32_t, func->value_count + LANE_ALIGNMENT / SMALLEST_SLOT);
     assign_slots(&scan, func, find_ends(&scan, func));
     for (unsigned i = 0; i < LANE_SCRATCH_AREAS; i++) {
         scan.frame.scratch_offsets[i] = scan.frame.scratch_bytes;

@@ -218,7 +218,8 @@ static bool may_outline(const struct emitter *e, const struct operands *o)
 
 void emit_lowering(struct emitter *e, lowering *lower, const struct operands *o)
 {
-    struct form *form = may_outline(e, o) ? form_of(e, o) : NULL;
+    bool *has_been_long = &e->has_been_long[o->insn->op];
+    struct form *form = *has_been_long && may_outline(e, o) ? form_of(e, o) : NULL;
     if (form && form->length >= SHORTEST_OUTLINED && !is_in_short_loop(e)) {
         if (!form->function)
             make_function(e, form, lower, o);
@@ -227,6 +228,8 @@ void emit_lowering(struct emitter *e, lowering *lower, const struct operands *o)
     }
     uint32_t before = e->b.vector_count;
     lower(&e->b, o);
+    uint32_t length = e->b.vector_count - before;
+    *has_been_long |= length >= SHORTEST_OUTLINED;
     if (form)
-        form->length = e->b.vector_count - before;
+        form->length = length;
 }
