@@ -21,6 +21,15 @@ char *arena_strndup(struct arena *arena, const char *text, size_t length);
 void *arena_grow(struct arena *arena, void *items, size_t count, size_t size);
 void arena_release(struct arena *arena);
 
+/* For a walk along a list whose nodes were made one after another: fetches what will soon come. The
+ * processor cannot foresee such a walk, and a long kernel's lists are larger than its caches. */
+static inline void arena_look_ahead(const void *node, unsigned lines)
+{
+    enum { DISTANCE = 2048, LINE = 64 };
+    for (unsigned i = 0; i < lines; i++)
+        __builtin_prefetch((const char *)node + DISTANCE + i * LINE);
+}
+
 #define ARENA_NEW(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
 /* Appends to an array that starts as NULL and 0. Needs `on_failure`. */
 #define ARENA_PUSH(arena, items, count, ...)                                \
