@@ -1,24 +1,35 @@
-// One kernel of STEPS unrolled steps, each with a load, a branch, arithmetic and a store.
+// KERNELS kernels of STEPS unrolled steps, each with a branch, a scattered load and arithmetic.
+// Defining EDIT changes the first kernel alone.
 #include <cstdio>
+#include <utility>
 
-__global__ void steps(const float *in, float *out, int n) {
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
-    float sum = 0;
+#ifndef EDIT
+#define EDIT 0
+#endif
+
+constexpr unsigned WORDS = 1024, THREADS = 64;
+
+template <int NUMBER> __global__ void steps(const unsigned *in, unsigned *out) {
+    constexpr unsigned salt = 5 + NUMBER + (NUMBER == 0 ? EDIT : 0);
+    unsigned x = threadIdx.x;
 #pragma unroll
-    for (int step = 0; step < STEPS; step++) {
-        float x = in[(i + 3 * step) % n];
-        sum = fmaf(sum, x, step);
-        if (sum > x * step)
-            out[step * n + i] = fmaxf(sum, 1) * x;
+    for (unsigned step = 0; step < STEPS; step++) {
+        if (x >> step % 7 & 1)
+            x += in[x * (2 * step + salt) % WORDS];
+        x = x * (step + salt) ^ x >> 3;
     }
+    out[threadIdx.x] = x;
+}
+
+template <int... NUMBERS> static void launch(unsigned *memory, std::integer_sequence<int, NUMBERS...>) {
+    (steps<NUMBERS><<<4, THREADS>>>(memory, memory + WORDS), ...);
 }
 
 int main() {
-    const int n = 256;
-    float *memory;
-    cudaMalloc(&memory, (STEPS + 1) * n * sizeof *memory);
-    cudaMemset(memory, 0, n * sizeof *memory);
-    steps<<<1, n>>>(memory, memory + n, n);
+    unsigned *memory;
+    cudaMalloc(&memory, (WORDS + THREADS) * sizeof *memory);
+    cudaMemset(memory, 0, WORDS * sizeof *memory);
+    launch(memory, std::make_integer_sequence<int, KERNELS>());
     cudaError_t status = cudaGetLastError();
     status = status ? status : cudaDeviceSynchronize();
     if (status)
