@@ -38,7 +38,7 @@ __attribute__((noinline, used)) static void tell_debugger(void)
 }
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool has_debugger;
+static bool has_debugger, has_perf;
 
 static void read_start(const char *path, char *text, size_t size)
 {
@@ -50,7 +50,7 @@ static void read_start(const char *path, char *text, size_t size)
 }
 
 /* Not any tracer will do: strace should see the program as it is. */
-static void look_for_debugger(void)
+static void look_for_tools(void)
 {
     static const char field[] = "TracerPid:";
     char text[512];
@@ -64,13 +64,15 @@ static void look_for_debugger(void)
         read_start(path, text, sizeof text);
     }
     has_debugger = debug_enabled(DEBUG_GDB) || (tracer && strstr(text, "gdb"));
+    /* perf sets this for the command that it runs. */
+    has_perf = debug_enabled(DEBUG_PERF) || getenv("PERF_BUILDID_DIR");
     errno = saved_errno;
 }
 
 bool jit_debugger_is_present(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, look_for_debugger);
+    pthread_once(&once, look_for_tools);
     return has_debugger;
 }
 
@@ -162,8 +164,8 @@ struct jit_announcement *jit_announce(const struct jit_image *image, struct elf_
     struct elf_file file;
     if (!elf_open(&file, object))
         return NULL;
-    /* perf sets this for the command that it runs. */
-    if (debug_enabled(DEBUG_PERF) || getenv("PERF_BUILDID_DIR"))
+    bool is_debugged = jit_debugger_is_present();
+    if (has_perf)
         announce_to_perf(image, &file, kernel);
-    return jit_debugger_is_present() ? announce_to_gdb(image, &file) : NULL;
+    return is_debugged ? announce_to_gdb(image, &file) : NULL;
 }

@@ -7,6 +7,7 @@
 
 struct jit_announcement;
 
+/* The first call reads the environment, so make it on a thread of the program's. */
 bool jit_debugger_is_present(void);
 
 /* `object` is what the image was loaded from. Returns what to withdraw, which may be NULL, before

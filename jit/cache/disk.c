@@ -74,7 +74,7 @@ uint64_t jit_cache_limit(void)
 }
 
 /* Each user has a folder of their own below the one given, which may therefore be shared. */
-static bool find_folder(char path[static PATH_MAX])
+bool jit_cache_find_folder(char path[static PATH_MAX])
 {
     const char *root = setting("HOSTWARP_CACHE_DIR");
     const char *below = "";
@@ -93,8 +93,10 @@ static bool find_folder(char path[static PATH_MAX])
     return false;
 }
 
-static void make_folders(char *path)
+static void make_folders(const char *whole)
 {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", whole);
     for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
         *slash = 0;
         mkdir(path, S_IRWXU);
@@ -109,11 +111,8 @@ static bool is_private(const struct stat *status)
 }
 
 /* The check is made on the descriptor, so nobody can swap the folder after it. */
-int jit_cache_open(bool create)
+int jit_cache_open_path(const char *path, bool create)
 {
-    char path[PATH_MAX];
-    if (!find_folder(path))
-        return -1;
     if (create && access(path, F_OK) != 0)
         make_folders(path);
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -123,6 +122,12 @@ int jit_cache_open(bool create)
     close(folder);
     errno = EPERM;
     return -1;
+}
+
+int jit_cache_open(bool create)
+{
+    char path[PATH_MAX];
+    return jit_cache_find_folder(path) ? jit_cache_open_path(path, create) : -1;
 }
 
 static void name_entry(char name[static NAME_BYTES], struct jit_key key)
@@ -316,7 +321,7 @@ bool jit_cache_store_in(int folder, uint64_t limit, struct jit_key key,
 bool jit_cache_measure(struct jit_cache_usage *usage)
 {
     *usage = (struct jit_cache_usage){.limit = jit_cache_limit()};
-    find_folder(usage->folder);
+    jit_cache_find_folder(usage->folder);
     int folder = jit_cache_open(false);
     if (folder < 0)
         return errno == ENOENT;

@@ -20,8 +20,11 @@ struct jit_object {
 
 /* In bytes, as the environment sets it. 0 means that nothing is to be stored. */
 uint64_t jit_cache_limit(void);
-/* Returns a descriptor of this user's folder of entries, or -1. */
+/* This user's folder of entries, as the environment names it. */
+bool jit_cache_find_folder(char path[static PATH_MAX]);
+/* These return a descriptor of that folder, or -1. The second does not read the environment. */
 int jit_cache_open(bool create);
+int jit_cache_open_path(const char *path, bool create);
 
 bool jit_cache_find(struct jit_key key, struct jit_object *object);
 bool jit_cache_find_in(int folder, struct jit_key key, struct jit_object *object);

@@ -68,17 +68,14 @@ static void hang_up(struct helper *helper)
     helper->channel = -1;
 }
 
-static bool connect_helper(struct helper *helper, bool stores, struct ptx_error *error)
+static bool connect_helper(struct helper *helper, struct ptx_error *error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return ptx_error_set(error, PTX_UNSUPPORTED, "cannot start the compiler: %s",
                              strerror(errno));
-    int folder = stores ? jit_cache_open(true) : -1;
-    bool started = jit_spawn_compiler(ends[1], folder, false, error);
+    bool started = jit_spawn_compiler(ends[1], false, error);
     close(ends[1]);
-    if (folder >= 0)
-        close(folder);
     helper->channel = ends[0];
     return started;
 }
@@ -89,7 +86,7 @@ static void compile(struct helper *helper, struct entry *entry)
     struct jit_reply reply = {0};
     struct jit_object object = {.facts = entry->request.facts};
     entry->state = SENDING;
-    if (helper->channel < 0 && !connect_helper(helper, jit_cache_limit() > 0, &reply.error)) {
+    if (helper->channel < 0 && !connect_helper(helper, &reply.error)) {
         hang_up(helper);
         finish(entry, NULL, &reply.error);
         return;
@@ -197,6 +194,7 @@ static void in_child(void)
     }
     TAILQ_INIT(&entries);
     TAILQ_INIT(&postponed);
+    postponed_bytes = 0;
     pthread_cond_init(&changed, NULL);
     pthread_mutex_unlock(&lock);
 }
@@ -222,19 +220,15 @@ static void write_undone(int file, const struct entry *first, rlim_t *room)
 static void hand_over(void)
 {
     struct rlimit allowed = {0};
-    int folder = jit_cache_open(true);
     int file = memfd_create("hostwarp requests", MFD_CLOEXEC);
+    if (file < 0)
+        return;
     getrlimit(RLIMIT_FSIZE, &allowed);
-    if (folder >= 0 && file >= 0) {
-        write_undone(file, TAILQ_FIRST(&entries), &allowed.rlim_cur);
-        write_undone(file, TAILQ_FIRST(&postponed), &allowed.rlim_cur);
-        if (lseek(file, 0, SEEK_CUR) > 0 && lseek(file, 0, SEEK_SET) == 0)
-            jit_spawn_compiler(file, folder, true, &(struct ptx_error){0});
-    }
-    if (folder >= 0)
-        close(folder);
-    if (file >= 0)
-        close(file);
+    write_undone(file, TAILQ_FIRST(&entries), &allowed.rlim_cur);
+    write_undone(file, TAILQ_FIRST(&postponed), &allowed.rlim_cur);
+    if (lseek(file, 0, SEEK_CUR) > 0 && lseek(file, 0, SEEK_SET) == 0)
+        jit_spawn_compiler(file, true, &(struct ptx_error){0});
+    close(file);
 }
 
 /* A signal handler may call `exit` on a thread that holds the lock. */
@@ -243,7 +237,7 @@ __attribute__((destructor)) static void at_the_end(void)
     struct timespec deadline = in_seconds(1);
     if (pthread_mutex_clocklock(&lock, CLOCK_MONOTONIC, &deadline) != 0)
         return;
-    if ((!TAILQ_EMPTY(&entries) || !TAILQ_EMPTY(&postponed)) && jit_cache_limit() > 0)
+    if (!TAILQ_EMPTY(&entries) || !TAILQ_EMPTY(&postponed))
         hand_over();
     pthread_mutex_unlock(&lock);
 }
@@ -296,16 +290,25 @@ void jit_queue_add(const struct jit_request *request, const char *text, jit_deli
     pthread_mutex_unlock(&lock);
 }
 
+static void postpone(struct entry *entry)
+{
+    if (!entry->request.cache_limit || postponed_bytes >= MOST_POSTPONED_BYTES) {
+        free(entry);
+        return;
+    }
+    entry->state = POSTPONED;
+    postponed_bytes += entry->request.text_size;
+    TAILQ_INSERT_TAIL(&postponed, entry, link);
+}
+
 void jit_queue_postpone(const struct jit_request *request, const char *text)
 {
     struct entry *entry = new_entry(request, text);
+    if (!entry)
+        return;
     pthread_mutex_lock(&lock);
-    if (entry && postponed_bytes < MOST_POSTPONED_BYTES) {
-        postponed_bytes += request->text_size;
-        TAILQ_INSERT_TAIL(&postponed, entry, link);
-    } else {
-        free(entry);
-    }
+    drop_postponed(request->key);
+    postpone(entry);
     pthread_mutex_unlock(&lock);
 }
 
@@ -328,7 +331,13 @@ void jit_queue_wait(const void *owner)
 void jit_queue_disown(const void *owner)
 {
     pthread_mutex_lock(&lock);
-    for (struct entry *entry; (entry = first_of(owner));)
+    for (struct entry *entry; (entry = first_of(owner));) {
         entry->owner = NULL;
+        /* Code that nothing can run must not hold up the kernels that are still loaded. */
+        if (entry->state == WAITING) {
+            TAILQ_REMOVE(&entries, entry, link);
+            postpone(entry);
+        }
+    }
     pthread_mutex_unlock(&lock);
 }

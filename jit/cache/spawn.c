@@ -33,12 +33,15 @@ struct spawning {
 
 /* Its own libraries may need this variable. It must not get the program's LD_PRELOAD. */
 static char *environment[2];
+static char cache_folder[PATH_MAX]; /* "" if nothing is to be stored */
 
 static void read_environment(void)
 {
     const char *path = getenv("LD_LIBRARY_PATH");
     if (path && asprintf(environment, "LD_LIBRARY_PATH=%s", path) < 0)
         environment[0] = NULL;
+    if (jit_cache_limit() > 0)
+        jit_cache_find_folder(cache_folder);
 }
 
 void jit_spawn_prepare(void)
@@ -58,6 +61,8 @@ static int become_compiler(void *argument)
     for (int i = 0; i < DESCRIPTORS; i++)
         if (syscall(SYS_dup3, copies[i], i, 0) < 0)
             syscall(SYS_close, i);
+    /* Otherwise the Ctrl-C that an interactive program survives would end its compiler. */
+    syscall(SYS_setpgid, 0, 0);
     syscall(SYS_execve, s->arguments[0], s->arguments, environment);
     s->failure = errno;
     return EXIT_FAILURE;
@@ -78,11 +83,14 @@ static bool shares_standard_error(void)
     return debug_flags() & (1U << DEBUG_COMPILE | 1U << DEBUG_LLVM | 1U << DEBUG_ASM);
 }
 
-bool jit_spawn_compiler(int channel, int folder, bool unattended, struct ptx_error *error)
+bool jit_spawn_compiler(int channel, bool unattended, struct ptx_error *error)
 {
     const char *path = jit_compiler_path(error);
     if (!path)
         return false;
+    int folder = *cache_folder ? jit_cache_open_path(cache_folder, true) : -1;
+    if (unattended && folder < 0)
+        return true;
     struct spawning s = {
         .arguments = {(char *)path, unattended ? JIT_UNATTENDED : NULL},
         .descriptors = {channel, channel, shares_standard_error() ? STDERR_FILENO : -1, folder}};
@@ -101,6 +109,8 @@ bool jit_spawn_compiler(int channel, int folder, bool unattended, struct ptx_err
     else
         syscall(SYS_wait4, child, NULL, __WALL, NULL);
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, _NSIG / 8);
+    if (folder >= 0)
+        close(folder);
     return !s.failure || ptx_error_set(error, PTX_UNSUPPORTED, "cannot start %.400s: %s", path,
                                        strerror(s.failure));
 }

@@ -9,7 +9,8 @@
  * since only those can know that no other is changing the environment. */
 void jit_spawn_prepare(void);
 
-/* `channel` becomes its standard input and output, and `folder`, which may be -1, its cache. */
-bool jit_spawn_compiler(int channel, int folder, bool unattended, struct ptx_error *error);
+/* `channel` becomes its standard input and output. An unattended one is of no use without a cache,
+ * and is then not started. */
+bool jit_spawn_compiler(int channel, bool unattended, struct ptx_error *error);
 
 #endif

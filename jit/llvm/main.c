@@ -27,6 +27,7 @@ enum {
 };
 
 static bool unattended;
+static _Atomic bool is_for_cache = true; /* false only during a request that stores nothing */
 
 static bool has_folder(void)
 {
@@ -42,7 +43,7 @@ static void *watch(void *unused)
     if (!unattended)
         poll(&program, 1, -1);
     setpriority(PRIO_PROCESS, (id_t)getpid(), LOWEST_PRIORITY);
-    while (has_folder())
+    while (has_folder() && (unattended || is_for_cache))
         usleep(LOOK_EVERY_US);
     _exit(EXIT_SUCCESS);
 }
@@ -66,6 +67,7 @@ static bool serve(void)
     if (!io_read_all(STDIN_FILENO, &request, sizeof request) ||
         request.compiler_build != jit_own_build())
         return false;
+    is_for_cache = request.cache_limit > 0;
     struct jit_object object = {0};
     char *text = calloc(request.text_size + 1, 1);
     bool is_whole = text && io_read_all(STDIN_FILENO, text, request.text_size);
@@ -75,6 +77,7 @@ static bool serve(void)
     bool goes_on =
         is_whole && (unattended || (io_write_all(STDOUT_FILENO, &reply, sizeof reply) &&
                                     io_write_all(STDOUT_FILENO, object.bytes, reply.size)));
+    is_for_cache = true;
     free(object.bytes);
     free(text);
     return goes_on;
