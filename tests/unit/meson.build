@@ -4,11 +4,15 @@ unit_parts = [
   'cubin',
   'device_heap',
   'fatbin',
+  'interp',
+  'lanes',
   'limits',
   'link',
   'loader',
   'parser',
+  'passes',
   'shapes',
+  'variants',
 ]
 
 unit_object = custom_target('object', input: 'object.c', output: 'object.o',
@@ -32,4 +36,3 @@ foreach level : ['avx2', 'avx512']
     timeout: 120)
 endforeach
 add_test_setup('validated', env: {'HOSTWARP_DEBUG': 'validate'}, is_default: true)
-# subdir('variants')
