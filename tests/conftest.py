@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from levels import FEATURES, why_untestable
@@ -12,12 +13,24 @@ def pytest_addoption(parser):
 
 @pytest.fixture(scope="session", autouse=True)
 def private_kernel_cache(tmp_path_factory):
+    """Removing a cache afterwards ends the compiler that a program may have left to fill it."""
     os.environ["HOSTWARP_CACHE_DIR"] = str(tmp_path_factory.mktemp("kernels"))
+    yield
+    for folder in list(tmp_path_factory.getbasetemp().rglob(f"kernels-{os.geteuid()}")):
+        for _attempt in range(3):  # an entry may arrive during the first
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @pytest.fixture(scope="session", autouse=True)
 def validator():
     os.environ["HOSTWARP_DEBUG"] = f"validate,{os.environ.get('HOSTWARP_DEBUG', '')}"
+
+
+@pytest.fixture(params=["interpret", "compile"])
+def tier(request, monkeypatch):
+    """Each tier in turn. Without this, a short kernel is only ever interpreted."""
+    monkeypatch.setenv("HOSTWARP_DEBUG", f"{os.environ['HOSTWARP_DEBUG']},{request.param}")
+    return request.param
 
 
 @pytest.fixture(params=list(FEATURES))

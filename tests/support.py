@@ -4,7 +4,8 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -25,10 +26,13 @@ def run(
     status: int | None = 0,
     timeout: int = 180,
 ) -> subprocess.CompletedProcess[str]:
-    """Run a command with `env` added, and assert its exit status unless that is None."""
-    env = {**os.environ, **(env or {})}
-    if "validate" not in str(env.get("HOSTWARP_DEBUG")):
-        env["HOSTWARP_DEBUG"] = f"validate,{env.get('HOSTWARP_DEBUG', '')}"
+    """Run a command with `env` added, and assert its exit status unless that is None.
+
+    Words for HOSTWARP_DEBUG join those that the fixtures have set.
+    """
+    words = [each.get("HOSTWARP_DEBUG") for each in (os.environ, env or {})]
+    debug = ",".join(str(word) for word in words if word)
+    env = {**os.environ, **(env or {}), "HOSTWARP_DEBUG": debug}
     done = subprocess.run(
         command,
         env=env,
@@ -49,6 +53,14 @@ def output_under_hostwarp(*command: Word, env: Mapping[str, Word] | None = None)
     done = run(HOSTWARP, "run", *command, env=env)
     assert done.stderr == ""
     return done.stdout
+
+
+def wait_until(condition: Callable[[], object], pause: float = 0.05) -> None:
+    """For what another process will bring about. The limit only keeps a failure from hanging."""
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(pause)
 
 
 def line_marked(source: Path, mark: str) -> int:

@@ -4,6 +4,8 @@ on the host."""
 import pytest
 from support import PROGRAMS, output_under_hostwarp, run
 
+pytestmark = pytest.mark.usefixtures("tier")
+
 CASES = {"access_shapes": 300, "grid_strides": 216}
 
 

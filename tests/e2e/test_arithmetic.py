@@ -3,6 +3,8 @@ import sys
 import pytest
 from support import BUILD, HOSTWARP, PROGRAMS, ROOT, output_under_hostwarp, run
 
+pytestmark = pytest.mark.usefixtures("tier")
+
 VARIANTS = ROOT / "tests/conformance/instructions/variants.py"
 RUNTIME = BUILD / "runtime/cudart/libcudart.so.13"
 

@@ -132,7 +132,7 @@ def test_cache(probe, tmp_path):
         return re.findall(r"kernels +(\d+)", run(HOSTWARP, "cache", env=settings).stdout)
 
     assert kernels() == ["0"]
-    output_under_hostwarp(probe, env=settings)
+    output_under_hostwarp(probe, env={**settings, "HOSTWARP_DEBUG": "compile"})
     assert kernels() == ["1"]
     assert "removed 1 " in run(HOSTWARP, "cache", "clear", env=settings).stdout
     assert kernels() == ["0"]

@@ -7,6 +7,8 @@ from collections import defaultdict
 import pytest
 from support import HOSTWARP, PROGRAMS, line_marked, run
 
+pytestmark = pytest.mark.usefixtures("tier")
+
 CLASSIFY, NEVER = "_Z8classifyPii", "_Z14never_launchedPi"
 
 

@@ -25,7 +25,7 @@ def gdb(commands, *command_line):
     start = ["set breakpoint pending on", "set print thread-events off"]
     options = [word for command in [*start, *commands] for word in ("-ex", command)]
     launch = [HOSTWARP, "run", "--threads=1", *command_line]
-    env = {"DEBUGINFOD_URLS": "", "HOSTWARP_DEBUG": "validate"}
+    env = {"DEBUGINFOD_URLS": ""}
     done = run("gdb", "-nx", "-batch", *options, "--args", *launch, env=env, status=None)
     if "ptrace: Operation not permitted" in done.stderr:
         pytest.skip("this machine forbids ptrace")
@@ -74,7 +74,7 @@ def test_stepping_over_a_barrier_and_stopping_at_a_bad_access(program):
 
 def test_the_map_for_perf_is_written_only_when_asked(program):
     script = 'echo $$; exec "$0"'
-    for debug, names in [("", []), ("perf", ["void space::kernel<64>(int*)"])]:
+    for debug, names in [("compile", []), ("compile,perf", ["void space::kernel<64>(int*)"])]:
         done = run(HOSTWARP, "run", "sh", "-c", script, program, env={"HOSTWARP_DEBUG": debug})
         path = Path(f"/tmp/perf-{done.stdout.split()[0]}.map")
         lines = path.read_text().splitlines() if path.exists() else []
@@ -87,7 +87,8 @@ def test_perf_names_kernels(program, tmp_path):
     record = ["perf", "record", "-N", "-e", "cpu-clock:u", "-o", tmp_path / "perf.data"]
     if not shutil.which("perf") or run(*record, "true", status=None).returncode != 0:
         pytest.skip("perf cannot record on this machine")
-    done = run(*record, HOSTWARP, "run", "sh", "-c", 'echo $$; exec "$0" busy', program)
+    command = [HOSTWARP, "run", "sh", "-c", 'echo $$; exec "$0" busy', program]
+    done = run(*record, *command, env={"HOSTWARP_DEBUG": "compile"})
     report = run("perf", "report", "--stdio", "-i", tmp_path / "perf.data").stdout
     Path(f"/tmp/perf-{done.stdout.split()[0]}.map").unlink()
     assert "busy(int*, int)" in report

@@ -3,6 +3,8 @@
 import pytest
 from support import HOSTWARP, ROOT, output_under_hostwarp, run
 
+pytestmark = pytest.mark.usefixtures("tier")
+
 PRINTED = [
     "[    1] [2   ] [3   ] -> 6",
     "[%.*f] [%*.*f] [%.*s] -> 0",

@@ -35,7 +35,8 @@ def run_sample(prefix, folder):
     hostwarp, sample = prefix / "bin/hostwarp", prefix / "share/doc/hostwarp/samples/streams.cu"
     target = ["-gencode", "arch=compute_75,code=sm_75"]
     run(hostwarp, "build", "nvcc", *target, "-cudart", "shared", sample, "-o", folder / "sample")
-    done = run(hostwarp, "run", folder / "sample", env={"HOSTWARP_CACHE_DIR": folder})
+    env = {"HOSTWARP_CACHE_DIR": folder, "HOSTWARP_DEBUG": "compile"}
+    done = run(hostwarp, "run", folder / "sample", env=env)
     assert (done.stdout, done.stderr) == ("0 of 1048576 wrong\n", "")
 
 
@@ -65,7 +66,7 @@ def test_link_to_the_command(installed, probe, tmp_path):
 def test_doctor_finds_what_is_missing(installed, tmp_path):
     prefix = shutil.copytree(installed[0], tmp_path / "prefix")
     run(prefix / "bin/hostwarp", "doctor")
-    for name in "libhostwarp-compiler.so", "libcudart.so.13":
+    for name in "hostwarp-compiler", "libcudart.so.13":
         next(prefix.rglob(name)).unlink()
         done = run(prefix / "bin/hostwarp", "doctor", status=1)
         assert name in done.stdout + done.stderr

@@ -1,33 +1,32 @@
-"""The cache and the loading of the compiler, as a whole program meets them."""
+"""The cache and the compiler, as a whole program meets them when it waits for each kernel."""
 
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
-from support import HOSTWARP, output_under_hostwarp, probe_line, run, toolkit_libraries
+from support import HOSTWARP, PROGRAMS, output_under_hostwarp, probe_line, run
 
 
-def installed_llvms():
-    """The oldest and the newest, one of which may be ours."""
-    found = sorted({path.resolve() for path in Path("/usr/lib").glob("*/libLLVM-*.so")})
-    return sorted({*found[:1], *found[-1:]})
+@pytest.fixture(autouse=True)
+def compiled(monkeypatch):
+    monkeypatch.setenv("HOSTWARP_DEBUG", "validate,compile")
 
 
-def loads_llvm(probe, cache):
-    done = run(HOSTWARP, "run", probe, env={"HOSTWARP_CACHE_DIR": cache, "LD_DEBUG": "files"})
+def compiles(probe, cache):
+    done = run(HOSTWARP, "run", probe, env={"HOSTWARP_CACHE_DIR": cache, "HOSTWARP_DEBUG": "time"})
     assert done.stdout == probe_line()
-    return "libLLVM" in done.stderr
+    assert ("hostwarp: compiled" in done.stderr) != ("hostwarp: loaded" in done.stderr)
+    return "hostwarp: compiled" in done.stderr
 
 
-def test_llvm_is_loaded_only_while_an_entry_is_missing_or_damaged(probe, tmp_path):
-    assert loads_llvm(probe, tmp_path)
-    assert not loads_llvm(probe, tmp_path)
+def test_a_kernel_is_compiled_only_while_its_entry_is_missing_or_damaged(probe, tmp_path):
+    assert compiles(probe, tmp_path)
+    assert not compiles(probe, tmp_path)
     entry = next(tmp_path.glob("*/*"))
     damaged = bytearray(entry.read_bytes())
     damaged[100] ^= 1
     entry.write_bytes(damaged)
-    assert loads_llvm(probe, tmp_path)
-    assert not loads_llvm(probe, tmp_path)
+    assert compiles(probe, tmp_path)
+    assert not compiles(probe, tmp_path)
 
 
 @pytest.mark.parametrize("folder", ["", "/dev/null/cache"], ids=["no home", "no folder"])
@@ -42,39 +41,13 @@ def test_sixteen_processes_start_on_one_empty_cache(probe, tmp_path):
     with ThreadPoolExecutor(16) as pool:
         outputs = pool.map(lambda _: output_under_hostwarp(probe, env=env), range(16))
     assert list(outputs) == [probe_line()] * 16
-    assert not loads_llvm(probe, cache)
+    assert not compiles(probe, cache)
 
 
-def test_a_program_may_export_an_llvm_of_its_own(probe_object, tmp_path):
-    source, program = tmp_path / "main.c", tmp_path / "program"
-    source.write_text(
-        "int probe(void);\n"
-        "void LLVMContextCreate(void) { __builtin_trap(); }\n"
-        "int main(void) { return probe(); }\n"
-    )
-    run("nvcc", "-Xlinker", "--export-dynamic", probe_object, source, "-o", program)
-    assert output_under_hostwarp(program, env={"HOSTWARP_CACHE_DIR": tmp_path}) == probe_line()
-
-
-@pytest.mark.parametrize("library", installed_llvms(), ids=lambda path: path.name)
-@pytest.mark.parametrize("sanitizer", [[], ["-fsanitize=address"]], ids=["plain", "ASan"])
-def test_a_program_may_use_any_llvm_before_and_after_ours(
-    probe_object, tmp_path, library, sanitizer
-):
-    source, program = tmp_path / "main.c", tmp_path / "program"
-    source.write_text(
-        "int probe(void);\n"
-        "void *LLVMContextCreate(void), LLVMContextDispose(void *);\n"
-        "int main(void) {\n"
-        "    void *context = LLVMContextCreate();\n"
-        "    int status = probe();\n"
-        "    LLVMContextDispose(context);\n"
-        "    LLVMContextDispose(LLVMContextCreate());\n"
-        "    return status;\n"
-        "}\n"
-    )
-    runtime = [toolkit_libraries() / "libcudart_static.a", "-lstdc++"]
-    run("cc", *sanitizer, source, probe_object, library, *runtime, "-o", program)
+def test_a_program_may_use_the_address_sanitizer(probe_object, tmp_path):
+    program = tmp_path / "program"
+    flags = ["-Xcompiler", "-fsanitize=address"]
+    run("nvcc", *flags, probe_object, PROGRAMS / "probe_main.c", "-o", program)
     assert output_under_hostwarp(program, env={"HOSTWARP_CACHE_DIR": tmp_path}) == probe_line()
 
 

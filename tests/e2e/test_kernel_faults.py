@@ -8,6 +8,8 @@ import signal
 import pytest
 from support import HOSTWARP, ROOT, line_marked, output_under_hostwarp, run
 
+pytestmark = pytest.mark.usefixtures("tier")
+
 SOURCE = ROOT / "tests/e2e/programs/faults.cu"
 FAULTS = {
     "wild_store": ("cudaErrorIllegalAddress", "illegal address 0x1230 (4-byte store)"),

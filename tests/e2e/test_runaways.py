@@ -9,6 +9,8 @@ import time
 import pytest
 from support import HOSTWARP, PROGRAMS, line_marked, output_under_hostwarp, run
 
+pytestmark = pytest.mark.usefixtures("tier")
+
 SOURCE = PROGRAMS / "runaways.cu"
 
 

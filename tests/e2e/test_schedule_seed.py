@@ -3,6 +3,8 @@
 import pytest
 from support import HOSTWARP, PROGRAMS, output_under_hostwarp, run
 
+pytestmark = pytest.mark.usefixtures("tier")
+
 # Seeds that differ by 16 share their compiled code.
 SEEDS = [0, 1, 16, 17, 32, 33, 48, 2**64 - 15]
 

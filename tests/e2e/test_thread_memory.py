@@ -3,6 +3,8 @@
 import pytest
 from support import HOSTWARP, PROGRAMS, ROOT, output_under_hostwarp, run
 
+pytestmark = pytest.mark.usefixtures("tier")
+
 
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):

@@ -58,12 +58,23 @@ def assert_found(programs, name, *options):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_bug_is_found_and_its_cure_is_clean(programs, name):
+def test_bug_is_found_and_its_cure_is_clean(programs, name, tier):
     assert_found(programs, name)
 
 
+@pytest.mark.parametrize("name", [name for name in CASES if marks(name)[0] not in ANY_LINE])
+def test_both_tiers_word_their_findings_alike(programs, name):
+    reports = []
+    for tier in "interpret", "compile":
+        command = [HOSTWARP, "check", "--threads=1", "--devices=2", "./buggy", name]
+        done = run(*command, cwd=programs, env={"HOSTWARP_DEBUG": tier}, status=None)
+        reports.append(re.sub(r"0x[0-9a-f]{9,}", "ADDRESS", done.stderr))
+    assert marks(name)[0] in reports[0]
+    assert reports[0] == reports[1]
+
+
 @pytest.mark.parametrize("name", [name for name in CASES if marks(name)[0] in MEMORY_KINDS])
-def test_memory_checks_alone_find_it_too(programs, name):
+def test_memory_checks_alone_find_it_too(programs, name, tier):
     assert_found(programs, name, "--only", MEMORY_KINDS)
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from support import HOSTWARP, ROOT, output_under_hostwarp, run
 
+pytestmark = pytest.mark.usefixtures("tier")
+
 HERE = Path(__file__).parent
 PROGRAMS = ["neighbours", "in_place", "whole_lines"]
 
