@@ -44,6 +44,7 @@ const struct command cache_command = {
     .operand_kind = OPERANDS_OPTIONAL,
     .summary = "show or clear the cache of compiled kernels",
     .description = "Shows where compiled kernels are kept and how much room they take, or removes\n"
-                   "them. Clearing is safe while programs run.\n",
+                   "them. A kernel that is not there starts in the interpreter. Clearing is safe\n"
+                   "while programs run.\n",
     .main = cache,
 };

@@ -38,7 +38,9 @@ static void write_manual(void)
            ".SH SYNOPSIS\n.B hostwarp\nCOMMAND [OPTION...] [OPERAND...]\n.br\n"
            ".B hostwarp\n\\-\\-help | \\-\\-version\n"
            ".SH DESCRIPTION\nhostwarp stands in for the CUDA runtime.\n"
-           "It takes each kernel's PTX from the program and compiles it for the CPU.\n"
+           "It takes each kernel's PTX from the program and starts it in an interpreter.\n"
+           "A kernel that runs for long is compiled in the background, and cached.\n"
+           "The compiler may go on at the lowest priority after the program has ended.\n"
            "Times are the CPU's and predict no GPU's.\n.SH COMMANDS\n");
     for (size_t c = 0; cli_commands[c]; c++) {
         const struct command *command = cli_commands[c];

@@ -372,7 +372,7 @@ function showTimeline() {
     html("button", { click: () => zoom(0.5) }, "Zoom in"), html("button", { click: () => zoom(2) }, "Zoom out"),
     html("button", { click: () => look(0, Infinity) }, "Show all"), picture,
     note("Drag to move, and turn the wheel with Ctrl to zoom. The order is real, but these times are the CPU's: " +
-      "they predict no GPU's, and a launch call includes compiling its kernel unless an earlier run has done that." +
+      "they predict no GPU's, and a kernel that is not in the cache starts in the slower interpreter." +
       (timeline.left_out ? ` ${count(timeline.left_out)} more events are only in --timeline.` : "")));
   window.addEventListener("resize", () => zoom(1));
   zoom(1);

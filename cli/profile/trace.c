@@ -168,7 +168,7 @@ const struct command trace_command = {
         "Runs a CUDA program as `run` does, and then lists each PTX instruction that one\n"
         "warp of --kernel ran, with its active lanes and their results. Build with\n"
         "-lineinfo for source lines. The exit status is the program's own, or 1 if that\n"
-        "is 0 and there was no such warp.\n",
+        "is 0 and there was no such warp, or a kernel has faulted or could not run.\n",
     .options = {trace_options, card_options, launch_options},
     .main = trace,
 };
