@@ -16,18 +16,33 @@ static struct binding *bind_register(struct body *body, enum binding_kind kind, 
     return binding;
 }
 
+/* The members of a vector are parameters that share the very same name. */
+static void bind_register_param(struct body *body, uint32_t first)
+{
+    const struct ptx_function *function = body->function;
+    const struct ptx_variable *param = function->variables[first];
+    if (first > 0 && function->variables[first - 1]->name == param->name)
+        return;
+    uint32_t count = 1;
+    while (first + count < function->variable_count &&
+           function->variables[first + count]->name == param->name)
+        count++;
+    struct token name = {.line = function->line, .span = span_of(param->name)};
+    struct binding *binding = bind_register(body, BIND_REGISTER, name, param->type, count);
+    for (uint32_t member = 0; member < count; member++)
+        scope_use_register(body, binding, member);
+}
+
 static void bind_params(struct body *body)
 {
     const struct ptx_function *function = body->function;
     for (uint32_t i = 0; i < function->variable_count; i++) {
         const struct ptx_variable *param = function->variables[i];
         ARENA_PUSH(&body->p->scratch, body->variables, body->variable_count, param);
-        if (param->reg < 0) {
+        if (param->reg < 0)
             bind_variable(body, function->state->body, param);
-        } else {
-            struct token name = {.line = function->line, .span = span_of(param->name)};
-            scope_use_register(body, bind_register(body, BIND_REGISTER, name, param->type, 1), 0);
-        }
+        else
+            bind_register_param(body, i);
     }
 }
 
@@ -252,9 +267,9 @@ static void parse_directive(struct body *body)
         ptx_parse_pragma(p);
     else if (lex_accept_word(p, ".file"))
         ptx_parse_file(p);
-    else if (ptx_starts_module_variable(p->token))
+    else if (ptx_starts_module_variable(ptx_past_alignments(p)))
         pass_hoisted(body);
-    else if (ptx_starts_declaration(p->token))
+    else if (ptx_starts_declaration(ptx_past_alignments(p)))
         parse_declaration(body);
     else
         lex_unexpected(p, "a declaration or an instruction");

@@ -125,6 +125,7 @@ struct ptx_operand helper_element(struct body *body, struct ptx_operand array,
 /* ---- rules.c and vet.c. Each raises ptxas's objections, to operands as they were written. ---- */
 
 void ptx_vet_form(struct body *body, const struct form *form);
+void ptx_vet_count(struct body *body, const struct form *form, unsigned count);
 void ptx_vet_operand(struct body *body, const struct form *form, const struct row *row,
                      const struct slot *slot, const struct written *written, unsigned index);
 void ptx_vet_value(struct body *body, const struct form *form, const struct written *written,

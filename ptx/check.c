@@ -286,6 +286,8 @@ void ptx_check_operands(struct body *body, const struct form *form, struct writt
     if (p->module->units[p->unit].target < ptx_ops[row->op].first_sm)
         ptx_object(p, body->start, "%s needs at least .target sm_%u", form->spelling,
                    ptx_ops[row->op].first_sm);
+    if (p->module->state->vets)
+        ptx_vet_count(body, form, written->count);
 
     struct ptx_operand *operands = ARENA_NEW(p->arena, struct ptx_operand, written->count);
     for (unsigned i = 0; i < written->count; i++) {

@@ -75,14 +75,16 @@ uint64_t ptx_constant_as(struct parser *p, struct token at, struct constant valu
     return bits < 64 ? value.bits & ((1ULL << bits) - 1) : value.bits;
 }
 
+/* Like ptxas, it wraps, and sees an overflow only if a digit follows a value whose top bit is set.
+ */
 static bool read_digits(const char *text, const char *end, unsigned base, uint64_t *value)
 {
     *value = 0;
     for (const char *at = text; at < end; at++) {
         unsigned digit = *at <= '9' ? (unsigned)(*at - '0') : (unsigned)((*at | 0x20) - 'a') + 10;
-        if (digit >= base || __builtin_mul_overflow(*value, base, value) ||
-            __builtin_add_overflow(*value, digit, value))
+        if (digit >= base || *value > INT64_MAX)
             return false;
+        *value = *value * base + digit;
     }
     return text < end;
 }

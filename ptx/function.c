@@ -34,6 +34,25 @@ static void pass_by_address(struct ptx_variable *param)
     param->size = param->align = sizeof(uint64_t);
 }
 
+static void add_param(struct parser *p, struct ptx_function *function, struct ptx_variable *param)
+{
+    param->index = function->variable_count;
+    ARENA_PUSH(p->arena, function->variables, function->variable_count, param);
+}
+
+/* Each member becomes a parameter, as it becomes an argument in a call. */
+static void add_vector_register(struct parser *p, struct ptx_function *function,
+                                struct ptx_variable vector, uint32_t count, int32_t *registers)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        struct ptx_variable *member = ARENA_NEW(p->arena, struct ptx_variable, 1);
+        *member = vector;
+        member->size = member->align = (uint32_t)(vector.size / count);
+        member->reg = (*registers)++;
+        add_param(p, function, member);
+    }
+}
+
 /* `.reg` parameters are the function's first registers, and `registers` counts them. */
 static void parse_param(struct parser *p, struct ptx_function *function, int32_t *registers)
 {
@@ -50,14 +69,17 @@ static void parse_param(struct parser *p, struct ptx_function *function, int32_t
         ptx_object(p, at, "only a device function's last parameter can lack a size");
     else if (param->size == 0 && !is_register)
         pass_by_address(param);
-    param->index = function->variable_count;
+    if (is_register && specifier.vector > 1 && extent.count == 1) {
+        add_vector_register(p, function, *param, specifier.vector, registers);
+        return;
+    }
     if (is_register && extent.count > 0)
-        ptx_add_gap(p, function, at, "a vector .reg parameter");
+        ptx_add_gap(p, function, at, "a .reg parameter that is an array");
     if (is_register || param->unsized)
         param->reg = (*registers)++;
     if (function->is_kernel)
         place_kernel_param(p, at, function, param);
-    ARENA_PUSH(p->arena, function->variables, function->variable_count, param);
+    add_param(p, function, param);
 }
 
 static uint32_t parse_params(struct parser *p, struct ptx_function *function, int32_t *registers)
@@ -125,7 +147,8 @@ static bool at_directive(const struct parser *p)
 {
     struct token token = p->token;
     return token.kind == TOKEN_DOTTED && !ptx_starts_module_variable(token) &&
-           !span_is(token.span, ".func") && !span_is(token.span, ".entry");
+           !span_is(token.span, ".align") && !span_is(token.span, ".func") &&
+           !span_is(token.span, ".entry");
 }
 
 struct token ptx_parse_signature(struct parser *p, struct ptx_function *function)

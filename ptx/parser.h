@@ -99,6 +99,8 @@ enum ptx_type ptx_type_named(struct span name);
 enum linkage ptx_parse_linkage(struct parser *p);
 bool ptx_parse_attributes(struct parser *p);
 /* Whether the token is a state space or .reg. */
+/* The token after any `.align n`, which may come before a state space. It takes none. */
+struct token ptx_past_alignments(struct parser *p);
 bool ptx_starts_declaration(struct token token);
 /* Whether it starts the declaration of something that is in module->variables. */
 bool ptx_starts_module_variable(struct token token);

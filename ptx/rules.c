@@ -8,9 +8,24 @@ static const struct rule {
 } rules[] = {
 #define FORBID(names, condition, why) {names, condition, why, 0, 0},
 #define NEEDS(names, condition, version, sm) {names, condition, NULL, version, sm},
+#define TAKES(names, condition, count)
 #include "ptx/rules.def"
 #undef FORBID
 #undef NEEDS
+#undef TAKES
+};
+
+static const struct count_rule {
+    const char *names, *condition;
+    unsigned count;
+} count_rules[] = {
+#define FORBID(names, condition, why)
+#define NEEDS(names, condition, version, sm)
+#define TAKES(names, condition, count) {names, condition, count},
+#include "ptx/rules.def"
+#undef FORBID
+#undef NEEDS
+#undef TAKES
 };
 
 /* Instructions of which we have every form that exists from PTX 2.0 on and below sm_100. */
@@ -101,4 +116,14 @@ void ptx_vet_form(struct body *body, const struct form *form)
     for (const struct rule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
         if ((!*rule->names || lists(rule->names, name)) && meets(form->spelling, rule->condition))
             apply_rule(body, rule, form->spelling);
+}
+
+void ptx_vet_count(struct body *body, const struct form *form, unsigned count)
+{
+    struct span name = {form->spelling, strcspn(form->spelling, ".")};
+    for (const struct count_rule *rule = count_rules; rule < count_rules + COUNT_OF(count_rules);
+         rule++)
+        if (count != rule->count && lists(rule->names, name) &&
+            meets(form->spelling, rule->condition))
+            ptx_object(body->p, body->start, "%s takes %u operands", form->spelling, rule->count);
 }

@@ -74,12 +74,14 @@ static bool starts_statement(const struct skipper *s)
 
 static void pass_directive(struct parser *p, struct skipper *s, struct ptx_function_state *function)
 {
-    /* The first letters of .global, .const, .common, .shared, .extern, .visible and .weak. */
+    /* The first letters of .align, .global, .const, .common, .shared, .extern, .visible and .weak.
+     */
     char c = s->text[1];
-    bool possible = c == 'g' || c == 'c' || c == 's' || c == 'e' || c == 'v' || c == 'w';
+    bool possible =
+        c == 'a' || c == 'g' || c == 'c' || c == 's' || c == 'e' || c == 'v' || c == 'w';
     if (function && possible && starts_statement(s)) {
         lex_seek(p, s->text, s->line);
-        if (ptx_starts_module_variable(p->token)) {
+        if (ptx_starts_module_variable(ptx_past_alignments(p))) {
             struct hoisted hoisted = {.start = s->text, .first = p->module->variable_count};
             ptx_parse_module_variables(p, ptx_parse_linkage(p), &s->locals);
             hoisted.count = p->module->variable_count - hoisted.first;

@@ -5,10 +5,11 @@
 #include <stdlib.h>
 
 /* Later versions of PTX 9 pass, since programs from any CUDA 13 are to run. */
-static bool is_known_version(unsigned long major, unsigned long minor)
+static bool is_known_version(unsigned long version)
 {
     static const uint8_t last_minors[] = {[1] = 5, 3, 2, 3, 1, 5, 8, 8, 9};
-    return major >= 1 && major < COUNT_OF(last_minors) && minor <= last_minors[major];
+    return version >= 10 && version / 10 < COUNT_OF(last_minors) &&
+           version % 10 <= last_minors[version / 10];
 }
 
 static void parse_version(struct parser *p)
@@ -24,7 +25,8 @@ static void parse_version(struct parser *p)
     if (number.kind != TOKEN_NUMBER || !dot || dot == number.span.text)
         lex_unexpected(p, "a version such as 8.0");
     unsigned long major = strtoul(number.span.text, NULL, 10), minor = strtoul(dot + 1, NULL, 10);
-    if (!is_known_version(major, minor))
+    /* For ptxas, 8.10 is 9.0. */
+    if (major > UINT8_MAX || minor > UINT8_MAX || !is_known_version(10 * major + minor))
         PARSE_ERROR(p, PTX_UNKNOWN_VERSION, number, "this is no version of PTX from 1.0 to 9.x");
     lex_take(p);
     p->module->units[p->unit].version = (uint32_t)(10 * major + minor);
@@ -175,7 +177,7 @@ static void parse_statement(struct parser *p)
     enum linkage linkage = ptx_parse_linkage(p);
     if (span_is(p->token.span, ".entry") || span_is(p->token.span, ".func"))
         ptx_parse_function(p, linkage);
-    else if (ptx_starts_declaration(p->token))
+    else if (ptx_starts_declaration(ptx_past_alignments(p)))
         ptx_parse_module_variables(p, linkage, NULL);
     else
         lex_unexpected(p, "a directive, a function or a variable");

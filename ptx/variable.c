@@ -47,6 +47,16 @@ enum linkage ptx_parse_linkage(struct parser *p)
     return (enum linkage)linkage;
 }
 
+struct token ptx_past_alignments(struct parser *p)
+{
+    struct token start = p->token;
+    while (lex_accept_word(p, ".align"))
+        lex_accept(p, TOKEN_NUMBER);
+    struct token found = p->token;
+    p->token = start;
+    return found;
+}
+
 bool ptx_starts_declaration(struct token token)
 {
     return space_named(token) >= 0;
@@ -145,11 +155,14 @@ static void vet_specifier(struct parser *p, const struct specifier *specifier)
 
 struct specifier ptx_parse_specifier(struct parser *p)
 {
+    uint32_t align = 0;
+    while (lex_accept_word(p, ".align"))
+        align = parse_alignment(p);
     int space = space_named(p->token);
     if (space < 0)
         lex_unexpected(p, "a state space");
     lex_take(p);
-    struct specifier specifier = {.space = (enum ptx_space)space, .vector = 1};
+    struct specifier specifier = {.space = (enum ptx_space)space, .align = align, .vector = 1};
     while (p->token.kind == TOKEN_DOTTED)
         parse_qualifier(p, &specifier);
     if (!specifier.type)
@@ -255,7 +268,7 @@ static void parse_module_variable(struct parser *p, struct token name,
 
 void ptx_parse_module_variables(struct parser *p, enum linkage linkage, struct ptx_names *locals)
 {
-    struct token start = p->token;
+    struct token start = ptx_past_alignments(p);
     struct specifier specifier = ptx_parse_specifier(p);
     if (!ptx_starts_module_variable(start))
         UNSUPPORTED(p, start, "%.*s variables are supported only inside a function",

@@ -33,6 +33,9 @@ done:
 SECOND_OF = """.func (.reg .b32 result) second_of(.param .align 4 .b8 all[]) {
     ld.param.b32 result, [all+4];
 }"""
+SWAPPED = """.func (.reg .v2 .u32 result) swapped(.reg .u32 more, .reg .v2 .u32 both) {
+    add.u32 result.x, both.y, more; mov.u32 result.y, both.x;
+}"""
 PAIR = ".param .align 4 .b8 pair[8]; st.param.b32 [pair+4], 42;"
 
 STORE_42 = [
@@ -52,6 +55,14 @@ STORE_42 = [
     module("call (r), last_of, (0); add.u32 r, r, 42;", LAST_OF),
     module("st.global.u32 [x], 42; ld.global.u32 r, [x];", ".extern .global .u32 x;"),
     module("shfl.idx.b32 r, 42, 0, 31;", version="6.3", target="sm_75"),
+    module("ld.global.u32 r, [x];", ".visible .align 8 .global .u32 x = 42;"),
+    module(".align 8 .shared .u32 x; .align 8 .reg .u32 y; st.u32 [x], 42; ld.u32 r, [x];"),
+    module("mov.u64 a, 0x1000000000000002a; cvt.u32.u64 r, a;"),
+    module("mov.u32 r, 42;", version="7.10"),
+    module(
+        ".reg .v2 .u32 v; mov.v2.u32 v, {1, 40}; call (v), swapped, (2, v); mov.u32 r, v.x;",
+        SWAPPED,
+    ),
 ]
 
 BAD_BODIES = [
@@ -88,6 +99,18 @@ BAD_BODIES = [
     "bar.sync 0, 33;",
     "cp.async.cg.shared.global [r], [a], 4;",
     "shfl.idx.b32 r, r, 0, 31;",
+    "ld.global.u32 r, [r];",
+    "cvta.shared.u32 r, r;",
+    "mov.u64 a, 0x80000000000000000;",
+    "cvt.sat.s32.u16 r, r;",
+    "bar.sync.cta 0;",
+    "ld.v2.u32 {f, f}, [a];",
+    "ld.volatile.local.u32 r, [a];",
+    "createpolicy.fractional.L2::evict_first.L2::evict_last.b64 a;",
+    "tex.1d.v4.u32.f32 {f, f, f, f}, [a, {f}];",
+    "tex.1d.v4.f32.f32 {f, f, f, f}, [r, {f}];",
+    "suld.b.1d.b32.trap {r}, [a, {f}];",
+    "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {f, f}, {r}, {r}, {r, r};",
     ".reg .bf16 x;",
     ".reg .v4 .b64 x;",
     ".reg .b32 x<3>; .reg .b32 x1;",
@@ -95,6 +118,14 @@ BAD_BODIES = [
     ".local .b32 x[2 + 2];",
     ".local .b32 x<2>[4];",
     ".local .b32 .align 4 x;",
+]
+BAD_FOR_SM_90 = [
+    "fence.proxy.async::generic.acquire.cluster;",
+    "fence.proxy.tensormap::generic.acquire.gpu;",
+    "mbarrier.arrive.expect_tx.b64 a, [a];",
+    "mbarrier.arrive.shared::cluster.b64 a, [r];",
+    "red.async.relaxed.cluster.mbarrier::complete_tx::bytes.and.u32 [a], r, [a];",
+    "elect.sync r, -1;",
 ]
 BAD_DECLARATIONS = [
     ".address_size 64",
@@ -124,6 +155,7 @@ REFUSED = [
     (module("redux.sync.add.u32 r, r, -1;", target="sm_75"), INVALID_PTX),
     (module("bmsk.wrap.b32 r, r, r;", version="7.0"), INVALID_PTX),
     *((module(body), INVALID_PTX) for body in BAD_BODIES),
+    *((module(body, version="8.6", target="sm_90"), INVALID_PTX) for body in BAD_FOR_SM_90),
     *((module(before=text), INVALID_PTX) for text in BAD_DECLARATIONS),
 ]
 
