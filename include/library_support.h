@@ -1,5 +1,5 @@
 /* What the stand-ins for NVIDIA's libraries need of libhostwarp.so beyond CUDA's own API. Their
- * work runs in host functions, yet must behave as kernels do. None of this sets the last error. */
+ * work runs in host functions, yet must behave as kernels do. */
 #ifndef HOSTWARP_INCLUDE_LIBRARY_SUPPORT_H
 #define HOSTWARP_INCLUDE_LIBRARY_SUPPORT_H
 
@@ -13,6 +13,9 @@ bool hostwarp_private_reaches(const void *address, size_t size, bool writes);
 
 /* Only in a host function. When it returns, this cudaError_t becomes its context's sticky error. */
 void hostwarp_private_fail_host_call(int error);
+
+/* Replaces the calling thread's last error, and returns what it was. No other call here sets it. */
+int hostwarp_private_swap_error(int error);
 
 /* The calling thread's context, or NULL if it can have none. The pointer stays valid for good. */
 struct emu_context *hostwarp_private_context(void);

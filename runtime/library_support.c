@@ -33,6 +33,13 @@ void hostwarp_private_fail_host_call(int error)
     emu_host_call_fail((enum status)error);
 }
 
+int hostwarp_private_swap_error(int error)
+{
+    int earlier = (int)thread_state.last_error;
+    thread_state.last_error = (cudaError_t)error;
+    return earlier;
+}
+
 struct emu_context *hostwarp_private_context(void)
 {
     struct call call;

@@ -75,9 +75,84 @@ static bool run_rank_update(const struct blas_call *call)
 
 PRODUCT_ROUTINE(gemv, "?gemv", GEMV, TRANSA, M, N, ALPHA, MATRIX(A, READS, M, N), GEMV_X, BETA, GEMV_Y)
 ALL_FOUR(V2, gemv)
+/* clang-format on */
+
+static struct operand part_of(const struct operand *vector, int64_t first, int64_t count)
+{
+    struct operand part = *vector;
+    part.matrix.data = matrix_address(
+        &vector->matrix, 0, vector->backwards ? vector->matrix.columns - first - count : first);
+    part.matrix.columns = count;
+    return part;
+}
+
+/* The call for the square on the diagonal that has these rows. */
+static struct blas_call diagonal_block(const struct blas_call *call, int64_t first, int64_t count)
+{
+    struct blas_call block = *call;
+    block.sizes[SIZE_N] = count;
+    block.operands[A].matrix.data = matrix_address(&call->operands[A].matrix, first, first);
+    block.operands[X] = part_of(&call->operands[X], first, count);
+    block.operands[Y] = part_of(&call->operands[Y], first, count);
+    return block;
+}
+
+/* Adds the products of the stored block that has the rows of one square and the columns of another,
+ * and of its mirror image. */
+static bool add_off_diagonal(const struct blas_call *rows, const struct blas_call *columns,
+                             char *block, int mirror)
+{
+    struct blas_call gemv = *rows;
+    gemv.routine = &routine_gemv;
+    gemv.function = openblas_find(routine_gemv.fortran, rows->type);
+    gemv.sizes[SIZE_M] = rows->sizes[SIZE_N];
+    gemv.sizes[SIZE_N] = columns->sizes[SIZE_N];
+    gemv.operands[A].matrix.data = block;
+    gemv.operands[X] = columns->operands[X];
+    gemv.choices[CHOICE_TRANSA] = OP_N;
+    blas_set_scalar(&gemv, SCALAR_BETA, 1);
+    if (!gemv.function || !blas_run_product(&gemv))
+        return false;
+    gemv.choices[CHOICE_TRANSA] = mirror;
+    gemv.operands[X] = rows->operands[X];
+    gemv.operands[Y] = columns->operands[Y];
+    return blas_run_product(&gemv);
+}
+
+/* A GPU sums symv and hemv in tiles, where OpenBLAS keeps running totals. Halving the matrix leaves
+ * most terms to gemv, which sums pairwise. In the banded, packed and triangular products a GPU
+ * keeps running totals too. */
+static bool run_in_halves(const struct blas_call *call, int mirror)
+{
+    enum { LARGEST_WHOLE = 256 };
+    int64_t n = call->sizes[SIZE_N], half = n / 2;
+    if (n <= LARGEST_WHOLE || blas_scalar(call, SCALAR_ALPHA) == 0)
+        return blas_run_product(call);
+    const struct matrix *a = &call->operands[A].matrix;
+    struct blas_call top = diagonal_block(call, 0, half);
+    struct blas_call bottom = diagonal_block(call, half, n - half);
+    if (!run_in_halves(&top, mirror) || !run_in_halves(&bottom, mirror))
+        return false;
+    return call->choices[CHOICE_UPLO] == FILL_LOWER
+               ? add_off_diagonal(&bottom, &top, matrix_address(a, half, 0), mirror)
+               : add_off_diagonal(&top, &bottom, matrix_address(a, 0, half), mirror);
+}
+
+static bool run_symv(const struct blas_call *call)
+{
+    return run_in_halves(call, OP_T);
+}
+
+static bool run_hemv(const struct blas_call *call)
+{
+    return run_in_halves(call, OP_C);
+}
+
+/* clang-format off */
+OWN_ROUTINE(symv, "?symv", run_symv, 0, UPLO, N, ALPHA, SQUARE(READS), READ_X, BETA, UPDATE_Y)
+OWN_ROUTINE(hemv, "?hemv", run_hemv, 0, UPLO, N, ALPHA, SQUARE(READS), READ_X, BETA, UPDATE_Y)
+ALL_FOUR(V2, symv) COMPLEXES(V2, hemv)
 WITH_BETA(ALL_FOUR,  gbmv, TRANSA, M, N, KL, KU, ALPHA, MATRIX(A, READS, BAND, N), GEMV_X, BETA, GEMV_Y)
-WITH_BETA(ALL_FOUR,  symv, UPLO, N, ALPHA, SQUARE(READS), READ_X, BETA, UPDATE_Y)
-WITH_BETA(COMPLEXES, hemv, UPLO, N, ALPHA, SQUARE(READS), READ_X, BETA, UPDATE_Y)
 WITH_BETA(REALS,     sbmv, UPLO, N, K, ALPHA, BANDED, READ_X, BETA, UPDATE_Y)
 WITH_BETA(COMPLEXES, hbmv, UPLO, N, K, ALPHA, BANDED, READ_X, BETA, UPDATE_Y)
 WITH_BETA(REALS,     spmv, UPLO, N, ALPHA, PACKED(READS), READ_X, BETA, UPDATE_Y)

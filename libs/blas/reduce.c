@@ -1,11 +1,13 @@
 /* Sums are taken in double precision, and pairwise above the length of a block. */
 #include "libs/blas/reduce.h"
 
+#include "base/x86/clones.h"
+
 #include <float.h>
 #include <math.h>
 #include <sys/param.h>
 
-enum { BLOCK = 512, LANES = 8 };
+enum { BLOCK = 1024, LANES = 16 };
 
 /* The real or the imaginary parts of a vector. */
 struct reals {
@@ -57,7 +59,7 @@ SPECIALIZED double sum_in_lanes(struct series series, int64_t first, int64_t cou
     double lanes[LANES] = {0}, sum = 0;
     int64_t index = first, end = first + count;
     for (; index + LANES <= end; index += LANES) {
-#pragma GCC unroll 8
+#pragma GCC unroll 16
         for (int lane = 0; lane < LANES; lane++)
             lanes[lane] += term_at(&series, index + lane);
     }
@@ -79,7 +81,8 @@ SPECIALIZED double sum_block_as(struct series series, enum term term, bool is_do
     return sum_in_lanes(series, first, count);
 }
 
-static double sum_block(const struct series *series, int64_t first, int64_t count)
+CLONED_FOR_VECTORS static double sum_block(const struct series *series, int64_t first,
+                                           int64_t count)
 {
 #define SUM_AS(term)                                                       \
     (series->x.is_double ? sum_block_as(*series, term, true, first, count) \
@@ -177,6 +180,27 @@ bool blas_run_nrm2(const struct blas_call *call)
     return store_result(call, sqrt(sum_parts(call, SCALED_SQUARE, scale)) / scale);
 }
 
+/* Whether `sign` times the magnitude of any of BLOCK adjacent reals is above `best`. */
+#define DEFINE_ANY_ABOVE(name, real, integer, magnitude)                           \
+    CLONED_FOR_VECTORS static bool name(const real x[BLOCK], real sign, real best) \
+    {                                                                              \
+        integer found = 0;                                                         \
+        _Pragma("GCC unroll 4") for (int i = 0; i < BLOCK; i++) found |=           \
+            -(integer)(sign * magnitude(x[i]) > best);                             \
+        return found;                                                              \
+    }
+DEFINE_ANY_ABOVE(any_float_above, float, int32_t, fabsf)
+DEFINE_ANY_ABOVE(any_double_above, double, int64_t, fabs)
+
+/* Most blocks of a long vector hold nothing better, which vector instructions find out quickly. */
+static bool can_skip_block(struct reals x, int64_t first, double sign, double best)
+{
+    if (x.step != 1 || isnan(best))
+        return false;
+    return x.is_double ? !any_double_above((const double *)x.first + first, sign, best)
+                       : !any_float_above((const float *)x.first + first, (float)sign, (float)best);
+}
+
 /* The first element for which `sign` times |re| + |im| is largest, counted from 1. A NaN is found
  * only if there is nothing else. */
 SPECIALIZED int64_t search_as(const struct blas_call *call, bool is_double, bool is_complex,
@@ -186,15 +210,19 @@ SPECIALIZED int64_t search_as(const struct blas_call *call, bool is_double, bool
     real.is_double = imaginary.is_double = is_double;
     int64_t count = call->sizes[SIZE_N], position = count > 0;
     double best = NAN;
-    for (int64_t i = 0; i < count; i++) {
-        double size = fabs(real_at(real, i));
-        if (is_complex) {
-            size += fabs(real_at(imaginary, i));
-            size = is_double ? size : (float)size;
-        }
-        if (__builtin_expect(!(sign * size <= best), false) && !isnan(size)) {
-            best = sign * size;
-            position = i + 1;
+    for (int64_t first = 0; first < count; first += BLOCK) {
+        if (first + BLOCK <= count && can_skip_block(real, first, sign, best))
+            continue;
+        for (int64_t i = first; i < MIN(first + BLOCK, count); i++) {
+            double size = fabs(real_at(real, i));
+            if (is_complex) {
+                size += fabs(real_at(imaginary, i));
+                size = is_double ? size : (float)size;
+            }
+            if (__builtin_expect(!(sign * size <= best), false) && !isnan(size)) {
+                best = sign * size;
+                position = i + 1;
+            }
         }
     }
     return position;

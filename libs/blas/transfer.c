@@ -1,4 +1,5 @@
 /* cublasSetVector, cublasGetMatrix and their kin. */
+#include "include/library_support.h"
 #include "libs/blas/status.h"
 #include "libs/common/runtime.h"
 
@@ -20,14 +21,13 @@ static int copy_matrix(const char *name, int64_t rows, int64_t columns, int64_t 
         columns = 1;
     }
     size_t width = rows * size, from_pitch = from_step * size, to_pitch = to_step * size;
-    cudaError_t earlier = cudaPeekAtLastError();
+    int earlier = hostwarp_private_swap_error(cudaSuccess);
     cudaError_t error =
         stream ? cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, columns,
                                    cudaMemcpyDefault, *stream)
                : cudaMemcpy2D(to, to_pitch, from, from_pitch, width, columns, cudaMemcpyDefault);
     /* NVIDIA's library has a runtime of its own, whose errors the program never sees. */
-    if (error != cudaSuccess && earlier == cudaSuccess)
-        cudaGetLastError();
+    hostwarp_private_swap_error(earlier);
     return error == cudaSuccess ? BLAS_SUCCESS : BLAS_MAPPING_ERROR;
 }
 

@@ -98,6 +98,19 @@ static int check_scales(const struct matmul *matmul)
     return BLAS_SUCCESS;
 }
 
+/* Other cards have other kernels, and we do not know which of those take such factors. */
+static int check_factors_by_row(const struct matmul *matmul)
+{
+    enum pointer_mode mode = matmul->desc.pointer_mode;
+    if (mode == ON_HOST || mode == ON_DEVICE ||
+        (mode == ALPHA_VECTOR_BETA_ON_HOST && matmul->d.layout.type == R_8I) ||
+        stand_in_device_attribute(cudaDevAttrComputeCapabilityMajor) != 9)
+        return BLAS_SUCCESS;
+    return stand_in_refuse(
+        BLAS_NOT_SUPPORTED, matmul->op.name,
+        "this card takes an alpha for each row only with an int8 result and a beta on the host");
+}
+
 static bool has_whole_lines(const struct view *view)
 {
     int64_t length = view->transposed ? view->columns : view->rows;
@@ -155,5 +168,6 @@ int matmul_describe(struct matmul *matmul, const char *function, const struct ma
     status = check_options(matmul);
     status = status ?: settle_bias_type(matmul);
     status = status ?: check_scales(matmul);
+    status = status ?: check_factors_by_row(matmul);
     return status ?: check_fp8_layouts(matmul);
 }

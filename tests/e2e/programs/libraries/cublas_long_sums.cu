@@ -101,6 +101,84 @@ void pieces() {
     }
 }
 
+// The longest sum of each takes a whole row or column. A card sums only symv's in tiles.
+void structured_sums(const float *x) {
+    const int order = 3200;
+    const auto lower = CUBLAS_FILL_MODE_LOWER;
+    const auto non_unit = CUBLAS_DIAG_NON_UNIT;
+    float *out = device_zeros<float>(order);
+    auto last = [&] { return to_host(out, order)[order - 1]; };
+    auto refill = [&] { CHECK(cudaMemcpy(out, x, order * sizeof *x, cudaMemcpyDefault)); };
+    CHECK(cublasSgbmv(h, T, n, 1, n - 1, 0, &one, x, n, x, 1, &zero, out, 1));
+    judge("gbmv down a column", to_host(out, 1)[0], square * n, 0.052);
+    CHECK(cublasSgbmv(h, N, order, order, order - 1, 0, &one, x, order, x, 1, &zero, out, 1));
+    judge("gbmv along a row", last(), square * order, 2e-5);
+    CHECK(cublasSsymv(h, lower, order, &one, x, order, x, 1, &zero, out, 1));
+    judge("symv", last(), square * order, 2e-6);
+    CHECK(cublasSspmv(h, lower, order, &one, x, x, 1, &zero, out, 1));
+    judge("spmv", last(), square * order, 2e-5);
+    CHECK(cublasSsbmv(h, lower, order, order - 1, &one, x, order, x, 1, &zero, out, 1));
+    judge("sbmv", last(), square * order, 2e-5);
+    refill();
+    CHECK(cublasStrmv(h, lower, N, non_unit, order, x, order, out, 1));
+    judge("trmv", last(), square * order, 2e-5);
+    refill();
+    CHECK(cublasStpmv(h, lower, N, non_unit, order, x, out, 1));
+    judge("tpmv", last(), square * order, 2e-5);
+    refill();
+    CHECK(cublasStbmv(h, lower, N, non_unit, order, order - 1, x, order, out, 1));
+    judge("tbmv", last(), square * order, 2e-5);
+}
+
+// As in `pieces`, for each layout of a matrix that has long columns.
+void structured_pieces() {
+    const int order = 1100, band = 1050;
+    const cuComplex alpha = {2, 1}, beta = {-3, 1};
+    cuComplex *a = as_complex(floats(small_values<float>(2 * (order + 9) * order, 1)));
+    cuComplex *x = as_complex(floats(small_values<float>(4 * order, 2)));
+    auto show = [](const char *label, auto call) {
+        float *out = floats(small_values<float>(4 * order, 3));
+        int status = call(as_complex(out));
+        long long sum = 0, weight = 0;
+        for (float value : to_host(out, 4 * order)) sum += (long long)value * ++weight;
+        printf("%s (%d): %lld\n", label, status, sum);
+    };
+    for (auto fill : {CUBLAS_FILL_MODE_LOWER, CUBLAS_FILL_MODE_UPPER}) {
+        show("symv", [&](auto y) { return cublasCsymv(h, fill, order, &alpha, a, order + 9, x, -2, &beta, y, 2); });
+        show("hemv", [&](auto y) { return cublasChemv(h, fill, order, &alpha, a, order + 9, x, 2, &beta, y, -2); });
+        show("hbmv", [&](auto y) { return cublasChbmv(h, fill, order, band, &alpha, a, order, x, 1, &beta, y, 1); });
+        show("hpmv", [&](auto y) { return cublasChpmv(h, fill, order, &alpha, a, x, 1, &beta, y, 1); });
+        for (auto op : {N, T, CUBLAS_OP_C}) {
+            auto diagonal = op == T ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
+            int rows = fill == CUBLAS_FILL_MODE_LOWER ? order : 30;
+            show("gbmv", [&](auto y) { return cublasCgbmv(h, op, rows, order + 30 - rows, rows - 20, order - rows + 9, &alpha, a, order, x, -1, &beta, y, 2); });
+            show("trmv", [&](auto y) { return cublasCtrmv(h, fill, op, diagonal, order, a, order + 9, y, -2); });
+            show("tbmv", [&](auto y) { return cublasCtbmv(h, fill, op, diagonal, order, band, a, order, y, 1); });
+            show("tpmv", [&](auto y) { return cublasCtpmv(h, fill, op, diagonal, order, a, y, 2); });
+        }
+    }
+}
+
+// Searches through several blocks, with ties and NaNs.
+void searches() {
+    Floats values(5000, 2);
+    values[0] = values[2100] = NAN, values[2500] = values[2503] = values[4100] = -7, values[4999] = 0.5;
+    const float *x = floats(values);
+    const double *wide = to_device(std::vector<double>(values.begin(), values.end()));
+    int found[4];
+    CHECK(cublasIsamax(h, 5000, x, 1, found) | cublasIsamin(h, 5000, x, 1, found + 1));
+    CHECK(cublasIdamax(h, 5000, wide, 1, found + 2) | cublasIdamin(h, 4999, wide, 1, found + 3));
+    printf("amax and amin: %d %d %d %d\n", found[0], found[1], found[2], found[3]);
+}
+
+// The library's own failure must not replace an error that the program has yet to read.
+void failed_copy() {
+    cudaSetDevice(-1);
+    float value = 0;
+    int status = cublasSetVector(1, sizeof value, &value, 1, nullptr, 1);
+    printf("a failed copy (%d) leaves %s\n", status, cudaGetErrorName(cudaGetLastError()));
+}
+
 void through_lt(const float *x) {
     cublasLtMatmulDesc_t desc;
     cublasLtMatrixLayout_t row, column, single;
@@ -120,4 +198,5 @@ int main() {
     float *x = floats(Floats(n, tenth));
     vectors(x), doubles(), halves<__half>(CUDA_R_16F), halves<__nv_bfloat16>(CUDA_R_16BF);
     matrices(x), pieces(), through_lt(x);
+    structured_sums(x), structured_pieces(), searches(), failed_copy();
 }

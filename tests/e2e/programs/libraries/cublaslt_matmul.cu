@@ -143,14 +143,21 @@ void arrangements() {
     scaled.SET(POINTER_MODE, CUBLASLT_POINTER_MODE_DEVICE);
     scaled.alpha = fresh<float>(7), scaled.beta = fresh<float>(8);
     scaled.show("pointer mode 1");
-    Floats plain, by_row;
-    plain.scalars[0] = 1, plain.scalars[1] = 0;
-    by_row.SET(POINTER_MODE, CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_ZERO);
-    by_row.alpha = fresh<float>(7);
-    CHECK(plain.run() | by_row.run());
-    std::vector<float> want = to_host(plain.d, count), alphas = small_values<float>(m, 7);
-    for (int i = 0; i < m * n; i++) want[i / m * 48 + i % m] *= alphas[i % m];
-    printf("an alpha for each row: %d\n", want == to_host(by_row.d, count));
+    for (int mode : {2, 3, 4}) {
+        auto by_row = [mode](const char *types, auto product, double step = 1. / 16) {
+            product.SET(POINTER_MODE, mode);
+            product.alpha = fresh<float>(7);
+            if (mode == 2) product.beta = fresh<float>(8);
+            product.show(std::string(types) + " in pointer mode " + std::to_string(mode), step);
+        };
+        by_row("f32", Floats());
+        by_row("tf32", Floats(F32, F32, CUBLAS_COMPUTE_32F_FAST_TF32));
+        by_row("f16", Product<__half, __half>(F16, F16));
+        by_row("f16 to f32", Product<__half, float>(F16, F32));
+        by_row("bf16", Product<__nv_bfloat16, __nv_bfloat16>(BF16, BF16));
+        by_row("fp8", Product<__nv_fp8_e4m3, __half>(FP8, F16));
+        by_row("int8", Product<int8_t, int8_t>(CUDA_R_8I, CUDA_R_8I, CUBLAS_COMPUTE_32I));
+    }
     Floats p;
     p.c = p.d;
     CHECK(cudaStreamCreate(&p.stream));
