@@ -7,13 +7,7 @@
 __global__ void fine() {}
 __global__ void traps() { __trap(); }
 __global__ void asserts(int zero) { assert(zero); }
-__global__ void many_barriers() {
-  __shared__ volatile int turn;
-  for (int i = 0; i < 70000; i++) {
-    if (threadIdx.x == 0) turn = i;
-    __syncthreads();
-  }
-}
+__global__ void touches(char *memory) { memory[size_t(threadIdx.x) << 27] = 1; }
 // A card runs this, and hostwarp does not.
 __global__ void lacks(int *out) {
   asm volatile("multimem.st.global.u32 [%0], %1;" ::"l"(out), "r"(1));
@@ -32,6 +26,13 @@ cudaError_t launch_in_graph() {
   return cudaGraphLaunch(exec, nullptr);
 }
 
+void touch_little_of_much() {
+  char *memory = nullptr;
+  if (cudaMalloc(&memory, size_t(4) << 30) != cudaSuccess) return;
+  touches<<<1, 32>>>(memory);
+  cudaFree(memory);
+}
+
 int main(int, char **argv) {
   std::string way = argv[1];
   if (way == "fine") fine<<<1, 1>>>();
@@ -40,7 +41,7 @@ int main(int, char **argv) {
   if (way == "assert") asserts<<<1, 1>>>(0);
   if (way == "unsupported") lacks<<<1, 1>>>(nullptr);
   if (way == "huge") traps<<<1 << 23, 1024>>>();
-  if (way == "long") many_barriers<<<1, 64>>>();
+  if (way == "sparse") touch_little_of_much();
   if (way == "graph") launch_in_graph();
   cudaError_t launch = cudaGetLastError();
   std::printf("%s %s\n", cudaGetErrorName(launch), cudaGetErrorName(cudaDeviceSynchronize()));

@@ -113,7 +113,7 @@ static void wait_for_groups(const struct jit_warp *warp, uint32_t lanes, int64_t
             continue;
         }
         if (word.last_write->bits == word.mark->bits)
-            word.last_write->time = cell_time(watch);
+            word.last_write->time = watch->time;
         word.mark->bits = 0;
         watch->words_in_flight--;
     }

@@ -25,11 +25,11 @@ extern uint32_t check_kinds;
 union cell {
     struct {
         uint64_t actor : 27, lane : 5, bytes : 4, strong : 1, site : 11;
-        uint64_t time : 16; /* 0 once the cluster's has outgrown it */
+        uint64_t time : 16; /* see time.c */
     };
     uint64_t bits;
 };
-enum { CHECK_ACTORS = 1 << 27 };
+enum { CHECK_ACTORS = 1 << 27, CHECK_LATE = 3 << 14 };
 
 /* A word's history: its last write, its last read, and the last read by another thread. Shared
  * memory has one more part, for the asynchronous copy that is yet to write the word. */
@@ -176,6 +176,7 @@ struct cluster_watch {
     uint64_t launch;   /* its id */
     struct work *work; /* NULL in a grid that a kernel has launched */
     uint32_t time, first_actor, actor_count, warps_per_block;
+    struct late_line *late_lines; /* or NULL; see time.c */
     struct record *recent;
     const struct record *reachable; /* of another device, and last found to be enabled */
     struct async_list bulk_copies;
@@ -213,11 +214,6 @@ static inline struct cluster_watch *watch_of(const struct jit_warp *warp)
     return cluster_of(warp)->watch;
 }
 
-static inline uint32_t cell_time(const struct cluster_watch *watch)
-{
-    return watch->time <= UINT16_MAX ? watch->time : 0;
-}
-
 static inline size_t block_rank_of(const struct jit_warp *warp)
 {
     return (size_t)((const struct block *)warp->block - cluster_of(warp)->blocks);
@@ -253,6 +249,9 @@ static inline const struct ptx_module *module_of(const struct jit_warp *warp)
 void check_start(void);
 /* Zeroed. Without memory the checks cannot go on, which this says once. */
 void *check_allocate(size_t count, size_t size);
+/* The same for memory of which little may ever be touched. Only check_unreserve frees it. */
+void *check_reserve(size_t bytes);
+void check_unreserve(void *memory, size_t bytes);
 
 /* ---- report.c ---- */
 
@@ -321,6 +320,20 @@ void race_transfer(struct work *work, const struct record *record, uintptr_t add
                    bool writes);
 /* Describes the access that a cell stands for. */
 void race_describe(const struct work *work, union cell cell, bool wrote, struct place *place);
+
+/* ---- time.c ---- */
+
+void time_rewind(struct cluster_watch *watch);
+/* Precedes an access to global memory from the time CHECK_LATE on. */
+void time_note_late(const struct access *access, uint32_t lanes, const struct shadow *shadow);
+
+/* Returns the new time. Any that the caller has read before may no longer compare with it. */
+static inline uint32_t time_advance(struct cluster_watch *watch)
+{
+    if (watch->time == UINT16_MAX)
+        time_rewind(watch);
+    return ++watch->time;
+}
 
 /* ---- async.c ---- */
 

@@ -12,6 +12,7 @@ static void release_watch(struct cluster_watch *watch)
         for (uint32_t i = 0; watch->warps && i < watch->room.warps; i++)
             free(watch->warps[i].copies.words);
         free(watch->bulk_copies.words);
+        free(watch->late_lines);
         free(watch->blocks);
         free(watch->warps);
         free(watch->variables);
@@ -160,6 +161,8 @@ void check_cluster_started(struct cluster *cluster)
         return;
     forget_last_blocks(cluster, watch);
     watch->time = 1;
+    free(watch->late_lines);
+    watch->late_lines = NULL;
     watch->channels_read = watch->channels_heard = 0;
     watch->first_actor = watch->work ? first_actor(cluster, watch) : 0;
     for (uint32_t i = 0; i < watch->actor_count; i++) {

@@ -11,4 +11,5 @@ emu_sources += files(
   'report.c',
   'setup.c',
   'sync.c',
+  'time.c',
 )

@@ -20,7 +20,7 @@
  * Full vector clocks would need an entry for each of millions of threads. To keep the cost of an
  * access constant, it gives up three things, each of which can hide a race. It forgets all readers
  * but two. It does not ask whether an acquiring read saw this very release, and tells flags apart
- * by a hash. And a cell's time has 16 bits, past which a cluster's accesses count as the oldest. */
+ * by a hash. And a cell's time has 16 bits, so time.c has to merge old times in a long run. */
 #include "emu/tools/check/check.h"
 
 #include <stdio.h>
@@ -355,15 +355,6 @@ IN_QUADS static void touch_lanes(const struct judge *j, uint32_t lanes)
     }
 }
 
-static void warn_of_long_block(const struct work *work)
-{
-    if (report_is_new(CHECKS(RACE_SHARED) ? FINDING_RACE_SHARED : FINDING_RACE_GLOBAL, work->kernel,
-                      NULL))
-        hw_message("a block of %s has passed %d barriers, fences and collectives; races between "
-                   "its own threads are not looked for after that",
-                   work->kernel->entry->name, UINT16_MAX);
-}
-
 void race_access(const struct access *a, uint32_t lanes, const struct shadow *shadow,
                  const struct record *record)
 {
@@ -379,9 +370,9 @@ void race_access(const struct access *a, uint32_t lanes, const struct shadow *sh
     j.model = (union cell){.actor = a->own->actor,
                            .strong = (a->flags & JIT_ACCESS_STRONG) != 0,
                            .site = site_number(j.work, a->site),
-                           .time = cell_time(a->watch)};
-    if (!j.model.time)
-        warn_of_long_block(j.work);
+                           .time = a->watch->time};
+    if (record && j.model.time >= CHECK_LATE)
+        time_note_late(a, lanes, shadow);
     touch_lanes(&j, lanes & ~redundant_lanes(a, lanes));
 }
 

@@ -8,7 +8,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum { UNIT_BITS = 21, LEAF_BITS = 13, ADDRESS_BITS = 47, NEIGHBOURHOOD = 1 << 28 };
 
@@ -85,15 +84,9 @@ static void enter_units(struct record *record)
     }
 }
 
-/* Large shadows get huge pages, as the memory that they stand for does. */
-static void *allocate_shadow(size_t count, size_t size)
+static size_t history_bytes(const struct shadow *shadow)
 {
-    enum { HUGE_PAGE = 1 << UNIT_BITS };
-    char *shadow = check_allocate(count, size);
-    size_t skipped = -(uintptr_t)shadow % HUGE_PAGE;
-    if (shadow && count * size >= (size_t)4 * HUGE_PAGE)
-        madvise(shadow + skipped, (count * size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    return shadow;
+    return history_cells(shadow->size) * sizeof(union cell);
 }
 
 void record_add(struct emu_allocation *allocation)
@@ -112,10 +105,9 @@ void record_add(struct emu_allocation *allocation)
     /* The host writes to every other kind without our knowledge. */
     bool is_in_heap = emu_heap_covers(allocation->base);
     if (CHECKS(UNINITIALIZED) && allocation->kind == EMU_MEMORY_DEVICE && is_in_heap)
-        record->shadow.written = allocate_shadow(allocation->size, 1);
+        record->shadow.written = check_reserve(allocation->size);
     if ((CHECKS(RACE_GLOBAL) || CHECKS(RACE_STREAM)) && record->shadow.base % CHECK_WORD == 0)
-        record->shadow.history =
-            allocate_shadow(history_cells(allocation->size), sizeof(union cell));
+        record->shadow.history = check_reserve(history_bytes(&record->shadow));
     LIST_INSERT_HEAD(&live, record, link);
     (is_in_heap ? enter_units : enter_foreign)(record);
 }
@@ -146,8 +138,8 @@ void record_release(struct emu_allocation *allocation)
     LIST_INSERT_HEAD(&dying, record, link);
     while (order_is_idle() && (record = LIST_FIRST(&dying))) {
         LIST_REMOVE(record, link);
-        free(record->shadow.written);
-        free(record->shadow.history);
+        check_unreserve(record->shadow.written, record->shadow.size);
+        check_unreserve(record->shadow.history, history_bytes(&record->shadow));
         record->shadow.written = NULL;
         record->shadow.history = NULL;
     }

@@ -4,16 +4,45 @@
 #include "emu/exec/fault.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 uint32_t check_kinds;
 
-void *check_allocate(size_t count, size_t size)
+enum { LEAST_MAPPED = 8 << 20, MOST_IN_HUGE_PAGES = 1 << 30 };
+
+static void *unless_missing(void *memory)
 {
     static atomic_bool said;
-    void *memory = calloc(count ? count : 1, size);
     if (!memory && !atomic_exchange(&said, true))
         failure_report("out of memory for the checks, some of which are left out from here on");
     return memory;
+}
+
+void *check_allocate(size_t count, size_t size)
+{
+    return unless_missing(calloc(count ? count : 1, size));
+}
+
+/* Linux refuses calloc more than the machine has, even if it stays untouched. Huge pages are
+ * faster, but scattered accesses would fill all of a very large shadow with them. */
+void *check_reserve(size_t bytes)
+{
+    if (bytes < LEAST_MAPPED)
+        return check_allocate(bytes, 1);
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return unless_missing(NULL);
+    madvise(memory, bytes, bytes <= MOST_IN_HUGE_PAGES ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    return memory;
+}
+
+void check_unreserve(void *memory, size_t bytes)
+{
+    if (bytes < LEAST_MAPPED)
+        free(memory);
+    else if (memory)
+        munmap(memory, bytes);
 }
 
 void check_start(void)

@@ -24,7 +24,7 @@ static void release(const struct jit_warp *warp, bool far)
         return;
     struct release *own = &work->releases[warp_watch_of(warp)->actor - work->first_actor];
     struct release *first = own - warp->index;
-    own->near = ++watch->time;
+    own->near = time_advance(watch);
     block->near = block->barrier_time;
     if (!far)
         return;
@@ -123,7 +123,7 @@ static void pass_barrier(const struct jit_warp *warp)
 {
     struct block_watch *block = block_watch_of(warp);
     struct warp_watch *first = warp_watch_of(warp) - warp->index;
-    block->barrier_time = ++watch_of(warp)->time;
+    block->barrier_time = time_advance(watch_of(warp));
     if (block->tail_site && block->barrier_site && !block->early_site) {
         block->early_site = block->tail_site;
         block->early_thread = block->tail_thread;
@@ -242,7 +242,7 @@ static void after(struct jit_warp *warp, uint32_t active, jit_site site,
                   const struct ptx_insn *insn, uint32_t count, const struct jit_lanes *in)
 {
     if (insn->wait == PTX_WAIT_WARP) {
-        warp_watch_of(warp)->all_met = ++watch_of(warp)->time;
+        warp_watch_of(warp)->all_met = time_advance(watch_of(warp));
     } else if (insn->wait >= PTX_WAIT_BLOCK) {
         if (warp_watch_of(warp)->at_barrier & active)
             leave_barrier(warp);
