@@ -21,6 +21,7 @@ def program(tmp_path_factory):
         "formats",
         "gather_and_offsets",
         "cubemaps",
+        "cube_gradients",
         "mipmaps",
         "surfaces",
         "copies",
@@ -37,6 +38,7 @@ def test_part(program, part):
     [
         ("stale_texture", ["bad texture or surface object", "thread (0,0,0)"]),
         ("outside_surface", ["outside a surface", "0x10", "thread (4,0,0)"]),
+        ("anisotropic", ["unsupported anisotropic filtering", "maxAnisotropy"]),
         ("compressed", ["block-compressed", "not supported"]),
     ],
 )

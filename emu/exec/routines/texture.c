@@ -1,4 +1,5 @@
 /* tex and tld4: chooses each lane's slice and level of detail, then reads or filters texels. */
+#include "emu/exec/fault.h"
 #include "emu/exec/routines/footprint.h"
 #include "jit/routines.h"
 
@@ -168,44 +169,38 @@ static float length(float x, float y, float z)
     return most + (x + y + z - most - least) * (11.0F / 32) + least / 4;
 }
 
-/* One of a lane's two gradients, in texels of the first level. */
-static void find_gradient(const struct request *request, unsigned lane, unsigned which,
+/* Replaces a change of direction with the step that it makes on the lane's face, in widths of that
+ * face. The next face counts as unfolded into its plane. Returns whether the step gets there. */
+static bool step_on_cube(const struct request *request, unsigned lane, float step[3])
+{
+    float from[3];
+    float to[3];
+    footprint_cube_axes(cube_face(request, lane, from), step, to);
+    for (unsigned axis = 0; axis < 3; axis++)
+        to[axis] += from[axis];
+    unsigned major = fabsf(to[0]) > fabsf(to[1]) ? 0 : 1;
+    major = fabsf(to[major]) > fabsf(to[2]) ? major : 2;
+    for (unsigned axis = 0; axis < 2; axis++) {
+        float end = axis == major ? copysignf(2 - to[2] / fabsf(to[major]), to[axis])
+                                  : to[axis] / fabsf(to[major]);
+        step[axis] = (end - from[axis] / from[2]) / 2;
+    }
+    step[2] = 0;
+    return major != 2;
+}
+
+/* One of a lane's two gradients, in texels of the first level. Returns whether it leaves the face
+ * of a cube. */
+static bool find_gradient(const struct request *request, unsigned lane, unsigned which,
                           float step[3])
 {
-    const struct jit_texture *texture = request->texture;
     unsigned axes = request->access.axes;
     for (unsigned axis = 0; axis < 3; axis++)
         step[axis] = axis < axes ? float_operand(&request->more[which * axes + axis], lane) : 0;
-    if (request->access.cubemap) {
-        float local[3];
-        float change[3];
-        footprint_cube_axes(cube_face(request, lane, local), step, change);
-        for (unsigned axis = 0; axis < 3; axis++)
-            step[axis] =
-                ((local[axis] + change[axis]) / (local[2] + change[2]) - local[axis] / local[2]) /
-                2;
-    }
+    bool leaves_face = request->access.cubemap && step_on_cube(request, lane, step);
     for (unsigned axis = 0; axis < 3; axis++)
-        step[axis] *= (float)texture->levels[0].size[axis];
-}
-
-/* How many times as long as wide a lane's footprint is, up to the texture's limit, and in `major`
- * the longer gradient. */
-static float elongation(const struct request *request, unsigned lane, float major[3])
-{
-    float other[3];
-    find_gradient(request, lane, 0, major);
-    find_gradient(request, lane, 1, other);
-    float area = fabsf(major[0] * other[1] - major[1] * other[0]);
-    if (length(other[0], other[1], 0) > length(major[0], major[1], 0))
-        memcpy(major, other, sizeof other);
-    float ratio = (major[0] * major[0] + major[1] * major[1]) / area;
-    return fminf(fmaxf(ratio, 1), (float)request->texture->max_anisotropy);
-}
-
-static bool is_anisotropic(const struct request *request)
-{
-    return request->access.op == JIT_TEX_GRAD && request->texture->max_anisotropy > 1;
+        step[axis] *= (float)request->texture->levels[0].size[axis];
+    return leaves_face;
 }
 
 /* The card looks up a logarithm by the first 8 bits of the fraction. */
@@ -221,13 +216,12 @@ static float gradient_lod(const struct request *request, unsigned lane)
 {
     float a[3];
     float b[3];
-    find_gradient(request, lane, 0, a);
-    find_gradient(request, lane, 1, b);
+    bool leaves_face = find_gradient(request, lane, 0, a);
+    leaves_face |= find_gradient(request, lane, 1, b);
     float sides = fmaxf(length(a[0], a[1], a[2]), length(b[0], b[1], b[2]));
     float diagonals = fmaxf(length(a[0] + b[0], a[1] + b[1], a[2] + b[2]),
                             length(a[0] - b[0], a[1] - b[1], a[2] - b[2]));
-    float ratio = is_anisotropic(request) ? elongation(request, lane, a) : 1;
-    return coarse_log2(fmaxf(sides, diagonals * (11.0F / 16)) / ratio);
+    return coarse_log2(leaves_face ? sides : fmaxf(sides, diagonals * (11.0F / 16)));
 }
 
 static int32_t find_lod(const struct request *request, unsigned lane)
@@ -307,33 +301,6 @@ static void filter(const struct request *request, struct samples *samples, int32
         texel_blend(texture, taps, count, channel, out->channel[channel]);
 }
 
-/* Averages samples along the longer gradient, as OpenGL describes it. A card has its own way. */
-static void filter_along(const struct request *request, const struct samples *centre,
-                         int32_t *level, struct colours *out)
-{
-    const struct jit_texture *texture = request->texture;
-    float major[JIT_LANES][3];
-    float sum[4][JIT_LANES] = {0};
-    unsigned count[JIT_LANES];
-    EACH_LANE (lane)
-        count[lane] = (unsigned)ceilf(elongation(request, lane, major[lane]));
-    for (unsigned i = 0; i < texture->max_anisotropy; i++) {
-        struct samples samples = *centre;
-        for (unsigned axis = 0; axis < samples.axes; axis++)
-            EACH_LANE (lane)
-                samples.position[axis][lane] +=
-                    major[lane][axis] * (((float)i + 0.5F) / (float)count[lane] - 0.5F) /
-                    (samples.normalized ? (float)texture->levels[0].size[axis] : 1);
-        filter(request, &samples, level, out);
-        for (unsigned channel = 0; channel < texture->channels; channel++)
-            EACH_LANE (lane)
-                sum[channel][lane] += i < count[lane] ? float_of(out->channel[channel][lane]) : 0;
-    }
-    for (unsigned channel = 0; channel < texture->channels; channel++)
-        EACH_LANE (lane)
-            out->channel[channel][lane] = bits_of(sum[channel][lane] / (float)count[lane]);
-}
-
 /* The four texels come counter-clockwise from the lower left. */
 static void gather(const struct request *request, struct samples *samples, struct colours *out)
 {
@@ -383,10 +350,7 @@ static unsigned look_up(const struct request *request, struct colours *out)
         gather(request, &samples, out);
         return QUAD_TAPS;
     }
-    if (is_anisotropic(request))
-        filter_along(request, &samples, space.level, out);
-    else
-        filter(request, &samples, space.level, out);
+    filter(request, &samples, space.level, out);
     return texture->channels;
 }
 
@@ -410,6 +374,10 @@ VECTORIZED static void serve(struct jit_warp *warp, uint32_t active, jit_site si
         uint32_t lanes = left;
         struct colours colours;
         request.texture = jit_texture_of(warp, &lanes, site, in);
+        /* Where the card takes its samples is not documented, and any guess gives other colours. */
+        if (request.access.op == JIT_TEX_GRAD && request.texture->max_anisotropy > 1)
+            fault_raise(warp, lanes, site, EMU_GRID_ILLEGAL_INSTRUCTION,
+                        "unsupported anisotropic filtering (set the texture's maxAnisotropy to 1)");
         unsigned count = look_up(&request, &colours);
         for (unsigned i = 0; request.access.halves && i < count; i++)
             texel_narrow(colours.channel[i]);

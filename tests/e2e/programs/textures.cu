@@ -214,6 +214,38 @@ void cubemaps() {
     }
 }
 
+// The levels, in 256ths, are an H200's. In all but the last two samples a gradient leaves the face.
+void cube_gradients() {
+    struct {
+        float3 at, dx, dy;
+        int level;
+    } samples[] = {
+        {{0.548822f, 0.943172f, 0.998654f}, {-0.037304f, -0.068337f, 0.096849f}, {0.047030f, 0.022408f, -0.120662f}, 634},
+        {{0.674951f, -0.695539f, -0.435660f}, {0.082502f, 0.072115f, -0.103941f}, {-0.109619f, 0.116045f, 0.124625f}, 747},
+        {{0.865832f, 0.105975f, -0.625449f}, {-0.185090f, 0.169908f, -0.235827f}, {-0.175821f, -0.164241f, -0.198576f}, 1063},
+        {{-0.911646f, -0.091201f, 0.863740f}, {-0.117688f, -0.118878f, -0.064576f}, {0.060468f, 0.014342f, 0.081424f}, 698},
+        {{-0.536226f, -0.541457f, 0.206443f}, {-0.000754f, 0.052162f, -0.049504f}, {-0.018201f, 0.015345f, 0.053149f}, 524},
+        {{0.623891f, 0.506075f, 0.504023f}, {0.011769f, 0.015114f, 0.018043f}, {0.023856f, -0.008122f, 0.013911f}, 137},
+        {{0.530218f, 0.878513f, -0.196311f}, {0.028951f, -0.096062f, -0.139438f}, {-0.170327f, 0.082788f, -0.187001f}, 822},
+    };
+    cudaResourceDesc mipmap = make_mipmap(one_float, {64, 64, 6}, 6, cudaArrayCubemap);
+    for (int level = 0; level < 6; level++) {
+        cudaArray_t array;
+        std::vector<float> number = {(float)level};
+        CHECK(cudaGetMipmappedArrayLevel(&array, mipmap.res.mipmap.mipmap, level));
+        transfer(array, number, cudaMemcpyHostToDevice);
+    }
+    cudaTextureDesc desc = sampler(one_float, 1, true, true);
+    desc.mipmapFilterMode = cudaFilterModeLinear, desc.disableTrilinearOptimization = 1;
+    Texture cube = texture_of(mipmap, desc);
+    for (auto s : samples) {
+        float4 dx = {s.dx.x, s.dx.y, s.dx.z}, dy = {s.dy.x, s.dy.y, s.dy.z};
+        float3 at = s.at;
+        auto got = each<float>(1, [=] __device__(int) { return texCubemapGrad<float>(cube, at.x, at.y, at.z, dx, dy); });
+        EXPECT_NEAR(got[0] * 256, s.level, 2.5);
+    }
+}
+
 void mipmaps() {
     cudaResourceDesc mipmap = make_mipmap(one_float, {32, 16}, 6);
     for (int level = 0; level < 6; level++) {
@@ -229,8 +261,6 @@ void mipmaps() {
     Texture nearest = texture_of(mipmap, desc);
     desc.mipmapFilterMode = cudaFilterModeLinear, desc.disableTrilinearOptimization = 1;
     Texture blended = texture_of(mipmap, desc);
-    desc.maxAnisotropy = 4;
-    Texture anisotropic = texture_of(mipmap, desc);
     desc.mipmapLevelBias = 0.5f, desc.minMipmapLevelClamp = 1, desc.maxMipmapLevelClamp = 2.5f;
     cudaResourceViewDesc view = {cudaResViewFormatFloat1, 32, 16, 0, 2, 5};
     Texture biased = texture_of(mipmap, desc, &view);
@@ -247,13 +277,6 @@ void mipmaps() {
         EXPECT(got[n].z, 2 + std::clamp(lod + 0.5f, 1.0f, 2.5f));
         EXPECT_NEAR(got[n].w, within, 0.05);
     }
-    // A footprint of 16 by 2 texels is covered by 4 samples of 4 texels each.
-    EXPECT_NEAR(each<float>(1,
-                            [=] __device__(int) {
-                                return tex2DGrad<float>(anisotropic, 0.5f, 0.5f, {0.5f, 0},
-                                                        {0, 0.125f});
-                            })[0],
-                2, 0.25);
     int4 size = each<int4>(1, [=] __device__(int) {
         int4 r;
         asm("txq.width.b32 %0,[%4]; txq.height.b32 %1,[%4]; txq.level.width.b32 %2,[%4],3; "
@@ -410,6 +433,14 @@ void outside_surface() {
     EXPECT(cudaDeviceSynchronize(), cudaErrorIllegalAddress);
 }
 
+void anisotropic() {
+    cudaTextureDesc desc = sampler(one_float, 1, true, true);
+    desc.maxAnisotropy = 4;
+    Texture t = texture_of(make_mipmap(one_float, {32, 16}, 6), desc);
+    apply<<<1, 1>>>([=] __device__(int) { return tex2DGrad<float>(t, 0.5f, 0.5f, {0.5f, 0}, {0, 0.125f}); }, 1, device_zeros<float>(1));
+    EXPECT(cudaDeviceSynchronize(), cudaErrorIllegalInstruction);
+}
+
 void compressed() {
     cudaArray_t array;
     cudaChannelFormatDesc format =
@@ -422,6 +453,7 @@ int main(int argc, char **argv) {
     PART(formats);
     PART(gather_and_offsets);
     PART(cubemaps);
+    PART(cube_gradients);
     PART(mipmaps);
     PART(surfaces);
     PART(copies);
@@ -429,5 +461,6 @@ int main(int argc, char **argv) {
     PART(early_destruction);
     PART(stale_texture);
     PART(outside_surface);
+    PART(anisotropic);
     PART(compressed);
 }
