@@ -42,8 +42,12 @@ enum status resolve_kernel(const struct call *call, const void *function,
 static bool is_our_limit(const void *function, enum status status)
 {
     const struct symbol *symbol = registry_find(function);
+    /* A program that has ignored a failed load launches a handle that was never set. The load
+     * itself is not sticky, because others go on to load their PTX. */
+    if (!symbol)
+        return emu_lacked_code;
     if (status == ST_NO_KERNEL_IMAGE)
-        return symbol && !symbol->binary->library->card_refuses;
+        return !symbol->binary->library->card_refuses;
     return status == ST_INVALID_PTX || status == ST_NOT_SUPPORTED;
 }
 

@@ -3,6 +3,7 @@
 #include "emu/device/debugging.h"
 #include "emu/device/lock.h"
 #include "emu/device/occupancy.h"
+#include "emu/device/registers.h"
 #include "emu/memory/registered.h"
 #include "emu/observer.h"
 #include "emu/stream/stream.h"
@@ -46,7 +47,8 @@ static uint64_t launch_bound(const struct ptx_function *entry)
 
 uint32_t emu_kernel_max_threads(const struct emu_kernel *kernel)
 {
-    return smaller(launch_bound(kernel->entry), kernel->fitting_threads);
+    return emu_registers_fit(kernel, smaller(launch_bound(kernel->entry),
+                                             attribute(kernel, cudaDevAttrMaxThreadsPerBlock)));
 }
 
 uint32_t emu_kernel_max_cluster(const struct emu_kernel *kernel)
@@ -61,7 +63,8 @@ uint32_t emu_kernel_occupancy(const struct emu_kernel *kernel, uint64_t threads,
                               size_t dynamic_shared)
 {
     if (!threads || threads > attribute(kernel, cudaDevAttrMaxThreadsPerBlock) ||
-        dynamic_shared > kernel->settings.max_dynamic_shared)
+        dynamic_shared > kernel->settings.max_dynamic_shared ||
+        threads > emu_registers_fit(kernel, (uint32_t)threads))
         return 0;
     uint32_t shared = kernel->ptx->static_shared + (uint32_t)dynamic_shared;
     uint32_t blocks =
@@ -112,9 +115,11 @@ static enum status check_shape(const struct emu_launch *launch)
     if (volume(block) > launch_bound(kernel->entry) ||
         (required[0] && memcmp(required, block, sizeof launch->block_dim) != 0))
         return refuse(ST_INVALID_VALUE, "the block is outside the kernel's launch bounds");
-    if (volume(block) > kernel->fitting_threads)
-        return refuse(ST_OUT_OF_RESOURCES, "with %u registers each, only %u threads fit a block",
-                      kernel->registers, kernel->fitting_threads);
+    uint32_t fitting = emu_registers_fit(kernel, (uint32_t)volume(block));
+    if (volume(block) > fitting)
+        return refuse(ST_OUT_OF_RESOURCES,
+                      "the card has registers for only %u threads of this kernel in a block",
+                      fitting);
     return ST_OK;
 }
 

@@ -16,6 +16,8 @@
 static const uint64_t first_function_base = (uint64_t)1 << 54;
 static const uint64_t library_span = (uint64_t)1 << 28;
 
+_Atomic bool emu_lacked_code;
+
 static pthread_cond_t parsed = PTHREAD_COND_INITIALIZER;
 
 struct emu_library *emu_library_create(const void *image, size_t size)
@@ -131,13 +133,16 @@ static void note_registers(const char *name, uint32_t registers, void *context)
 
 /* The image may be gone by the first launch. Returns false if memory has run out. */
 static bool read_registers(struct emu_library *library, const struct ptx_module *ptx,
-                           const struct emu_card *card)
+                           const struct emu_card *card, uint32_t target)
 {
     free(library->registers);
     if (!(library->registers = calloc(ptx->function_count + 1, sizeof *library->registers)))
         return false;
-    ptx_image_registers(library->image, library->image_size, card->capability, note_registers,
-                        &(struct register_table){ptx, library->registers});
+    struct register_table table = {ptx, library->registers};
+    library->has_older_cubin =
+        !ptx_image_registers(library->image, library->image_size, card->capability, note_registers,
+                             &table) &&
+        ptx_image_registers(library->image, library->image_size, target, note_registers, &table);
     return true;
 }
 
@@ -148,14 +153,14 @@ static enum status load(struct emu_library *library, const struct emu_card *card
     struct ptx_fatbin_choice choice = {0};
     struct ptx_error error = {0};
     *ptx = ptx_image_load(library->image, library->image_size, card->capability, &choice, &error);
-    if (choice.is_text && !emu_verify_module(*ptx, &error))
+    if (choice.is_text && !emu_verify_module(*ptx, card->capability, &error))
         choice.outcome = PTX_FATBIN_FAILED;
     if (library->error && choice.outcome == PTX_FATBIN_FAILED)
         *library->error = error;
     if (*ptx && choice.outcome == PTX_FATBIN_LOADED) {
         warn_of_other_source(library, card, &choice);
         EMU_OBSERVE(library_parsed, library, *ptx, card);
-        if (!read_registers(library, *ptx, card)) {
+        if (!read_registers(library, *ptx, card, choice.target)) {
             ptx_module_release(*ptx);
             return ST_NO_MEMORY;
         }
@@ -166,6 +171,9 @@ static enum status load(struct emu_library *library, const struct emu_card *card
     library->card_refuses = card_refuses(card, &choice);
     if (!library->card_refuses && error.status != PTX_MALFORMED)
         failure_log("cannot load %s", wanted);
+    if (!library->card_refuses &&
+        (choice.outcome == PTX_FATBIN_NO_PTX || error.status == PTX_UNSUPPORTED))
+        emu_lacked_code = true;
     return explain(card, wanted, &choice, &error);
 }
 

@@ -9,6 +9,7 @@ emu_core_sources += files(
   'machine.c',
   'module.c',
   'occupancy.c',
+  'registers.c',
   'settings.c',
   'status.c',
   'verify.c',

@@ -1,7 +1,7 @@
 /* A library's instance in one context: its variables and its kernels. */
 #include "emu/device/module.h"
 
-#include "emu/device/occupancy.h"
+#include "emu/device/registers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -203,9 +203,7 @@ static enum status prepare(struct emu_kernel *kernel)
     kernel->ptx = jit_kernel_prepare(kernel->module->library->jit, kernel->entry, &error);
     if (!kernel->ptx)
         return emu_kernel_failure(kernel, &error);
-    kernel->registers = kernel->module->library->registers[kernel->entry->index];
-    kernel->fitting_threads =
-        emu_fitting_threads(&kernel->module->context->device->card, kernel->registers);
+    emu_registers_init(kernel);
     kernel->settings = emu_kernel_defaults(kernel);
     return ST_OK;
 }

@@ -16,8 +16,9 @@ struct emu_library {
     struct ptx_error *error;      /* if its creator wants to know what is wrong with the PTX */
     const struct ptx_module *ptx; /* once parsed */
     struct jit_module *jit;
-    uint8_t *registers; /* by function index, as the cubin for the card says; or zeros */
-    void *watch;        /* the observer's */
+    uint8_t *registers;   /* by function index, as a cubin says; or zeros */
+    bool has_older_cubin; /* that one is not for the card, but for the target of the PTX */
+    void *watch;          /* the observer's */
     uint64_t function_base;
     struct emu_allocation **managed; /* by variable index; all contexts share them */
     LIST_HEAD(, emu_module) modules;
@@ -51,7 +52,8 @@ struct emu_kernel {
     bool failure_reported;
     uint64_t brief_blocks; /* going by its last launch, how many blocks are not worth a wake-up */
     uint32_t registers;    /* a thread's, or 0 if the binary does not say */
-    uint32_t fitting_threads; /* the most that its registers allow a block */
+    uint32_t fitting_threads; /* the most that its registers allow a block; see registers.h */
+    bool more_may_fit;        /* so far, that number is for an older card */
     struct emu_kernel_settings settings;
     uint32_t own_settings; /* a bit for each enum cudaFuncAttribute that was set in this context */
 };
@@ -61,6 +63,8 @@ struct emu_kernel {
 struct emu_library *emu_library_create(const void *image, size_t size);
 /* Says once why an image cannot be used, naming `wanted` as what was asked of it. May unlock. */
 enum status emu_library_parse(struct emu_library *library, const char *wanted);
+/* Whether this process has been refused code that a card would have loaded. */
+extern _Atomic bool emu_lacked_code;
 /* Drops the creator's reference and unloads the modules. Queued kernels still run. May unlock. */
 void emu_library_unload(struct emu_library *library);
 void emu_library_retain(struct emu_library *library);

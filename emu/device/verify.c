@@ -33,13 +33,46 @@ static bool check_references(const struct ptx_insn *insn, struct ptx_error *erro
     return true;
 }
 
-bool emu_verify_module(struct ptx_module *module, struct ptx_error *error)
+static bool has_narrow_address(const struct ptx_function *function, const struct ptx_insn *insn)
+{
+    if (insn->op == OP_CVTA)
+        return insn->types[0] == PTX_U32;
+    /* ptxas lets those of copies and matrices pass. */
+    const char *name = insn->op == OP_UNKNOWN ? "" : ptx_ops[insn->op].spelling;
+    if ((insn->space != PTX_GENERIC && insn->space != PTX_GLOBAL) || strcmp(name, "cp") == 0 ||
+        strstr(name, "matrix"))
+        return false;
+    for (unsigned i = 0; i < insn->operand_count; i++) {
+        const struct ptx_operand *operand = &insn->operands[i];
+        if (operand->kind == PTX_OPERAND_ADDRESS && operand->items->kind == PTX_OPERAND_REG &&
+            ptx_type_bits(function->registers[operand->items->reg].type) == 32)
+            return true;
+    }
+    return false;
+}
+
+static bool check_function(const struct ptx_function *function, uint32_t capability,
+                           struct ptx_error *error)
+{
+    for (const struct ptx_insn *insn = function->insns;
+         insn < function->insns + function->insn_count; insn++) {
+        if (!check_references(insn, error))
+            return false;
+        if (capability >= 90 && has_narrow_address(function, insn))
+            return ptx_error_set(
+                error, PTX_MALFORMED,
+                "from sm_90 on, a global or generic address needs 64 bits, at PTX line %u",
+                insn->line);
+    }
+    return true;
+}
+
+bool emu_verify_module(struct ptx_module *module, uint32_t capability, struct ptx_error *error)
 {
     if (!ptx_module_check(module, error))
         return false;
     for (uint32_t i = 0; i < module->function_count; i++)
-        for (uint32_t at = 0; at < module->functions[i]->insn_count; at++)
-            if (!check_references(&module->functions[i]->insns[at], error))
-                return false;
+        if (!check_function(module->functions[i], capability, error))
+            return false;
     return true;
 }

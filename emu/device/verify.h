@@ -5,6 +5,6 @@
 #include "ptx/module.h"
 
 /* Parses every body, and fails if one names a function that nothing defines. Needs no lock. */
-bool emu_verify_module(struct ptx_module *module, struct ptx_error *error);
+bool emu_verify_module(struct ptx_module *module, uint32_t capability, struct ptx_error *error);
 
 #endif

@@ -62,19 +62,30 @@ static struct emu_grid *allocate_grid(size_t param_bytes)
     return grid;
 }
 
+static size_t params_alignment(const struct ptx_function *entry)
+{
+    size_t alignment = 1;
+    for (uint32_t i = 0; i < entry->param_count; i++)
+        if (entry->variables[i]->align > alignment)
+            alignment = entry->variables[i]->align;
+    return alignment;
+}
+
 struct emu_grid *grid_create(const struct emu_grid_config *config)
 {
     static _Atomic uint64_t launches;
     size_t param_bytes = config->code->kernel->entry->param_bytes;
-    struct emu_grid *grid = allocate_grid(param_bytes);
+    size_t alignment = params_alignment(config->code->kernel->entry);
+    struct emu_grid *grid = allocate_grid(param_bytes + (alignment > 64 ? alignment : 0));
     if (!grid)
         return NULL;
     grid->config = *config;
     grid->root = grid;
     struct jit_grid *launch = &grid->config.launch;
+    uint8_t *params = grid->params + (-(uintptr_t)grid->params & (alignment - 1));
     if (param_bytes)
-        memcpy(grid->params, launch->params, param_bytes);
-    launch->params = grid->params;
+        memcpy(params, launch->params, param_bytes);
+    launch->params = params;
     launch->links = config->code->links;
     launch->id = atomic_fetch_add_explicit(&launches, 1, memory_order_relaxed) + 1;
     launch->workspace = config->cooperative ? (uintptr_t)grid->workspace : 0;

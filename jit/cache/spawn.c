@@ -19,15 +19,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STACK_BYTES = 16 << 10, DESCRIPTORS = JIT_FOLDER_DESCRIPTOR + 1 };
+enum { STACK_BYTES = 16 << 10, DESCRIPTORS = JIT_SPAWN_DESCRIPTORS };
 
 /* The sanitizers take a call of `clone` for a fork. */
 extern __typeof__(clone) __clone;
 
 struct spawning {
-    char *arguments[3];
-    int descriptors[DESCRIPTORS]; /* -1 stands for /dev/null */
-    int failure;                  /* an errno value */
+    char *const *arguments;
+    const int *descriptors;
+    int failure; /* an errno value */
     _Alignas(16) char stacks[2][STACK_BYTES];
 };
 
@@ -50,7 +50,7 @@ void jit_spawn_prepare(void)
     pthread_once(&once, read_environment);
 }
 
-static int become_compiler(void *argument)
+static int become_program(void *argument)
 {
     struct spawning *s = argument;
     long copies[DESCRIPTORS];
@@ -71,29 +71,15 @@ static int become_compiler(void *argument)
 static int start_grandchild(void *argument)
 {
     struct spawning *s = argument;
-    if (__clone(become_compiler, s->stacks[1] + STACK_BYTES, CLONE_VM | CLONE_VFORK | SIGCHLD, s) <
+    if (__clone(become_program, s->stacks[1] + STACK_BYTES, CLONE_VM | CLONE_VFORK | SIGCHLD, s) <
         0)
         s->failure = errno;
     return EXIT_SUCCESS;
 }
 
-/* Its messages and dumps are wanted only where the program waits for it. */
-static bool shares_standard_error(void)
+int jit_spawn(char *const *arguments, const int descriptors[JIT_SPAWN_DESCRIPTORS])
 {
-    return debug_flags() & (1U << DEBUG_COMPILE | 1U << DEBUG_LLVM | 1U << DEBUG_ASM);
-}
-
-bool jit_spawn_compiler(int channel, bool unattended, struct ptx_error *error)
-{
-    const char *path = jit_compiler_path(error);
-    if (!path)
-        return false;
-    int folder = *cache_folder ? jit_cache_open_path(cache_folder, true) : -1;
-    if (unattended && folder < 0)
-        return true;
-    struct spawning s = {
-        .arguments = {(char *)path, unattended ? JIT_UNATTENDED : NULL},
-        .descriptors = {channel, channel, shares_standard_error() ? STDERR_FILENO : -1, folder}};
+    struct spawning s = {.arguments = arguments, .descriptors = descriptors};
     /* No handler of the program's may run in a process that borrows its memory. */
     sigset_t all;
     sigset_t before;
@@ -109,8 +95,30 @@ bool jit_spawn_compiler(int channel, bool unattended, struct ptx_error *error)
     else
         syscall(SYS_wait4, child, NULL, __WALL, NULL);
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, _NSIG / 8);
+    return s.failure;
+}
+
+/* The compiler's messages and dumps are wanted only where the program waits for it. */
+static bool shares_standard_error(void)
+{
+    return debug_flags() & (1U << DEBUG_COMPILE | 1U << DEBUG_LLVM | 1U << DEBUG_ASM);
+}
+
+bool jit_spawn_compiler(int channel, bool unattended, struct ptx_error *error)
+{
+    const char *path = jit_compiler_path(error);
+    if (!path)
+        return false;
+    int folder = *cache_folder ? jit_cache_open_path(cache_folder, true) : -1;
+    if (unattended && folder < 0)
+        return true;
+    int descriptors[DESCRIPTORS] = {
+        channel, channel,
+        shares_standard_error() ? STDERR_FILENO : -1, [JIT_FOLDER_DESCRIPTOR] = folder};
+    int failure =
+        jit_spawn((char *[]){(char *)path, unattended ? JIT_UNATTENDED : NULL, NULL}, descriptors);
     if (folder >= 0)
         close(folder);
-    return !s.failure || ptx_error_set(error, PTX_UNSUPPORTED, "cannot start %.400s: %s", path,
-                                       strerror(s.failure));
+    return !failure || ptx_error_set(error, PTX_UNSUPPORTED, "cannot start %.400s: %s", path,
+                                     strerror(failure));
 }

@@ -1,8 +1,16 @@
 #include "runtime/driver/jit_options.h"
 
+#include "emu/device/module.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+
+static enum status lack(const char *message)
+{
+    emu_lacked_code = true;
+    return report(ST_NOT_SUPPORTED, "%s", message);
+}
 
 static double now_ms(void)
 {
@@ -29,11 +37,9 @@ static enum status read_option(struct jit_options *read, CUjit_option option, vo
         log->length = value;
         return ST_OK;
     case CU_JIT_GLOBAL_SYMBOL_COUNT:
-        return number ? report(ST_NOT_SUPPORTED, "CU_JIT_GLOBAL_SYMBOL_NAMES is not supported")
-                      : ST_OK;
+        return number ? lack("CU_JIT_GLOBAL_SYMBOL_NAMES is not supported") : ST_OK;
     case CU_JIT_LTO:
-        return number ? report(ST_NOT_SUPPORTED, "CU_JIT_LTO is not supported; use nvJitLink")
-                      : ST_OK;
+        return number ? lack("CU_JIT_LTO is not supported; use nvJitLink") : ST_OK;
     default:
         return option < CU_JIT_NUM_OPTIONS
                    ? ST_OK

@@ -1,6 +1,7 @@
 /* cuLink*: gathers the PTX of its inputs into a cubin that has nothing else (ptx/cubin.h). The
  * units are linked again when that is loaded. */
 #include "emu/device/handle.h"
+#include "emu/device/module.h"
 #include "emu/device/verify.h"
 #include "ptx/cubin.h"
 #include "runtime/driver/api.h"
@@ -51,6 +52,8 @@ static enum status fail(const struct link *link, enum status status, const char 
                         const struct ptx_error *error)
 {
     jit_options_answer(&link->options, error->text);
+    if (error->status == PTX_UNSUPPORTED)
+        emu_lacked_code = true;
     return report(error->status == PTX_NO_MEMORY ? ST_NO_MEMORY : status, "cannot link %s: %s",
                   what, error->text);
 }
@@ -69,8 +72,10 @@ static bool check_text(struct elf_bytes input, struct ptx_error *error)
 static enum status add(struct link *link, CUjitInputType type, struct elf_bytes input,
                        const char *name)
 {
-    if (type == CU_JIT_INPUT_NVVM)
+    if (type == CU_JIT_INPUT_NVVM) {
+        emu_lacked_code = true;
         return report(ST_NOT_SUPPORTED, "CU_JIT_INPUT_NVVM is not supported; use nvJitLink");
+    }
     if (type > CU_JIT_INPUT_NVVM)
         return refuse(ST_INVALID_VALUE, "there is no type of input %d", type);
     struct ptx_error error = {0};
@@ -122,7 +127,8 @@ static bool check_image(const void *image, size_t size, struct ptx_error *error)
     emu_device_find(0, &device);
     struct ptx_module *module =
         ptx_image_load(image, size, device->card.capability, &choice, error);
-    bool ok = module ? emu_verify_module(module, error) : choice.outcome != PTX_FATBIN_FAILED;
+    bool ok = module ? emu_verify_module(module, device->card.capability, error)
+                     : choice.outcome != PTX_FATBIN_FAILED;
     if (module)
         ptx_module_release(module);
     return ok;

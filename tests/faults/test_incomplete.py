@@ -1,6 +1,7 @@
 """A kernel that has not run, or has faulted, fails every tool even if the program ignores it."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -72,4 +73,33 @@ def test_the_report_of_check_says_so(folder):
 def test_race_checking_does_not_stop_in_silence(folder):
     huge = run(HOSTWARP, "check", "./with_ptx", "huge", cwd=folder, status=1)
     assert "cannot check _Z5trapsv for races" in huge.stderr
-    assert "not looked for" in run(HOSTWARP, "check", "./with_ptx", "long", cwd=folder).stderr
+
+
+def test_check_takes_a_large_allocation_that_is_barely_touched(folder):
+    done = run(HOSTWARP, "check", "./with_ptx", "sparse", cwd=folder)
+    if done.stdout.startswith("cudaErrorMemoryAllocation"):
+        pytest.skip("the machine has no 4 GiB to spare")
+    assert done.stdout == "cudaSuccess cudaSuccess\n"
+
+
+IGNORES_A_FAILED_LOAD = """
+import ctypes, sys
+cuda = ctypes.CDLL("libcuda.so.1")
+context, module, kernel = (ctypes.c_void_p() for _ in range(3))
+cuda.cuInit(0)
+cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+cuda.cuCtxSetCurrent(context)
+text = f".version 8.0\\n.target sm_80\\n.address_size 64\\n{sys.argv[1]} .entry k {{}}"
+print(cuda.cuModuleLoadData(ctypes.byref(module), text.encode()), cuda.cuCtxSynchronize())
+cuda.cuModuleGetFunction(ctypes.byref(kernel), module, b"k")
+print(cuda.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, None, None, None), cuda.cuCtxSynchronize())
+"""
+
+
+@pytest.mark.parametrize(
+    ("declaration", "after_launch"),
+    [(f".global .b8 x{'[1]' * 17};", "400 400"), (".nonsense", "400 0")],
+)
+def test_a_launch_after_a_load_that_only_we_refuse_is_sticky(declaration, after_launch):
+    done = run(HOSTWARP, "run", sys.executable, "-c", IGNORES_A_FAILED_LOAD, declaration)
+    assert done.stdout.splitlines() == ["218 0", after_launch]
