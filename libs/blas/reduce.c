@@ -1,4 +1,4 @@
-/* Sums are taken in double precision, and pairwise above the length of a block. */
+/* Sums are taken in lanes within a block, and above that pairwise in double precision. */
 #include "libs/blas/reduce.h"
 
 #include "base/x86/clones.h"
@@ -81,12 +81,32 @@ SPECIALIZED double sum_block_as(struct series series, enum term term, bool is_do
     return sum_in_lanes(series, first, count);
 }
 
+/* Widening each float would halve the speed, and a lane's few terms lose little without it. */
+SPECIALIZED double sum_float_products(const float x[BLOCK], const float y[BLOCK])
+{
+    enum { FLOAT_LANES = 2 * LANES };
+    float lanes[FLOAT_LANES] = {0};
+    for (int index = 0; index < BLOCK; index += FLOAT_LANES) {
+#pragma GCC unroll 32
+        for (int lane = 0; lane < FLOAT_LANES; lane++)
+            lanes[lane] += x[index + lane] * y[index + lane];
+    }
+    double sum = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        sum += (double)lanes[lane] + lanes[LANES + lane];
+    return sum;
+}
+
 CLONED_FOR_VECTORS static double sum_block(const struct series *series, int64_t first,
                                            int64_t count)
 {
 #define SUM_AS(term)                                                       \
     (series->x.is_double ? sum_block_as(*series, term, true, first, count) \
                          : sum_block_as(*series, term, false, first, count))
+    if (series->term == PRODUCT_OF_BOTH && count == BLOCK && !series->x.is_double &&
+        series->x.step == 1 && series->y.step == 1)
+        return sum_float_products((const float *)series->x.first + first,
+                                  (const float *)series->y.first + first);
     if (series->term == PRODUCT_OF_BOTH)
         return SUM_AS(PRODUCT_OF_BOTH);
     return series->term == MAGNITUDE ? SUM_AS(MAGNITUDE) : SUM_AS(SCALED_SQUARE);
@@ -96,7 +116,7 @@ static double sum_range(const struct series *series, int64_t first, int64_t coun
 {
     if (count <= BLOCK)
         return sum_block(series, first, count);
-    int64_t half = roundup(count / 2, LANES);
+    int64_t half = roundup(count / 2, BLOCK);
     return sum_range(series, first, half) + sum_range(series, first + half, count - half);
 }
 
