@@ -22,9 +22,9 @@ bool lane_run_passes(struct lane_program *program, uint32_t debug, struct ptx_er
         unsigned off; /* an enum debug_flag */
     } passes[] = {
         {"lowering", lane_tidy_blocks, ALWAYS},
+        {"taking turns", lane_take_turns, DEBUG_NO_TURNS},
         {"sharing subexpressions", lane_share_subexpressions, DEBUG_NO_SHARING},
         {"removing dead code", lane_remove_dead, ALWAYS},
-        {"taking turns", lane_take_turns, DEBUG_NO_TURNS},
         {"cutting regions", lane_cut_regions, DEBUG_NO_REGIONS},
     };
     for (unsigned i = 0; i < COUNT_OF(passes); i++) {

@@ -11,7 +11,8 @@
  *     header:  the loop; a turn saves the state and goes to next
  *     next:    count the warp; after the last, start a new round if any is paused
  *
- * The state is whatever the prefix defines and later code uses. */
+ * The state is whatever the prefix defines and later code uses. This must run before subexpressions
+ * are shared, since the loops over warps and blocks may then use what a warp has computed. */
 #include "jit/passes/passes.h"
 
 enum { STATE_AREA = LANE_SCRATCH_AREAS - 1, DEEPEST_LIFT = 8 };
@@ -356,6 +357,7 @@ void lane_take_turns(struct lane_func *func)
     struct turns t = {.func = func};
     if (!find_loops(&t))
         return;
+    lane_remove_dead(func);
     split_off_counting(&t);
     gather_state(&t);
     add_rounds(&t);
