@@ -10,7 +10,6 @@
 #include "jit/cache/spawn.h"
 
 #include <assert.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,8 +44,8 @@ static uint32_t read_count(int descriptor)
         return 0;
     }
     uint32_t count = 0;
-    char line[256] = "";
-    while (fgets(line, sizeof line, log) || (!feof(log) && errno == EINTR)) {
+    char line[256];
+    while (fgets(line, sizeof line, log)) {
         const char *used = strstr(line, ": Used ");
         if (used)
             count = (uint32_t)strtoul(used + strlen(": Used "), NULL, 10);

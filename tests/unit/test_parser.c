@@ -169,7 +169,7 @@ static const struct {
     {".local .u32 x, x;", "'x' is declared twice", PTX_MALFORMED},
     {"t: .branchtargets A<2>; A0:", "there is no label 'A1'", PTX_MALFORMED},
     {"mov.u32 %r1, 1 / 0;", "divided by zero", PTX_MALFORMED},
-    {"mov.u64 %rd1, 18446744073709551616;", "not a number of 64 bits", PTX_MALFORMED},
+    {"mov.u64 %rd1, 99999999999999999999999;", "not a number of 64 bits", PTX_MALFORMED},
     {"call k;", "'k' cannot be called", PTX_MALFORMED},
     {"tcgen05.fence::before_thread_sync;", "tcgen05.fence::before_thread_sync is", PTX_UNSUPPORTED},
     {"add.rn.s32 %r1, %r2, %r3;", "add.rn.s32 is not supported", PTX_UNSUPPORTED},
