@@ -52,6 +52,7 @@ class Generator(Chooser):
         super().__init__(rng, style)
         self.callees = callees
         self.accesses = Accesses(self)
+        self.way_out = "finish"
 
     def compute(self, place: Place) -> None:
         guard = self.condition(place) if self.rng.random() < 0.2 else None
@@ -136,7 +137,7 @@ class Generator(Chooser):
 
     def leave(self, place: Place) -> None:
         rare = Condition("eq.u32", self.w.temp("and.b32", self.value(place), 7), 5)
-        self.w.jump("finish", rare)
+        self.w.jump(self.way_out, rare)
 
     def part(self, place: Place, condition: Condition) -> Place:
         """The place of the lanes for which the condition holds."""
@@ -309,7 +310,14 @@ def kernel(seed: int) -> tuple[str, str, tuple[int, int, int]]:
     place = starting_place(generator)
     if rng.random() < 0.12:
         generator.pad(place, LONG_PADDINGS)
+    if place.whole_block:
+        # To skip a barrier and then join the others again is an error, which `check` reports.
+        generator.way_out = "leave"
     generator.body(place, rng.randint(3, 8))
     generator.accesses.store_results()
+    if place.whole_block:
+        generator.w.emit("return;", "ret;")
+        generator.w.place("leave")
+        generator.accesses.store_results()
     c, ptx = zip(*functions, generator.w.as_kernel(f"seed_{seed}"))
     return "".join(c), "".join(ptx), block

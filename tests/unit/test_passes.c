@@ -61,28 +61,38 @@ UNIT_TABLE(a_pass_changes_the_text_but_not_the_result, rewrites)
     ck_assert_uint_eq(result_of(program, 5), rewrites[_i].result);
 }
 
-/* Warp w appends the hex digits 4w + 1 to 4w + 3 to the word, one on each turn of its loop. */
+/* Warp w appends the hex digits 4w + 5 to 4w + 7 to the word, one on each turn of its loop.
+ * Both the warp and the loop over warps compute w + 1. */
 static const char two_warps[] = START "  %1:i32 = var\n  set %1, i32(0)\n  jump b1\n"
                                       "b1:\n  %2:i32 = get %1\n  warp_loop %2 #2\n  jump b2\n"
-                                      "b2:\n  %3:i32 = shl %2, i32(2)\n  %4:i32 = var\n"
-                                      "  set %4, i32(1)\n  jump b3\n"
-                                      "b3:\n  %5:i32 = get %4\n  %6:i32 = load %0\n"
-                                      "  %7:i32 = shl %6, i32(4)\n  %8:i32 = add %3, %5\n"
-                                      "  %9:i32 = or %7, %8\n  store %0, %9\n"
-                                      "  %10:i32 = add %5, i32(1)\n  set %4, %10\n"
-                                      "  %11:i1 = ult %5, i32(3)\n  branch %11, b4, b5\n"
+                                      "b2:\n  %3:i32 = add %2, i32(1)\n"
+                                      "  %4:i32 = shl %3, i32(2)\n  %5:i32 = var\n"
+                                      "  set %5, i32(1)\n  jump b3\n"
+                                      "b3:\n  %6:i32 = get %5\n  %7:i32 = load %0\n"
+                                      "  %8:i32 = shl %7, i32(4)\n  %9:i32 = add %4, %6\n"
+                                      "  %10:i32 = or %8, %9\n  store %0, %10\n"
+                                      "  %11:i32 = add %6, i32(1)\n  set %5, %11\n"
+                                      "  %12:i1 = ult %6, i32(3)\n  branch %12, b4, b5\n"
                                       "b4:\n  jump.turn b3\n"
-                                      "b5:\n  %12:i32 = add %2, i32(1)\n  set %1, %12\n"
-                                      "  %13:i1 = ult %12, i32(2)\n  branch %13, b1, b6\n"
+                                      "b5:\n  %13:i32 = add %2, i32(1)\n  set %1, %13\n"
+                                      "  %14:i1 = ult %13, i32(2)\n  branch %14, b1, b6\n"
                                       "b6:\n  return\n";
 
 UNIT_TEST(warps_take_turns_and_keep_their_state)
 {
     struct lane_program *program = parse_lanes(two_warps);
-    ck_assert_uint_eq(result_of(program, 0), 0x123567);
+    ck_assert_uint_eq(result_of(program, 0), 0x5679ab);
     lane_take_turns(program->funcs[0]);
     ck_assert_ptr_null(strstr(text_of(program, NULL), ".turn"));
-    ck_assert_uint_eq(result_of(program, 0), 0x152637);
+    ck_assert_uint_eq(result_of(program, 0), 0x596a7b);
+}
+
+UNIT_TEST(the_loop_over_warps_shares_nothing_with_a_paused_warp)
+{
+    struct lane_program *program = parse_lanes(two_warps);
+    struct ptx_error error;
+    ck_assert(lane_run_passes(program, 0, &error));
+    ck_assert_uint_eq(result_of(program, 0), 0x596a7b);
 }
 
 UNIT_TEST(a_long_function_is_cut_between_its_loops)
