@@ -5,6 +5,7 @@
 #include "cli/layout.h"
 #include "cli/trial.h"
 #include "emu/device/machine.h"
+#include "jit/target.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -32,12 +33,9 @@ say(enum verdict verdict, const char *subject, const char *format, ...)
 
 static void check_processor(void)
 {
-    if (__builtin_cpu_supports("avx512vl"))
-        say(GOOD, "processor", "AVX-512");
-    else if (__builtin_cpu_supports("avx2"))
-        say(GOOD, "processor", "AVX2");
-    else
-        say(NOTE, "processor", "no AVX2, so kernels will be slow");
+    bool is_slow = false;
+    const char *vectors = jit_describe_processor(&is_slow);
+    say(is_slow ? NOTE : GOOD, "processor", "%s", vectors);
 }
 
 static void check_machine(void)

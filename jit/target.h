@@ -28,5 +28,7 @@ struct jit_target {
 
 /* `choice` is a value of HOSTWARP_CPU, or NULL. Fails for one that this machine cannot run. */
 bool jit_target_choose(const char *choice, struct jit_target *target, struct ptx_error *error);
+/* Names the vector instructions that kernels get on this machine, for a user. */
+const char *jit_describe_processor(bool *is_slow);
 
 #endif

@@ -76,3 +76,13 @@ bool jit_target_choose(const char *choice, struct jit_target *target, struct ptx
     return ptx_error_set(error, PTX_UNSUPPORTED,
                          "HOSTWARP_CPU is '%.64s', but must be native, avx2 or avx512", choice);
 }
+
+const char *jit_describe_processor(bool *is_slow)
+{
+    static const char *const texts[] = {[JIT_BASELINE] = "no AVX2, so kernels will be slow",
+                                        [JIT_AVX2] = "AVX2",
+                                        [JIT_AVX512] = "AVX-512"};
+    enum jit_level level = level_of_this_machine();
+    *is_slow = level == JIT_BASELINE;
+    return texts[level];
+}

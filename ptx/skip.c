@@ -2,9 +2,8 @@
  *
  * Only braces, comments, strings and directives need a look. Variables that belong to the module
  * are read on the way, so that their indices do not depend on which kernels are launched. */
+#include "base/x86/cpu.h"
 #include "ptx/parser.h"
-
-#include <emmintrin.h>
 
 struct skipper {
     const char *text;
@@ -14,24 +13,24 @@ struct skipper {
     struct ptx_names locals;
 };
 
-static __m128i equal(__m128i bytes, char c)
+/* As plain bits, which gcc combines in fewer instructions than the results of comparisons. */
+static cpu_word128 equal(cpu_bytes bytes, signed char c)
 {
-    return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c));
+    return (cpu_word128)(bytes == c);
 }
 
 /* Goes to the next brace, slash, hash, quote or end, or to a dot that does not follow a letter. */
 static void find_stop(struct skipper *s)
 {
-    for (;; s->text += sizeof(__m128i)) {
-        __m128i bytes = _mm_loadu_si128((const __m128i *)s->text);
-        __m128i before = _mm_loadu_si128((const __m128i *)(s->text - 1));
-        __m128i letter =
-            _mm_cmpgt_epi8(before, _mm_set1_epi8('@')) & _mm_cmplt_epi8(before, _mm_set1_epi8('{'));
-        __m128i stop = equal(bytes, '{') | equal(bytes, '}') | equal(bytes, '/') |
-                       equal(bytes, '#') | equal(bytes, '"') | equal(bytes, 0) |
-                       (equal(bytes, '.') & ~letter);
-        unsigned stops = (unsigned)_mm_movemask_epi8(stop);
-        unsigned newlines = (unsigned)_mm_movemask_epi8(equal(bytes, '\n'));
+    for (;; s->text += sizeof(cpu_bytes)) {
+        cpu_bytes bytes = *(const cpu_bytes *)s->text;
+        cpu_bytes before = *(const cpu_bytes *)(s->text - 1);
+        cpu_word128 letter = (cpu_word128)(before > '@') & (cpu_word128)(before < '{');
+        cpu_word128 stop = equal(bytes, '{') | equal(bytes, '}') | equal(bytes, '/') |
+                           equal(bytes, '#') | equal(bytes, '"') | equal(bytes, 0) |
+                           (equal(bytes, '.') & ~letter);
+        unsigned stops = cpu_byte_signs(stop);
+        unsigned newlines = cpu_byte_signs(equal(bytes, '\n'));
         for (newlines &= (stops - 1) & ~stops; newlines; newlines &= newlines - 1)
             s->line++;
         if (stops) {

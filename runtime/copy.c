@@ -1,4 +1,5 @@
 /* Copies of one, two and three dimensions. */
+#include "emu/device/lock.h"
 #include "emu/texture/array.h"
 #include "runtime/api.h"
 #include "runtime/resolve.h"
@@ -122,6 +123,7 @@ enum status resolve_copy_3d(const struct call *call, const struct cudaMemcpy3DPa
 
 enum status submit_copy(const struct call *call, const struct emu_copy *copy, cudaStream_t stream)
 {
+    EMU_ASSERT_LOCKED();
     struct emu_op op = {.kind = EMU_OP_COPY, .copy = *copy};
     return submit_to(call, stream, &op);
 }
@@ -135,6 +137,7 @@ bool may_return_early(const struct call *call, const void *address)
 
 enum status complete_copy(const struct call *call, const struct emu_copy *copy)
 {
+    EMU_ASSERT_LOCKED();
     if (!emu_extent_bytes(&copy->extent))
         return ST_OK;
     bool early = may_return_early(call, copy->to.base) && may_return_early(call, copy->from.base);
@@ -198,6 +201,7 @@ enum status resolve_symbol_side(const struct call *call, const void *symbol, siz
                                 size_t count, enum cudaMemcpyKind kind,
                                 enum cudaMemcpyKind with_host, void **address)
 {
+    EMU_ASSERT_LOCKED();
     if (!count)
         return ST_OK;
     TRY(resolve_variable_part(call, symbol, offset, count, address));

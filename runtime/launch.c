@@ -1,4 +1,5 @@
 /* The ways to launch a kernel. */
+#include "emu/device/lock.h"
 #include "emu/graph/capture.h"
 #include "emu/observer.h"
 #include "runtime/api.h"
@@ -141,6 +142,7 @@ enum status resolve_launch_config(const cudaLaunchConfig_t *config, struct emu_o
 enum status submit_launch(struct call *call, const cudaLaunchConfig_t *config, const void *function,
                           void **arguments, void **extra)
 {
+    EMU_ASSERT_LOCKED();
     struct emu_op op;
     enum status status = resolve_launch_config(config, &op);
     TRY(status == ST_NOT_SUPPORTED ? launch_attributes_refuse(call, config) : status);

@@ -1,5 +1,6 @@
 #include "runtime/launch_attributes.h"
 
+#include "emu/device/lock.h"
 #include "emu/graph/capture.h"
 #include "emu/stream/event.h"
 #include "runtime/api.h"
@@ -105,6 +106,7 @@ static enum status record(struct call *call, const cudaLaunchAttribute *attribut
 
 enum status launch_attributes_finish(struct call *call, const cudaLaunchConfig_t *config)
 {
+    EMU_ASSERT_LOCKED();
     struct emu_stream *stream = NULL;
     TRY(resolve_stream(call, config->stream, &stream));
     struct emu_node *node = emu_capture_last(stream);

@@ -3,6 +3,7 @@
 #include "runtime/library.h"
 
 #include "emu/device/handle.h"
+#include "emu/device/lock.h"
 #include "ptx/fatbin.h"
 #include "runtime/api.h"
 
@@ -29,6 +30,7 @@ static enum status load(cudaLibrary_t *library, const void *image, size_t size, 
 
 enum status library_load(cudaLibrary_t *library, const void *image, struct ptx_error *error)
 {
+    EMU_ASSERT_LOCKED();
     REQUIRE(library);
     REQUIRE(image);
     return load(library, image, PTX_FATBIN_UNBOUNDED, "a module", error);
@@ -55,6 +57,7 @@ static enum status read_whole(int file, char **bytes, size_t *size)
 
 enum status library_load_file(cudaLibrary_t *library, const char *path, struct ptx_error *error)
 {
+    EMU_ASSERT_LOCKED();
     REQUIRE(library);
     REQUIRE(path);
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -1,6 +1,7 @@
 #include "runtime/registry.h"
 
 #include "emu/device/handle.h"
+#include "emu/device/lock.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -64,6 +65,7 @@ static void unlist(struct symbol *symbol)
 
 void binary_destroy(struct binary *binary)
 {
+    EMU_ASSERT_LOCKED();
     for (struct symbol *symbol = LIST_FIRST(&binary->symbols), *next; symbol; symbol = next) {
         next = LIST_NEXT(symbol, link);
         if (symbol->host)
@@ -94,6 +96,7 @@ void binary_give_to(struct binary *binary, struct emu_context *context)
 enum status binary_module(struct binary *binary, struct emu_context *context, const char *wanted,
                           struct emu_module **module)
 {
+    EMU_ASSERT_LOCKED();
     if (binary->context && binary->context != context)
         return refuse(ST_INVALID_HANDLE, "%s belongs to another context", wanted);
     TRY(emu_library_parse(binary->library, wanted));

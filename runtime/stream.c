@@ -1,10 +1,12 @@
 /* Streams and host functions. */
+#include "emu/device/lock.h"
 #include "emu/graph/capture.h"
 #include "runtime/api.h"
 #include "runtime/resolve.h"
 
 enum status submit_to(const struct call *call, cudaStream_t handle, struct emu_op *op)
 {
+    EMU_ASSERT_LOCKED();
     struct emu_stream *stream = NULL;
     TRY(resolve_stream(call, handle, &stream));
     return emu_submit(stream, op);
@@ -19,6 +21,7 @@ enum status exclude_capture(const struct call *call, cudaStream_t handle)
 
 enum status submit_and_wait(const struct call *call, struct emu_op *op)
 {
+    EMU_ASSERT_LOCKED();
     struct emu_stream *stream = NULL;
     TRY(submit_to(call, NULL, op));
     TRY(resolve_stream(call, NULL, &stream));

@@ -1,4 +1,5 @@
 /* From the host's names for kernels and variables to the device's. */
+#include "emu/device/lock.h"
 #include "runtime/api.h"
 #include "runtime/kernel_settings.h"
 #include "runtime/resolve.h"
@@ -16,6 +17,7 @@ static enum status find_kernel(const void *function, struct symbol **symbol)
 enum status resolve_kernel(const struct call *call, const void *function,
                            struct emu_kernel **kernel)
 {
+    EMU_ASSERT_LOCKED();
     struct symbol *symbol = NULL;
     struct emu_module *module = NULL;
     TRY(find_kernel(function, &symbol));
@@ -54,6 +56,7 @@ static bool is_our_limit(const void *function, enum status status)
 enum status resolve_kernel_to_run(const struct call *call, const void *function,
                                   struct emu_kernel **kernel)
 {
+    EMU_ASSERT_LOCKED();
     enum status status = resolve_kernel(call, function, kernel);
     if (status != ST_OK && is_our_limit(function, status))
         return emu_launch_abandon(call->context, status);
@@ -82,6 +85,7 @@ static enum status resolve_managed(const void *symbol, void **address, size_t *s
 enum status resolve_variable(const struct call *call, const void *symbol, void **address,
                              size_t *size)
 {
+    EMU_ASSERT_LOCKED();
     struct symbol *found = registry_find(symbol);
     if (!found || found->kind == SYMBOL_KERNEL)
         return resolve_managed(symbol, address, size);
@@ -94,6 +98,7 @@ enum status resolve_variable(const struct call *call, const void *symbol, void *
 enum status resolve_variable_part(const struct call *call, const void *symbol, size_t offset,
                                   size_t count, void **address)
 {
+    EMU_ASSERT_LOCKED();
     size_t size = 0;
     TRY(resolve_variable(call, symbol, address, &size));
     if (offset > size || count > size - offset)

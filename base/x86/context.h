@@ -7,6 +7,22 @@ struct stack_context {
     void *ip, *sp, *bp;
 };
 
+/* Makes a switch to `context` enter `function` as a call would, with `context` as its argument. The
+ * word below `stack_top` is its return address. */
+static inline void context_prepare(struct stack_context *context, void *function, void *stack_top)
+{
+    context->ip = function;
+    context->sp = (void **)stack_top - 1;
+    context->bp = 0;
+}
+
+/* Tells debuggers and unwinders that the enclosing function has no caller. */
+#ifdef __GCC_HAVE_DWARF2_CFI_ASM
+#define CONTEXT_END_BACKTRACE() __asm__ volatile(".cfi_undefined rip")
+#else
+#define CONTEXT_END_BACKTRACE() (void)0
+#endif
+
 #ifdef __AVX512F__
 #define CONTEXT_WIDE_REGISTERS                                                                    \
     "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23", "xmm24", "xmm25",     \

@@ -1,5 +1,6 @@
 /* `hostwarp inspect`. */
 #include "base/debug.h"
+#include "base/x86/elf.h"
 #include "cli/cards.h"
 #include "cli/inspect/survey.h"
 
@@ -35,8 +36,8 @@ static const char *open_subject(struct subject *subject)
     const char *obstacle = NULL;
     if (!elf_open(&subject->file, bytes))
         obstacle = "it is not a 64-bit ELF program or library, or is damaged";
-    else if (subject->file.header->e_machine != EM_X86_64)
-        obstacle = "it is not for x86-64";
+    else if (subject->file.header->e_machine != ELF_MACHINE)
+        obstacle = "it is not for " ELF_MACHINE_NAME;
     else if (subject->file.header->e_type != ET_EXEC && subject->file.header->e_type != ET_DYN)
         obstacle = "it is not linked; inspect the program or library that is made from it";
     else if (subject->file.section_count == 0)

@@ -1,6 +1,7 @@
 /* The libraries that a file needs: which are the program's own, and whether we stand in for
  * NVIDIA's. */
 #include "base/debug.h"
+#include "base/x86/elf.h"
 #include "cli/inspect/survey.h"
 #include "cli/layout.h"
 #include "include/stand_in.h"
@@ -12,8 +13,6 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define LOADER "/lib64/ld-linux-x86-64.so.2"
 
 /* Those that need a GPU or its driver. NVRTC and the other compiler libraries work as they are. */
 static bool is_gpu_library(const char *soname)
@@ -42,9 +41,9 @@ static FILE *start_loader(const char *path, pid_t *child)
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     char *file = realpath(path, NULL);
     char *search = text_format("LD_LIBRARY_PATH=%s", getenv("LD_LIBRARY_PATH") ?: "");
-    bool started =
-        file && posix_spawn(child, LOADER, &actions, NULL, (char *[]){LOADER, file, NULL},
-                            (char *[]){"LD_TRACE_LOADED_OBJECTS=1", search, NULL}) == 0;
+    bool started = file && posix_spawn(child, ELF_DYNAMIC_LOADER, &actions, NULL,
+                                       (char *[]){ELF_DYNAMIC_LOADER, file, NULL},
+                                       (char *[]){"LD_TRACE_LOADED_OBJECTS=1", search, NULL}) == 0;
     free(search);
     free(file);
     posix_spawn_file_actions_destroy(&actions);

@@ -1,4 +1,5 @@
 /* A context's life, what it owns, and its limits. */
+#include "emu/device/lock.h"
 #include "emu/services/services.h"
 #include "emu/stream/stream.h"
 
@@ -38,6 +39,7 @@ enum status emu_context_activate(struct emu_context *context)
 
 void emu_context_reset(struct emu_context *context)
 {
+    EMU_ASSERT_LOCKED();
     /* Other threads may queue more while this one waits, or reset the context themselves. */
     while (context->active && emu_context_synchronize(context) != ST_NOT_PERMITTED &&
            !LIST_EMPTY(&context->busy_streams))

@@ -210,6 +210,7 @@ static const struct jit_code *code_for(struct emu_launch *launch, struct ptx_err
 
 enum status emu_launch_prepare(struct emu_launch *launch)
 {
+    EMU_ASSERT_LOCKED();
     TRY(emu_launch_check(launch));
     struct emu_kernel *kernel = launch->kernel;
     struct emu_module *module = kernel->module;
@@ -223,7 +224,8 @@ enum status emu_launch_prepare(struct emu_launch *launch)
     if (emu_names_guarded(launch->params, kernel->entry->param_bytes))
         hook_every_access(&launch->spec);
     memcpy(launch->spec.block_dim, launch->block_dim, sizeof launch->block_dim);
-    /* The kernel's own may change before the launch runs. */
+    /* The kernel's cluster size is copied, since the program may change it before the launch
+     * runs. */
     memmove(launch->cluster_dim, cluster_of(launch), sizeof launch->cluster_dim);
 
     struct ptx_error error;

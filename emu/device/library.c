@@ -97,8 +97,8 @@ static enum status explain(const struct emu_card *card, const char *wanted,
     }
 }
 
-/* A program's modules are mostly built alike, so once is enough. Nobody rebuilds a wheel, so the
- * cure is a card for that PTX where we have one. */
+/* A program's modules are mostly built alike, so one warning is enough. Nobody rebuilds a Python
+ * wheel, so the cure is a card for that PTX where we have one. */
 static void warn_of_other_source(const struct emu_library *library, const struct emu_card *card,
                                  const struct ptx_fatbin_choice *choice)
 {
@@ -179,6 +179,7 @@ static enum status load(struct emu_library *library, const struct emu_card *card
 
 enum status emu_library_parse(struct emu_library *library, const char *wanted)
 {
+    EMU_ASSERT_LOCKED();
     if (library->ptx || library->failure != ST_OK)
         return library->failure;
     struct emu_device *device = NULL;
@@ -208,6 +209,7 @@ enum status emu_library_parse(struct emu_library *library, const char *wanted)
 
 void emu_library_unload(struct emu_library *library)
 {
+    EMU_ASSERT_LOCKED();
     library->unloaded = true;
     while (library->parsing)
         emu_lock_wait(&parsed);

@@ -1,8 +1,9 @@
 #include "emu/device/lock.h"
 
+#include "base/x86/cpu.h"
+
 #include <string.h>
 #include <time.h>
-#include <xmmintrin.h>
 
 enum { NANOSECONDS = 1000000000, SPIN_NANOSECONDS = 20000, MOST_PAUSES = 16, MOST_POSTS = 32 };
 
@@ -12,8 +13,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static sem_t *posts[MOST_POSTS];
 static unsigned post_count;
 
-/* It is held for a fraction of a microsecond at a time, but all workers want it at once when a job
- * starts or ends. The spin outlasts that queue, which an adaptive mutex's does not. */
+/* The lock is held for a fraction of a microsecond at a time, but all workers want it at once when
+ * a job starts or ends. The spin outlasts that queue, which an adaptive mutex's does not. */
 void emu_lock(void)
 {
     EMU_ASSERT_UNLOCKED();
@@ -23,7 +24,7 @@ void emu_lock(void)
     uint64_t deadline = emu_now() + SPIN_NANOSECONDS;
     for (unsigned pauses = 1; emu_now() < deadline; pauses += pauses < MOST_PAUSES) {
         for (unsigned i = 0; i < pauses; i++)
-            _mm_pause();
+            cpu_relax();
         if (pthread_mutex_trylock(&lock) == 0)
             return;
     }

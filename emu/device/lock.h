@@ -2,8 +2,9 @@
  *
  * Every API call holds it from start to end, and every function of emu/ needs it unless its header
  * says otherwise. Kernels, large copies, host functions and the compiler run without it. A function
- * that "may unlock" lets other threads in meanwhile: across it, keep only what you hold a reference
- * to. Devices and contexts are never freed. */
+ * whose header says that it "may unlock" asserts that it has the lock, but lets other threads in
+ * before it returns: across such a call, keep only what you hold a reference to. Devices and
+ * contexts are never freed. */
 #ifndef HOSTWARP_EMU_DEVICE_LOCK_H
 #define HOSTWARP_EMU_DEVICE_LOCK_H
 
@@ -29,8 +30,8 @@ void emu_lock_wait_until(pthread_cond_t *condition, uint64_t deadline);
 /* The same for a semaphore, and UINT64_MAX is no deadline. Threads that are woken together get the
  * lock back sooner this way. */
 void emu_lock_sleep(sem_t *semaphore, uint64_t deadline);
-/* Posts it once the lock is free, so that whoever wakes does not wait for the next system call. The
- * semaphore must never be destroyed. */
+/* Posts the semaphore once the lock is free, so that the thread that it wakes need not wait for the
+ * lock. The semaphore must never be destroyed. */
 void emu_post_on_unlock(sem_t *semaphore);
 
 /* Monotonic nanoseconds. Needs no lock. */

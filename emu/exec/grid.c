@@ -17,7 +17,7 @@
 enum {
     BATCH_THREADS = 1 << 16,
     BATCHES_PER_CPU = 4,
-    RANDOM_BATCHES = 8, /* a seed means the same on any machine */
+    RANDOM_BATCHES = 8, /* fixed, so that a seed gives one order on any machine */
     USUAL_PARAM_BYTES = 512,
     /* In polls: how long a cluster spins before it is parked, with none or some parked already, and
      * how long the parked ones spin, each, before more are admitted. */
@@ -315,7 +315,8 @@ static bool run_in_order(struct cluster *cluster, uint64_t first, uint64_t count
     uint32_t position[3] = {(uint32_t)(first % extent[0]), (uint32_t)row % extent[1],
                             (uint32_t)row / extent[1]};
     while (count && !grid_has_failed(grid)) {
-        /* Machine code that arrives takes over between runs. */
+        /* Interpreted blocks run singly, so that machine code can take over as soon as it
+         * arrives. */
         uint32_t length = in_runs && !jit_code_is_interpreted(grid->config.code)
                               ? (uint32_t)smaller(count, extent[0] - position[0])
                               : 1;
@@ -408,7 +409,8 @@ enum emu_grid_progress grid_work(struct emu_grid *grid)
     uint64_t ended = take_turns(grid);
     if (float_control() != callers)
         float_set_control(callers);
-    /* Read first: once our clusters are counted, another thread may finish the grid. */
+    /* This is read before our clusters are counted, because after that another thread may finish
+     * the grid. */
     bool more = grid_has_work(grid);
     if (ended && atomic_fetch_sub(&grid->unfinished, ended) == ended)
         return EMU_GRID_FINISHED;

@@ -18,7 +18,7 @@ struct emu_grid {
     struct emu_grid *root;    /* the one that the host launched, whose error counts for all */
     _Atomic enum emu_grid_error error;
     _Atomic uint64_t deadline; /* under a timeout, once it has begun */
-    uint32_t blocks_shown;     /* in the report of a timeout; under the lock */
+    uint32_t blocks_shown;     /* in the report of a timeout; under the grid's lock */
 
     _Alignas(64) _Atomic uint64_t next_cluster;
     _Atomic uint64_t unfinished; /* clusters */
@@ -54,7 +54,7 @@ enum emu_grid_progress grid_work(struct emu_grid *grid);
 /* Whether some cluster is waiting for a thread to run it. */
 bool grid_has_work(const struct emu_grid *grid);
 
-/* Adds a chain of `count` clusters. Needs the lock. */
+/* Adds a chain of `count` clusters. The caller holds the grid's own lock. */
 void grid_add_parked(struct emu_grid *grid, struct cluster *first, struct cluster *last,
                      uint32_t count);
 

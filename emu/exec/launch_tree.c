@@ -121,7 +121,8 @@ static void run_transfer(const struct nested_transfer *transfer)
     }
 }
 
-/* Compiles a launch, or does the whole of any other operation. Unlocks meanwhile. */
+/* Compiles a launch, or does the whole of any other operation. It releases the tree's lock
+ * meanwhile. */
 static void start_op(struct nested_op *op)
 {
     struct emu_grid *root = op->tree->first.grid;
@@ -141,7 +142,8 @@ static void start_op(struct nested_op *op)
     op->is_ready = true;
 }
 
-/* Returns whether its blocks are waiting. Unlocks meanwhile. */
+/* Works on the operation's grid, and returns whether its blocks are waiting. It releases the tree's
+ * lock meanwhile. */
 static bool join_op(struct nested_op *op)
 {
     set_ready(op, op->grid->cluster_count > op->users + 1);

@@ -3,7 +3,8 @@
  * them all.
  *
  * An operation is complete once its own work has ended and its children are complete, the tail
- * launches last. Every call here is safe from any thread, and none may hold the device's lock. */
+ * launches last. Every call here is safe from any thread. Only launch_tree_release may be called
+ * with the device's lock. */
 #ifndef HOSTWARP_EMU_EXEC_LAUNCH_TREE_H
 #define HOSTWARP_EMU_EXEC_LAUNCH_TREE_H
 

@@ -7,8 +7,7 @@
 
 #include <pthread.h>
 
-/* A stream or an event: all that either needs is the operation that what comes next must wait
- * for. */
+/* A stream or an event of device code. Either is just the operation that later work waits for. */
 struct nested_slot {
     enum nested_handle_kind kind;
     struct nested_op *last; /* holds a reference */

@@ -6,7 +6,7 @@
 
 static uint32_t draw_bit(struct cluster *cluster, uint32_t mask)
 {
-    /* Blind draws are quicker while many bits are set. */
+    /* While many bits are set, a random position is likely to hit one, which saves counting. */
     uint32_t bit = emu_draw(&cluster->random_state, 32 - (uint32_t)__builtin_clz(mask));
     if (mask >> bit & 1)
         return bit;
@@ -17,7 +17,7 @@ static uint32_t draw_bit(struct cluster *cluster, uint32_t mask)
 
 /* ---- Blocks ---- */
 
-/* A bijection on the numbers below `count`. Each round is one on the next power of two. */
+/* Permutes the numbers below `count`. Each round permutes those below the next power of two. */
 static uint64_t permute(uint64_t x, uint64_t count, uint64_t key)
 {
     enum { ROUNDS = 4 };

@@ -15,9 +15,7 @@ enum { FIRST_POLLS = 64 };
 /* Entered by a jump and left by one, which keeps the processor's return predictions right. */
 static _Noreturn void warp_main(struct warp *warp)
 {
-#ifdef __GCC_HAVE_DWARF2_CFI_ASM
-    __asm__ volatile(".cfi_undefined rip"); /* a backtrace ends here */
-#endif
+    CONTEXT_END_BACKTRACE();
     struct block *block = block_of(warp);
     block->entry(&warp->jit, block->run_length);
     struct stack_context *next = &block->cluster->scheduler;
@@ -51,10 +49,8 @@ static void start_block(struct block *block, uint32_t warp_count)
     struct warp *previous = &block->warps[warp_count - 1];
     for (uint32_t i = 0; i < warp_count; i++) {
         struct warp *warp = &block->warps[i];
-        /* As after a call; the return address is set when the cluster is laid out. */
-        warp->jit.context.ip = (void *)warp_main;
-        warp->jit.context.sp = warp->stack_top - sizeof(void *);
-        warp->jit.context.bp = NULL;
+        /* cluster_lay_out has stored the return address at the top of the stack. */
+        context_prepare(&warp->jit.context, (void *)warp_main, warp->stack_top);
         warp->jit.index = i;
         warp->jit.lanes = warp->first_lanes;
         warp->jit.others = warp->jit.swappers = 0;

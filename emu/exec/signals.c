@@ -3,6 +3,8 @@
  * A program may install a handler at any time, and we then put ours in front of it again. Its
  * handler may in turn call or restore the one that it displaced. So that this leads on and not
  * round in a circle, each of our layers has an entry point of its own. */
+#include "base/x86/cpu.h"
+#include "base/x86/signal.h"
 #include "emu/exec/fault.h"
 #include "emu/observer.h"
 
@@ -10,8 +12,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
-#include <ucontext.h>
-#include <x86intrin.h>
 
 enum {
     ALTERNATE_STACK = 256 << 10,
@@ -25,7 +25,7 @@ struct chain {
     unsigned count;
 };
 
-/* The handler reads it, so it must not be allocated on first use. */
+/* The signal handler reads `watched`, so its storage must not be allocated on first use. */
 static _Thread_local struct cluster *watched __attribute__((tls_model("initial-exec")));
 static _Thread_local bool thread_ready __attribute__((tls_model("initial-exec")));
 
@@ -68,13 +68,11 @@ static void pass_on(struct sigaction *programs, int number, siginfo_t *info, uco
 static void on_signal(unsigned layer, int number, siginfo_t *info, void *untyped_context)
 {
     ucontext_t *context = untyped_context;
-    greg_t *registers = context->uc_mcontext.gregs;
     struct cluster *cluster = watched;
-    uintptr_t depth = cluster ? (uintptr_t)registers[REG_RSP] - (uintptr_t)cluster->stacks.base : 0;
-    enum { PAGE_FAULT_WRITES = 2 };
+    uintptr_t depth = cluster ? signal_stack_pointer(context) - (uintptr_t)cluster->stacks.base : 0;
     if (EMU_OBSERVES(faulted) && info->si_code == SEGV_ACCERR &&
-        emu_observer->faulted(info->si_addr, (const void *)registers[REG_RIP],
-                              registers[REG_ERR] & PAGE_FAULT_WRITES, cluster != NULL))
+        emu_observer->faulted(info->si_addr, signal_instruction(context), signal_was_write(context),
+                              cluster != NULL))
         return;
     if (!cluster || depth >= cluster->stacks.size || info->si_code <= 0) {
         pass_on(&chain_of(number)->behind[layer], number, info, context);
@@ -84,9 +82,7 @@ static void on_signal(unsigned layer, int number, siginfo_t *info, void *untyped
     cluster->signal.address_known = info->si_code != SI_KERNEL;
     cluster->signal.address = (uintptr_t)info->si_addr;
     cluster->signal.sp = cluster->stacks.base + depth;
-    registers[REG_RIP] = (greg_t)cluster->scheduler.ip;
-    registers[REG_RSP] = (greg_t)cluster->scheduler.sp;
-    registers[REG_RBP] = (greg_t)cluster->scheduler.bp;
+    signal_resume_at(context, &cluster->scheduler);
 }
 
 #define EACH_LAYER(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7)
@@ -105,7 +101,7 @@ static void get_in_front(int number)
     struct sigaction current;
     if (sigaction(number, NULL, &current))
         return;
-    /* What `signal` returns and later restores has lost its flags. */
+    /* A program that saves our handler with `signal` and restores it later loses its flags. */
     unsigned layer = 0;
     while (layer < LAYERS && current.sa_sigaction != entries[layer])
         layer++;
@@ -125,13 +121,13 @@ static void get_in_front(int number)
 
 void signals_claim(void)
 {
-    uint64_t now = __rdtsc();
+    uint64_t now = cpu_cycles();
     if (now - atomic_load_explicit(&last_look, memory_order_acquire) < CYCLES_BETWEEN_LOOKS)
         return;
     pthread_mutex_lock(&lock);
     get_in_front(SIGSEGV);
     get_in_front(SIGBUS);
-    atomic_store_explicit(&last_look, __rdtsc(), memory_order_release);
+    atomic_store_explicit(&last_look, cpu_cycles(), memory_order_release);
     pthread_mutex_unlock(&lock);
 }
 

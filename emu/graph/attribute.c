@@ -1,4 +1,5 @@
 /* The launch attributes of kernel nodes. */
+#include "emu/device/lock.h"
 #include "emu/graph/graph.h"
 
 #include <string.h>
@@ -84,6 +85,7 @@ static enum status reshape(struct emu_node *node, bool cooperative, const void *
 enum status emu_node_set_attribute(struct emu_node *node, cudaLaunchAttributeID id,
                                    const cudaLaunchAttributeValue *value)
 {
+    EMU_ASSERT_LOCKED();
     const struct emu_launch *launch = &node->params.op.launch;
     if (id == cudaLaunchAttributeCooperative)
         return reshape(node, value->cooperative, launch->cluster_dim);
@@ -101,6 +103,7 @@ enum status emu_node_set_attribute(struct emu_node *node, cudaLaunchAttributeID 
 
 enum status emu_node_copy_attributes(struct emu_node *node, const struct emu_node *model)
 {
+    EMU_ASSERT_LOCKED();
     const struct emu_launch *launch = &model->params.op.launch;
     node->hints = model->hints;
     return reshape(node, launch->cooperative, launch->cluster_dim);

@@ -1,5 +1,6 @@
 /* Launches a graph by queueing all of its nodes at once. A chain of nodes shares a stream, and each
  * further branch gets one of its own for the launch, so that branches overlap as on a GPU. */
+#include "emu/device/lock.h"
 #include "emu/graph/capture.h"
 #include "emu/graph/exec.h"
 #include "emu/graph/memory.h"
@@ -106,6 +107,7 @@ static enum status reset_conditions(const struct emu_graph *graph, struct emu_st
 enum status emu_graph_enqueue(struct emu_graph *root, struct emu_graph *graph,
                               struct emu_stream *stream)
 {
+    EMU_ASSERT_LOCKED();
     enum status status = ST_OK;
     struct launch launch = {.root = root, .start = emu_stream_end(stream)};
     for (size_t i = 0; i < graph->node_count && status == ST_OK; i++)
@@ -159,6 +161,7 @@ static enum status keep(struct emu_graph *graph, struct emu_stream *stream)
 
 enum status emu_exec_launch(struct emu_exec *exec, struct emu_stream *stream)
 {
+    EMU_ASSERT_LOCKED();
     TRY(emu_capture_exclude(stream));
     TRY(emu_graph_check_memory(exec->graph,
                                exec->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch));

@@ -1,5 +1,6 @@
 /* A node's life, and what it owns. */
 #include "emu/device/handle.h"
+#include "emu/device/lock.h"
 #include "emu/graph/graph.h"
 #include "emu/graph/memory.h"
 
@@ -167,6 +168,7 @@ enum status emu_node_add(struct emu_graph *graph, struct emu_node_list after,
 
 enum status emu_node_prepare(const struct emu_node *node, struct emu_node_params *params)
 {
+    EMU_ASSERT_LOCKED();
     if (node->params.type != cudaGraphNodeTypeKernel || params->type != cudaGraphNodeTypeKernel)
         return ST_OK;
     struct emu_launch *launch = &params->op.launch;

@@ -1,4 +1,5 @@
 /* Changes to an executable graph, and a GPU's limits on them. */
+#include "emu/device/lock.h"
 #include "emu/graph/exec.h"
 
 #include <string.h>
@@ -174,6 +175,7 @@ static enum status find_to_change(const void *exec, const void *handle, struct e
 
 enum status emu_exec_set(const void *exec, const void *handle, struct emu_node_params *params)
 {
+    EMU_ASSERT_LOCKED();
     struct emu_node *node = NULL;
     TRY(find_to_change(exec, handle, &node));
     TRY(emu_node_prepare(node, params));

@@ -1,6 +1,7 @@
 #include "emu/memory/mapping.h"
 
 #include "emu/device/handle.h"
+#include "emu/device/lock.h"
 #include "emu/share/file.h"
 #include "emu/share/memory.h"
 #include "emu/share/store.h"
@@ -175,6 +176,7 @@ static enum status move_out_of_store(struct emu_piece *piece)
 
 enum status emu_piece_export(struct emu_piece *piece, int *descriptor)
 {
+    EMU_ASSERT_LOCKED();
     if (!piece->shareable)
         return refuse(ST_INVALID_VALUE, "the memory was not created to be shared");
     piece->held++;
@@ -340,6 +342,7 @@ static enum status apply_access(struct emu_mapping *mapping)
 enum status emu_mappings_allow(char *base, size_t size, const struct emu_device *device,
                                enum cudaMemAccessFlags access)
 {
+    EMU_ASSERT_LOCKED();
     bool writes = access == cudaMemAccessFlagsProtReadWrite;
     if (!writes && access > cudaMemAccessFlagsProtRead)
         return refuse(ST_INVALID_VALUE, "there is no access %d", access);
@@ -367,6 +370,7 @@ static bool cuts_mapping(const char *address)
 
 enum status emu_mappings_remove(char *base, size_t size)
 {
+    EMU_ASSERT_LOCKED();
     await_all_work();
     TRY(check_units(base, size));
     TRY(check_reserved(base, size));

@@ -69,6 +69,7 @@ static void poll_unlocked(const struct board *board, uint64_t record,
 
 void emu_shared_event_await(struct emu_shared_event *shared, const struct emu_context *context)
 {
+    EMU_ASSERT_LOCKED();
     uint64_t record = shared->board->latest;
     shared->references++;
     emu_unlock();

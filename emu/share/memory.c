@@ -1,5 +1,6 @@
 #include "emu/share/memory.h"
 
+#include "emu/device/lock.h"
 #include "emu/stream/stream.h"
 
 #include <stdlib.h>
@@ -18,6 +19,7 @@ static LIST_HEAD(, emu_import) imports;
 /* Other threads may queue more work during a wait, so it looks at every context again. */
 enum status emu_await_idle_devices(void)
 {
+    EMU_ASSERT_LOCKED();
     for (struct emu_context *context = NULL; (context = emu_context_next(context));) {
         if (LIST_EMPTY(&context->busy_streams))
             continue;
@@ -56,6 +58,7 @@ static enum status describe(const struct emu_allocation *allocation, struct emu_
 
 enum status emu_memory_export(struct emu_allocation *allocation, struct emu_ticket *ticket)
 {
+    EMU_ASSERT_LOCKED();
     emu_memory_retain(allocation);
     enum status status = describe(allocation, ticket);
     emu_memory_release(allocation);

@@ -1,6 +1,7 @@
 #include "emu/stream/event.h"
 
 #include "emu/device/handle.h"
+#include "emu/device/lock.h"
 #include "emu/graph/capture.h"
 #include "emu/share/event.h"
 
@@ -80,6 +81,7 @@ enum status emu_event_query(struct emu_event *event)
 
 enum status emu_event_synchronize(struct emu_event *event)
 {
+    EMU_ASSERT_LOCKED();
     TRY(emu_capture_exclude_event(event));
     TRY(emu_capture_check_unsafe());
     emu_event_retain(event);

@@ -24,6 +24,7 @@ bool emu_in_host_call(void)
 
 void emu_host_call_fail(enum status fault)
 {
+    EMU_ASSERT_UNLOCKED();
     raised_fault = fault;
 }
 

@@ -145,6 +145,7 @@ void emu_queue_append(struct emu_stream *stream, struct emu_task *task)
 
 enum status emu_enqueue(struct emu_stream *stream, struct emu_op *op)
 {
+    EMU_ASSERT_LOCKED();
     if ((op->kind == EMU_OP_RECORD || op->kind == EMU_OP_WAIT_EVENT) && op->event->shared)
         TRY(emu_shared_event_enqueue(stream, op));
     struct emu_task *task = NULL;

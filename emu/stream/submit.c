@@ -107,12 +107,14 @@ enum status emu_enqueue_action(struct emu_stream *stream, struct emu_action *act
 
 void emu_stream_throttle(struct emu_stream *stream)
 {
+    EMU_ASSERT_LOCKED();
     if (stream->queued - stream->ended > MAX_QUEUED && !emu_in_host_call())
         emu_point_wait((struct emu_point){stream, stream->queued - MAX_QUEUED / 2});
 }
 
 enum status emu_submit(struct emu_stream *stream, struct emu_op *op)
 {
+    EMU_ASSERT_LOCKED();
     if (emu_capture_concerns(stream, op))
         return emu_capture_submit(stream, op);
     TRY(emu_capture_exclude(stream));

@@ -55,7 +55,7 @@ void emu_queue_append(struct emu_stream *stream, struct emu_task *task);
 void emu_host_call_start(struct emu_task *task);
 /* Whether this thread is one that runs host functions. */
 bool emu_in_host_call(void);
-/* Only in a host function, and without the lock: its context gets this fault when it returns. */
+/* A host function calls this to give its context the fault once that function has returned. */
 void emu_host_call_fail(enum status fault);
 
 #endif

@@ -50,6 +50,7 @@ static enum status check_may_wait(void)
 
 enum status emu_point_synchronize(struct emu_point point)
 {
+    EMU_ASSERT_LOCKED();
     if (!point.stream)
         return ST_OK;
     TRY(check_may_wait());
@@ -63,15 +64,18 @@ enum status emu_point_synchronize(struct emu_point point)
 
 enum status emu_stream_synchronize(struct emu_stream *stream)
 {
+    EMU_ASSERT_LOCKED();
     TRY(emu_capture_exclude(stream));
     if (stream == stream->context->legacy_stream)
         TRY(emu_stream_order(stream));
     return emu_point_synchronize(emu_stream_end(stream));
 }
 
-/* Only for what was queued before the call, so that other threads cannot keep it from returning. */
+/* This waits only for what was queued before the call, so that other threads cannot keep it from
+ * returning. */
 enum status emu_context_synchronize(struct emu_context *context)
 {
+    EMU_ASSERT_LOCKED();
     TRY(check_may_wait());
     uint64_t horizon = context->submissions;
     for (struct emu_stream *stream = LIST_FIRST(&context->busy_streams); stream;) {
@@ -92,6 +96,7 @@ enum status emu_context_synchronize(struct emu_context *context)
 
 enum status emu_point_query(struct emu_point point)
 {
+    EMU_ASSERT_LOCKED();
     if (!point.stream)
         return ST_OK;
     struct emu_context *context = point.stream->context;

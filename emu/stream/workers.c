@@ -4,6 +4,7 @@
 #include "emu/stream/workers.h"
 
 #include "base/debug.h"
+#include "base/x86/cpu.h"
 #include "emu/device/debugging.h"
 #include "emu/device/machine.h"
 #include "emu/exec/mask.h"
@@ -12,7 +13,6 @@
 
 #include <sched.h>
 #include <stdlib.h>
-#include <xmmintrin.h>
 
 /* Times are in nanoseconds. */
 enum {
@@ -27,7 +27,8 @@ enum {
 };
 static const uint64_t never = UINT64_MAX;
 
-/* Its alarm may be posted late, so it is never freed: a new worker takes it over. */
+/* A sleeper's alarm may be posted after its worker has ended, so the record is never freed. The
+ * next new worker takes it over. */
 struct sleeper {
     sem_t alarm;
     bool woken;
@@ -44,7 +45,7 @@ static unsigned working, spinning; /* workers and host threads */
 static unsigned waiting_hosts;
 static struct sleeper *sleepers, *sentinel, *spare_sleepers;
 static bool finishing; /* the thread in a job's `finish` sees to new offers itself */
-/* When spinning threads should look at the offers. It has a cache line to itself. */
+/* The time at which spinning threads should next look at the offers, alone in its cache line. */
 static struct {
     _Alignas(64) _Atomic uint64_t time;
 } next_look = {UINT64_MAX};
@@ -109,7 +110,7 @@ static unsigned kept_for_host(void)
     return waiting_hosts ? 0 : 1;
 }
 
-/* Sees to it that every offer will be taken up. Call it after each change to them. */
+/* Wakes enough workers for every offered job to be taken up. Call it after the offers change. */
 static void recruit(void)
 {
     EMU_ASSERT_LOCKED();
@@ -182,6 +183,7 @@ void emu_workers_urge(void)
 
 enum emu_grid_progress emu_job_work(struct emu_job *job, uint64_t now)
 {
+    EMU_ASSERT_LOCKED();
     in_job = true;
     emu_unlock();
     sigset_t programs;
@@ -227,8 +229,8 @@ static enum emu_grid_progress work_on(struct emu_job *job)
         job->finish(job);
         finishing = false;
     } else if (!job->finished && progress == EMU_GRID_WAITING) {
-        /* Behind all others, whatever their priority: it may be waiting for one of them. It may
-         * also have launched more than it began with. */
+        /* The job goes behind all others, whatever their priority, since it may be waiting for one
+         * of them. Its kernel may also have launched more work than the job began with. */
         job->pauses++;
         worst_priority = job->priority > worst_priority ? job->priority : worst_priority;
         job->offered = job->urgent = true;
@@ -252,7 +254,7 @@ static void spin(const struct emu_signal *signal, uint64_t deadline)
         if (++looks % LOOKS_PER_YIELD == 0)
             sched_yield();
         for (unsigned i = 0; i < PAUSES_PER_LOOK; i++)
-            _mm_pause();
+            cpu_relax();
     }
     emu_lock();
     spinning--;
@@ -322,7 +324,7 @@ static void work_while_offered(struct emu_job *job)
 {
     do {
         if (work_on(job) == EMU_GRID_WAITING && spin_limit < limit) {
-            /* What it waits for may be with a worker that has no processor. */
+            /* The job may be waiting for a worker that has no processor at the moment. */
             emu_unlock();
             sched_yield();
             emu_lock();

@@ -12,7 +12,7 @@
 struct emu_job {
     /* Called by emu_job_work, under the rules of emu_grid_work. */
     enum emu_grid_progress (*work)(struct emu_job *job);
-    /* Called once it has finished and every thread has left it. Must not unlock. */
+    /* Called once the job has finished and every thread has left it. It must not unlock. */
     void (*finish)(struct emu_job *job);
     uint32_t width;       /* how many threads it can use */
     int priority;         /* the lowest goes first */
@@ -38,7 +38,7 @@ struct emu_signal {
 
 /* Unlocks while this thread takes one turn at the job's `work`. `now` is from emu_now. */
 enum emu_grid_progress emu_job_work(struct emu_job *job, uint64_t now);
-/* Whether this thread is inside that. If it makes an API call there, a signal handler has
+/* Whether this thread is inside emu_job_work. If it makes an API call there, a signal handler has
  * interrupted it, and the job cannot end before the handler returns. */
 bool emu_in_job(void);
 

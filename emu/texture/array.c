@@ -1,6 +1,7 @@
 #include "emu/texture/array.h"
 
 #include "emu/device/handle.h"
+#include "emu/device/lock.h"
 #include "emu/stream/stream.h"
 
 #include <stdlib.h>
@@ -160,6 +161,7 @@ enum status emu_image_create(struct emu_context *context, const struct cudaChann
 
 enum status emu_image_free(struct emu_image *image)
 {
+    EMU_ASSERT_LOCKED();
     const void *handle = image->levels->handle;
     struct emu_array *array = NULL;
     TRY(emu_context_synchronize(image->memory->context));

@@ -1,7 +1,10 @@
 /* An image holds, in this order: code, a stub for each symbol, constants and, from a new page on,
- * writable data. */
+ * writable data. A call goes through a stub because a routine may lie further away than a call
+ * reaches. The address in a stub also serves as its symbol's GOT entry. */
 #include "jit/cache/loader.h"
 
+#include "base/x86/elf.h"
+#include "base/x86/jump.h"
 #include "jit/abi.h"
 
 #include <errno.h>
@@ -12,12 +15,6 @@
 enum { PAGE_BYTES = 4096, MAX_IMAGE_BYTES = 1 << 30 };
 
 enum segment { SEGMENT_NONE, SEGMENT_CODE, SEGMENT_CONSTANTS, SEGMENT_DATA };
-
-/* A routine may lie further away than a call reaches. `address` is also the symbol's GOT entry. */
-struct stub {
-    uint8_t jump[8];
-    uint64_t address;
-};
 
 struct loader {
     struct jit_image *image;
@@ -43,7 +40,7 @@ static enum segment segment_of(const struct loader *loader, size_t index)
     if (index >= loader->file.section_count)
         return SEGMENT_NONE;
     const Elf64_Shdr *section = &loader->file.sections[index];
-    if (!(section->sh_flags & SHF_ALLOC) || section->sh_type == SHT_X86_64_UNWIND)
+    if (!(section->sh_flags & SHF_ALLOC) || elf_is_unwind_table(section))
         return SEGMENT_NONE;
     if (section->sh_flags & SHF_EXECINSTR)
         return SEGMENT_CODE;
@@ -85,7 +82,7 @@ static bool lay_out(struct loader *loader)
         return false;
     loader->image->text_size = loader->image->size;
     loader->stubs_offset =
-        reserve(loader, loader->symbols.count * sizeof(struct stub), sizeof(struct stub));
+        reserve(loader, loader->symbols.count * sizeof(struct jump_stub), sizeof(struct jump_stub));
     if (!place_sections(loader, SEGMENT_CONSTANTS))
         return false;
     loader->data_offset = reserve(loader, 0, PAGE_BYTES);
@@ -109,9 +106,9 @@ static bool map_sections(struct loader *loader)
     return true;
 }
 
-static struct stub *stub_of(const struct loader *loader, size_t symbol)
+static struct jump_stub *stub_of(const struct loader *loader, size_t symbol)
 {
-    return (struct stub *)(loader->image->base + loader->stubs_offset) + symbol;
+    return (struct jump_stub *)(loader->image->base + loader->stubs_offset) + symbol;
 }
 
 static bool bind_symbols(struct loader *loader, jit_resolver *resolve, const void *context)
@@ -120,8 +117,7 @@ static bool bind_symbols(struct loader *loader, jit_resolver *resolve, const voi
         const Elf64_Sym *symbol = &loader->symbols.items[i];
         const char *name = elf_symbol_name(&loader->symbols, symbol);
         size_t section = symbol->st_shndx;
-        /* jmp *2(%rip); ud2 */
-        struct stub stub = {.jump = {0xff, 0x25, 2, 0, 0, 0, 0x0f, 0x0b}};
+        struct jump_stub stub = jump_stub_to(0);
         if (segment_of(loader, section))
             stub.address =
                 (uintptr_t)loader->image->base + loader->image->offsets[section] + symbol->st_value;
@@ -141,27 +137,24 @@ static bool apply(struct loader *loader, size_t section, const Elf64_Rela *reloc
 {
     size_t symbol = ELF64_R_SYM(relocation->r_info);
     uint32_t type = ELF64_R_TYPE(relocation->r_info);
-    size_t width = type == R_X86_64_64 || type == R_X86_64_PC64 ? 8 : 4;
+    struct elf_relocation how = elf_relocation_of(type);
+    size_t width = how.bytes;
     size_t size = loader->file.sections[section].sh_size;
     if (symbol >= loader->symbols.count || size < width || relocation->r_offset > size - width ||
         !stub_of(loader, symbol)->address)
         return damaged(loader, "relocation");
-    const struct stub *stub = stub_of(loader, symbol);
+    const struct jump_stub *stub = stub_of(loader, symbol);
     uint8_t *place = loader->image->base + loader->image->offsets[section] + relocation->r_offset;
     bool is_outside = loader->symbols.items[symbol].st_shndx == SHN_UNDEF;
     uint64_t value;
-    switch (type) {
-    case R_X86_64_64:
+    switch (how.kind) {
+    case ELF_ADDRESS:
         value = stub->address;
         break;
-    case R_X86_64_PC64:
-    case R_X86_64_PC32:
-    case R_X86_64_PLT32:
+    case ELF_DISTANCE:
         value = (is_outside ? (uintptr_t)stub : stub->address) - (uintptr_t)place;
         break;
-    case R_X86_64_GOTPCREL:
-    case R_X86_64_GOTPCRELX:
-    case R_X86_64_REX_GOTPCRELX:
+    case ELF_DISTANCE_TO_GOT:
         value = (uintptr_t)&stub->address - (uintptr_t)place;
         break;
     default:
@@ -207,7 +200,7 @@ bool jit_image_load(struct jit_image *image, struct elf_bytes object, jit_resolv
     struct loader loader = {.image = image, .error = error};
     *image = (struct jit_image){0};
     if (!elf_open(&loader.file, object) || loader.file.header->e_type != ET_REL ||
-        loader.file.header->e_machine != EM_X86_64)
+        loader.file.header->e_machine != ELF_MACHINE)
         return damaged(&loader, "header");
     loader.symbols = elf_symbols(&loader.file, SHT_SYMTAB);
     if (loader.symbols.count == 0)

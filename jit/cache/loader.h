@@ -15,8 +15,8 @@ struct jit_image {
 /* Gives the address of a symbol that the object does not define, or 0. */
 typedef uintptr_t jit_resolver(const void *context, const char *name);
 
-/* `object` is a relocatable x86-64 ELF file, position-independent and of the small code model. It
- * is not needed afterwards. No page is ever both writable and executable. */
+/* `object` is a relocatable ELF file for this CPU, position-independent and of the small code
+ * model. It is not needed afterwards. No page is ever both writable and executable. */
 bool jit_image_load(struct jit_image *image, struct elf_bytes object, jit_resolver *resolve,
                     const void *context, struct ptx_error *error);
 /* Does nothing to a zeroed image, or to one whose loading failed. */

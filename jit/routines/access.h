@@ -3,6 +3,7 @@
 #ifndef HOSTWARP_JIT_ROUTINES_ACCESS_H
 #define HOSTWARP_JIT_ROUTINES_ACCESS_H
 
+#include "base/x86/attributes.h"
 #include "jit/abi.h"
 
 /* Moves the bytes of each of `lanes` between memory and its place in `dense`. A lane is at
@@ -12,7 +13,7 @@
     (uint8_t *dense, uint64_t base, const void *indices, int64_t scale, uint32_t lanes)
 
 /* These keep every register, so that the caller need not save its vectors. */
-#define ACCESS_ROUTINE __attribute__((no_caller_saved_registers, target("general-regs-only"))) void
+#define ACCESS_ROUTINE CPU_KEEPS_REGISTERS void
 #define ACCESS_DECLARE(bytes)                           \
     ACCESS_ROUTINE hw_gather_##bytes ACCESS_PARAMETERS; \
     ACCESS_ROUTINE hw_scatter_##bytes ACCESS_PARAMETERS;

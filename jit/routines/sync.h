@@ -21,6 +21,9 @@ static inline void lanes_fill(struct jit_lanes *lanes, uint64_t value)
  * BARRIER_COUNT a mask of the lanes to count. hw_cluster_barrier has the first two modes. */
 enum barrier_mode { BARRIER_WAIT, BARRIER_ARRIVE, BARRIER_COUNT };
 
+/* The mode of hw_load_lines: each lane loads `count` items of `bytes` bytes. */
+#define LINE_LOAD_MODE(count, bytes) ((count) << 8 | (bytes))
+
 /* The mode of the other routines. */
 union sync_mode {
     struct {

@@ -5,7 +5,7 @@
  * volatile or ordered ones, exchanges, and plain ones in a kernel that has both locks and fences,
  * unless the kernel only reads or only writes through that pointer. The routines of
  * emu/exec/routines/line.c do the rest. */
-#include "emu/exec/routines/line.h"
+#include "jit/routines/sync.h"
 #include "jit/ssa/races.h"
 
 enum { DEEPEST = 10, SMALLEST_ITEM = 4, ANY_STRIDE = INT32_MAX };

@@ -1,12 +1,12 @@
 #include "libs/blas/openblas.h"
 
 #include "base/debug.h"
+#include "base/x86/float.h"
 #include "libs/common/lib_op.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <xmmintrin.h>
 
 #define SONAME "libopenblas.so.0"
 
@@ -54,14 +54,15 @@ void openblas_watch_exit(void)
     pthread_once(&once, register_for_exit);
 }
 
-/* It is opened, not linked, so that it and a BLAS of the program's own do not take each other's
- * calls. If the program has loaded it, its threads stay as the program set them. */
+/* OpenBLAS is opened, not linked, so that it and a BLAS of the program's own do not take each
+ * other's calls. If the program has loaded it, its threads stay as the program set them. */
 static void open_library(void)
 {
     if ((library = dlopen(SONAME, RTLD_NOW | RTLD_NOLOAD)))
         return;
-    unsigned modes = _mm_getcsr(); /* its threads inherit these */
-    _mm_setcsr(_MM_MASK_MASK);
+    /* The threads that OpenBLAS starts as it loads inherit our floating-point modes. */
+    uint32_t modes = float_control();
+    float_set_control(FLOAT_CONTROL_ROUNDING(0));
     library = dlopen(SONAME, RTLD_NOW);
     if (library) {
         long threads = strtol(getenv("HOSTWARP_THREADS") ?: "0", NULL, 10);
@@ -72,14 +73,14 @@ static void open_library(void)
     } else {
         hw_message("cuBLAS needs OpenBLAS: %s", dlerror());
     }
-    _mm_setcsr(modes);
+    float_set_control(modes);
 }
 
 static void load(void)
 {
     open_library();
     openblas_watch_exit();
-    /* Ours must come after OpenBLAS's own handler, in order to run before it. */
+    /* Fork handlers run in reverse order, so ours is registered after OpenBLAS's to run first. */
     pthread_atfork(hold_calls, resume_calls, reset_in_child);
 }
 

@@ -1,11 +1,11 @@
 #include "libs/common/lib_op.h"
 
 #include "base/debug.h"
+#include "base/x86/float.h"
 #include "include/library_support.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <xmmintrin.h>
 
 static _Thread_local enum lib_op_fault running_fault;
 
@@ -91,10 +91,10 @@ static enum lib_op_fault run_for_fault(const struct lib_op *op)
 {
     running_fault = FAULT_NONE;
     /* The program's rounding and flushing modes are not the device's. */
-    unsigned modes = _mm_getcsr();
-    _mm_setcsr(_MM_MASK_MASK);
+    uint32_t modes = float_control();
+    float_set_control(FLOAT_CONTROL_ROUNDING(0));
     bool done = op->run(op);
-    _mm_setcsr(modes);
+    float_set_control(modes);
     if (done || running_fault)
         return running_fault;
     hw_message("%s ran out of host memory", op->name);

@@ -4,6 +4,8 @@
 #include "runtime/compilers/hooks.h"
 
 #include "base/debug.h"
+#include "base/x86/elf.h"
+#include "base/x86/jump.h"
 #include "runtime/entry/overwrite.h"
 
 #include <dlfcn.h>
@@ -13,21 +15,13 @@
 
 enum { MAX_FUNCTIONS = 16 };
 
-/* `movabs $originals, %r9; movabs $hook, %rax; jmp *%rax`: r9 is the sixth argument. */
-struct __attribute__((packed)) stub {
-    uint8_t load_originals[2];
-    runtime_function *const *originals;
-    uint8_t load_hook[2];
-    runtime_function *hook;
-    uint8_t jump[2];
-};
-
-/* One loaded library's share. It is never freed, and cannot be written once it is in use. */
+/* The original functions of one loaded library, and a stub for each that passes them to its hook.
+ * The record is never freed, and cannot be written once it is in use. */
 struct copy {
     const struct copy *next;
     uintptr_t base;
     runtime_function *originals[MAX_FUNCTIONS];
-    struct stub stubs[MAX_FUNCTIONS];
+    struct jump_with_argument stubs[MAX_FUNCTIONS];
 };
 
 static const struct copy *copies; /* the dynamic loader's lock guards additions */
@@ -85,9 +79,8 @@ static void rebind_table(const struct dl_phdr_info *object, Elf64_Sxword table_t
     for (size_t i = table_tag == DT_RELA ? dynamic_value(object, DT_RELACOUNT) : 0; i < count;
          i++) {
         uintptr_t slot = object->dlpi_addr + table[i].r_offset;
-        unsigned type = ELF64_R_TYPE(table[i].r_info);
-        if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64) &&
-            slot % sizeof slot == 0 && *(const uintptr_t *)slot == rebinding->from)
+        if (elf_stores_address(ELF64_R_TYPE(table[i].r_info)) && slot % sizeof slot == 0 &&
+            *(const uintptr_t *)slot == rebinding->from)
             rebinding->ok &= overwrite_word(object, slot, rebinding->to);
     }
 }
@@ -112,8 +105,7 @@ static const struct copy *create_copy(const struct hooked_library *library, uint
     *copy = (struct copy){.next = copies, .base = base};
     for (size_t i = 0; i < library->count; i++) {
         copy->originals[i] = originals[i];
-        copy->stubs[i] = (struct stub){
-            {0x49, 0xb9}, copy->originals, {0x48, 0xb8}, library->functions[i].hook, {0xff, 0xe0}};
+        copy->stubs[i] = jump_with_sixth(library->functions[i].hook, copy->originals);
     }
     if (mprotect(copy, sizeof *copy, PROT_READ | PROT_EXEC) != 0)
         return NULL;

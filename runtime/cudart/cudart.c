@@ -2,6 +2,7 @@
  *
  * Each export is a jump through a slot, which the constructor fills from libhostwarp.so. So there
  * is one device in a process, however many runtimes it holds. */
+#include "base/x86/jump.h"
 #include "runtime/entry/lookup.h"
 
 #define KEEP(...) __VA_ARGS__
@@ -27,11 +28,9 @@
 #define IF_ABI_12_13(...) IF_ABI_12(__VA_ARGS__) IF_ABI_13(__VA_ARGS__)
 #define IF_ABI_ALL KEEP
 
-/* In assembly, because only a bare jump passes on arguments of any type. */
-#define EXPORT(name, abis, missing)                                                          \
-    IF_##abis(__attribute__((used)) runtime_function *slot_##name; __asm__(                  \
-                  ".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name \
-                  ":\njmp *slot_" #name "(%rip)\n.size " #name ", . - " #name "\n.popsection");)
+#define EXPORT(name, abis, missing)                                \
+    IF_##abis(__attribute__((used)) runtime_function *slot_##name; \
+              JUMP_DEFINE(".text", #name, "slot_" #name);)
 #include "runtime/entry/names.h"
 
 static const struct {

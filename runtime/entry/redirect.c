@@ -1,5 +1,6 @@
 #include "runtime/entry/redirect.h"
 
+#include "base/x86/jump.h"
 #include "runtime/call.h"
 #include "runtime/entry/lookup.h"
 
@@ -10,24 +11,6 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
-
-#ifndef __x86_64__
-#error "Redirecting a static CUDA runtime is written for x86-64 only."
-#endif
-
-/* `movabs $target, %rax; jmp *%rax`. No runtime function is variadic, so rax is free. */
-struct __attribute__((packed)) jump {
-    uint8_t load[2];
-    runtime_function *target;
-    uint8_t jump[2];
-};
-
-/* `movabs $argument, %rdi`, and the jump. */
-struct __attribute__((packed)) jump_with_argument {
-    uint8_t load[2];
-    const void *argument;
-    struct jump jump;
-};
 
 /* The addresses in the file from the first function that we know to the end of the last. */
 struct span {
@@ -40,11 +23,6 @@ struct unknown_function {
     atomic_bool reported;
     char name[];
 };
-
-static struct jump jump_to(runtime_function *target)
-{
-    return (struct jump){{0x48, 0xb8}, target, {0xff, 0xe0}};
-}
 
 static cudaError_t call_unknown(struct unknown_function *function)
 {
@@ -138,8 +116,8 @@ static void redirect_function(void *code, const struct cudart_copy *copy, const 
     struct unknown_function *unknown = NULL;
     if (symbol->st_size >= sizeof(struct jump_with_argument) &&
         (unknown = unknown_function_named(name)))
-        *(struct jump_with_argument *)code = (struct jump_with_argument){
-            {0x48, 0xbf}, unknown, jump_to((runtime_function *)call_unknown)};
+        *(struct jump_with_argument *)code =
+            jump_with_first((runtime_function *)call_unknown, unknown);
 }
 
 bool redirect_copy(const struct dl_phdr_info *object, const struct cudart_copy *copy)

@@ -1,5 +1,5 @@
 /* Points the functions of a loaded copy of NVIDIA's runtime, or of one of its libraries, at ours,
- * in memory. x86-64 only. */
+ * in memory. */
 #ifndef HOSTWARP_RUNTIME_ENTRY_REDIRECT_H
 #define HOSTWARP_RUNTIME_ENTRY_REDIRECT_H
 

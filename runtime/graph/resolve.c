@@ -1,5 +1,6 @@
 #include "runtime/graph/resolve.h"
 
+#include "emu/device/lock.h"
 #include "emu/stream/event.h"
 
 static enum status resolve_launch(const struct call *call, const struct cudaKernelNodeParams *given,
@@ -43,6 +44,7 @@ static enum status resolve_alloc(const struct cudaMemAllocNodeParams *given,
 enum status resolve_node(const struct call *call, const struct cudaGraphNodeParams *given,
                          void *buffer, struct emu_node_params *params)
 {
+    EMU_ASSERT_LOCKED();
     REQUIRE(given);
     if (given->reserved0[0] || given->reserved0[1] || given->reserved0[2] || given->reserved2)
         return refuse(ST_INVALID_VALUE, "reserved fields must be 0");

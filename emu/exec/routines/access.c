@@ -1,6 +1,5 @@
 #include "jit/routines/access.h"
-
-#include <emmintrin.h>
+#include "base/x86/cpu.h"
 
 #define NEAR(lane) (base + (uint64_t)(scale * ((const int32_t *)indices)[lane]))
 #define FAR(lane) (base + ((const uint64_t *)indices)[lane])
@@ -40,7 +39,8 @@
 
 #define ADD(type, count, address) *(type *)(address) += ((const type *)dense)[lane]
 #define DEFINE_ADD(bytes, type) ACCESS_ROUTINE hw_add_##bytes ACCESS_PARAMETERS BODY(ADD, type, 1)
-#define DEFINE_WHOLE(name, move) void hw_##name##_whole_16 ACCESS_PARAMETERS BODY(move, __m128i, 1)
+#define DEFINE_WHOLE(name, move) \
+    void hw_##name##_whole_16 ACCESS_PARAMETERS BODY(move, cpu_word128, 1)
 
 /* Gathers and scatters have one signature, and clang takes __builtin_ctz for a call.
  * NOLINTBEGIN(readability-non-const-parameter,clang-diagnostic-excessive-regsave) */

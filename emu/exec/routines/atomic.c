@@ -3,6 +3,7 @@
  * Shared memory belongs to the one thread that runs its cluster, and needs no lock. In global
  * memory, neighbouring lanes with one address, or that add to four words in a row, take a single
  * locked instruction between them, and get the results that they would have had in lane order. */
+#include "base/x86/cpu.h"
 #include "emu/exec/routines/atomic_ops.h"
 #include "jit/routines.h"
 
@@ -85,21 +86,6 @@ static ALWAYS_INLINE void update_word(struct atomic_op op, bool releases, uint64
     }
 }
 
-/* Stores `new` if the 16 bytes hold `*old`, and otherwise puts what they hold there. */
-static ALWAYS_INLINE bool swap_pair_if(uint64_t address, uint64_t old[2], const uint64_t new[2])
-{
-    bool swapped = false;
-    uint64_t low = old[0];
-    uint64_t high = old[1];
-    __asm__ volatile("lock cmpxchg16b (%[address])"
-                     : "=@ccz"(swapped), "+a"(low), "+d"(high)
-                     : [address] "r"(address), "b"(new[0]), "c"(new[1])
-                     : "memory");
-    old[0] = low;
-    old[1] = high;
-    return swapped;
-}
-
 /* Whether four lanes from `first` on have the four words of one aligned 16 bytes. */
 static ALWAYS_INLINE bool is_quad(uint32_t lanes, uint32_t first, const struct jit_lanes *addresses)
 {
@@ -123,7 +109,7 @@ static ALWAYS_INLINE void update_quad(struct atomic_op op, uint32_t first,
             new[half] = atomic_apply(op, low, in + 1, lane) |
                         atomic_apply(op, high, in + 1, lane + 1) << 32;
         }
-    } while (!swap_pair_if(address, old, new));
+    } while (!cpu_compare_exchange128(address, old, new));
 }
 
 static ALWAYS_INLINE void update_global(struct atomic_op op, union sync_mode mode, uint32_t lanes,
@@ -247,7 +233,7 @@ void hw_atomic_128(struct jit_warp *warp, uint32_t active, jit_site site, uint64
     FOREACH_BIT (lane, sync_lanes(how, active, in)) {
         uint64_t old[2] = {in[1].lane[lane], in[2].lane[lane]};
         uint64_t new[2] = {stored[0].lane[lane], stored[1].lane[lane]};
-        while (!swap_pair_if(in[0].lane[lane], old, new) && !is_cas)
+        while (!cpu_compare_exchange128(in[0].lane[lane], old, new) && !is_cas)
             continue;
         out[0].lane[lane] = old[0];
         out[1].lane[lane] = old[1];

@@ -1,4 +1,5 @@
 /* Collectives whose lanes may name different members. The inputs are the value and the members. */
+#include "base/x86/attributes.h"
 #include "jit/routines.h"
 #include "jit/routines/sync.h"
 
@@ -11,8 +12,7 @@ static uint32_t gather(struct jit_warp *warp, uint32_t active, jit_site site,
 }
 
 /* For each lane, the lanes that have its value. The loops are in the shape that vectorizes. */
-__attribute__((target_clones("avx512f", "avx2", "default"))) static void
-find_alike(const struct jit_lanes *values, uint32_t *restrict alike)
+CPU_EACH_WIDTH static void find_alike(const struct jit_lanes *values, uint32_t *restrict alike)
 {
     uint32_t low[JIT_LANES];
     uint32_t high[JIT_LANES];

@@ -145,8 +145,8 @@ static void find_texels(const struct jit_texture *texture, const struct images *
         }
 }
 
-VECTORIZED void footprint_nearest(const struct jit_texture *texture, const struct samples *samples,
-                                  struct tap *tap)
+CPU_VECTORIZED void footprint_nearest(const struct jit_texture *texture,
+                                      const struct samples *samples, struct tap *tap)
 {
     struct images images;
     int32_t index[3][JIT_LANES] = {0};
@@ -266,8 +266,8 @@ static void join_faces(const struct jit_texture *texture, const struct images *i
     }
 }
 
-VECTORIZED unsigned footprint_linear(const struct jit_texture *texture,
-                                     const struct samples *samples, struct tap *taps)
+CPU_VECTORIZED unsigned footprint_linear(const struct jit_texture *texture,
+                                         const struct samples *samples, struct tap *taps)
 {
     struct images images;
     struct span spans[3] = {0};

@@ -6,17 +6,17 @@
  * know nothing of the locks. */
 #include "emu/exec/routines/line.h"
 
+#include "base/x86/cpu.h"
 #include "jit/routines.h"
 #include "jit/routines/sync.h"
 
-#include <emmintrin.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
 
 enum {
     LINE_BYTES = 128,
-    LINE_PIECES = LINE_BYTES / sizeof(__m128i),
+    LINE_PIECES = LINE_BYTES / sizeof(cpu_word128),
     /* As many as lanes that lie side by side can touch. More than that is a scatter. */
     MOST_LINES = 9,
     LOCK_BITS = 10,
@@ -30,7 +30,7 @@ struct lock {
 };
 
 struct line {
-    __m128i pieces[LINE_PIECES];
+    cpu_word128 pieces[LINE_PIECES];
 };
 
 static struct lock locks[1 << LOCK_BITS];
@@ -59,7 +59,7 @@ static uint32_t await_writer(const struct lock *lock)
             return count;
         if (tries % PATIENCE == 0)
             sched_yield();
-        _mm_pause();
+        cpu_relax();
     }
 }
 
@@ -151,8 +151,8 @@ void hw_unlock_lines(struct jit_warp *warp, uint32_t active, jit_site site, uint
 /* Returns whether the line has held the same bytes for two looks. */
 static bool copy_twice(struct line *copy, uint64_t line)
 {
-    const volatile __m128i *pieces = (const volatile __m128i *)line;
-    __m128i changes = _mm_setzero_si128();
+    const volatile cpu_word128 *pieces = (const volatile cpu_word128 *)line;
+    cpu_word128 changes = {0};
     for (unsigned i = 0; i < LINE_PIECES; i++)
         copy->pieces[i] = pieces[i];
     for (unsigned i = 0; i < LINE_PIECES; i++)

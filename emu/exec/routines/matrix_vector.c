@@ -1,28 +1,10 @@
-/* The tile product in vector code. This file is compiled once for AVX2 and once for AVX-512.
+/* The tile product in vector code. This file is compiled once for each width of vector in x86.h.
  *
  * A product of two factors is exact as an f32, and so is its scaling to the place of the cut; the
  * conversion to an integer then does the cutting. Tiles with an infinity, a NaN or a sum near the
  * ends of f32's range go to the scalar code. */
+#include "emu/exec/routines/x86.h"
 #include "jit/routines/matrix.h"
-
-#include <immintrin.h>
-
-#ifdef __AVX512F__
-#define TILE_PRODUCT hw_tile_product_avx512
-#define X86(operation) _mm512_##operation
-typedef __m512i native;
-#else
-#define TILE_PRODUCT hw_tile_product_avx2
-#define X86(operation) _mm256_##operation
-typedef __m256i native;
-#endif
-
-#define INLINE static inline __attribute__((always_inline))
-#define VECTOR __attribute__((vector_size(sizeof(native)), may_alias))
-typedef int32_t ints VECTOR;
-typedef uint32_t words VECTOR;
-typedef int16_t shorts VECTOR;
-typedef float floats VECTOR;
 
 enum {
     WIDTH = sizeof(ints) / sizeof(int32_t),
@@ -35,65 +17,6 @@ enum {
     LEAST_TOP = -100,
     GREATEST_TOP = 120,
 };
-
-#ifdef __AVX512F__
-INLINE ints repeat_quad(const void *quad)
-{
-    return (ints)_mm512_broadcast_i32x4(_mm_load_si128(quad));
-}
-
-INLINE floats widen_low_halves(words x)
-{
-    return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((native)x));
-}
-
-INLINE bool any_negative(ints x)
-{
-    return _mm512_movepi32_mask((native)x);
-}
-#else
-INLINE ints repeat_quad(const void *quad)
-{
-    return (ints)_mm256_broadcastsi128_si256(_mm_load_si128(quad));
-}
-
-INLINE floats widen_low_halves(words x)
-{
-    native low = (native)(x & 0xffff);
-    return _mm256_cvtph_ps(
-        _mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1)));
-}
-
-INLINE bool any_negative(ints x)
-{
-    return _mm256_movemask_ps((floats)x);
-}
-#endif
-
-/* Gives every four lanes the value of one of them. */
-INLINE ints from_lane(ints x, unsigned lane)
-{
-    native v = (native)x;
-    return (ints)(lane == 0   ? X86(shuffle_epi32)(v, 0x00)
-                  : lane == 1 ? X86(shuffle_epi32)(v, 0x55)
-                  : lane == 2 ? X86(shuffle_epi32)(v, 0xaa)
-                              : X86(shuffle_epi32)(v, 0xff));
-}
-
-INLINE shorts greater_shorts(shorts x, shorts y)
-{
-    return (shorts)X86(max_epi16)((native)x, (native)y);
-}
-
-INLINE ints greater(ints x, ints y)
-{
-    return (ints)X86(max_epi32)((native)x, (native)y);
-}
-
-INLINE ints truncated(floats x)
-{
-    return (ints)X86(cvttps_epi32)(x);
-}
 
 INLINE floats power_of_two(ints exponent)
 {
@@ -136,7 +59,7 @@ INLINE void take_apart(struct factors *out, const void *lanes, enum tile_format 
 /* The same word of B in each lane's column `column`. */
 INLINE ints column_word(const void *lanes, unsigned column, unsigned word)
 {
-    return repeat_quad((const __m128i *)lanes + (4 * column + word));
+    return repeat_quad((const uint32_t *)lanes + (size_t)4 * (4 * column + word));
 }
 
 struct step {
@@ -169,8 +92,8 @@ INLINE void add_products(ints *totals, const floats *scales, const struct step *
             floats x = (floats)from_lane(s->a[i / 2].values[half][piece], word);
             floats y = (floats)column_word(s->b.values[half], i % 2, word);
             totals[i] += truncated(x * y * scales[i]);
-            /* Or the compiler saves the additions for last, and runs out of registers. */
-            __asm__("" : "+v"(totals[i]));
+            /* Left alone, the C compiler puts off all additions and runs out of registers. */
+            totals[i] = computed_now(totals[i]);
         }
 }
 
@@ -183,11 +106,10 @@ INLINE ints exponent_of_sum(ints sum, bool half_sums)
 /* Rounds toward zero, or to odd. The total is not INT32_MIN. */
 INLINE floats cut_off(ints total, bool to_odd)
 {
-#ifdef __AVX512F__
-    if (!to_odd)
-        return _mm512_cvt_roundepi32_ps((native)total, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
-#endif
-    ints size = (ints)X86(abs_epi32)((native)total);
+    floats result;
+    if (!to_odd && try_convert_toward_zero(total, &result))
+        return result;
+    ints size = magnitude(total);
     ints nearest = (ints) __builtin_convertvector(size, floats);
     ints excess = (ints)((words)truncated((floats)nearest) - (words)size);
     ints bits = (nearest + (excess > 0)) | (total & INT32_MIN);
@@ -218,7 +140,7 @@ INLINE ints sum_piece(ints (*results)[PIECES], const struct tile_operands *tile,
     for (unsigned i = 0; i < 4; i++) {
         ints old = truncated(((const floats *)tile->sum[i / 2][i % 2])[piece] * scales[i]);
         ints total = (ints)((words)totals[i] + (words)old);
-        unusual |= ((total ^ old) & (total ^ totals[i])) | (ints)X86(abs_epi32)((native)total);
+        unusual |= ((total ^ old) & (total ^ totals[i])) | magnitude(total);
         floats unit = power_of_two(tops[i] - TILE_FRACTION_BITS);
         results[i][piece] = (ints)(cut_off(total, mode.half_sums) * unit);
     }
@@ -258,7 +180,7 @@ static void multiply_integers(struct tile_operands *tile, unsigned steps)
                 for (unsigned i = 0; i < 4; i++) {
                     ints x = from_lane(((const ints *)tile->a[step][i / 2])[piece], word);
                     ints y = column_word(tile->b[step], i % 2, word);
-                    totals[i] += (words)X86(madd_epi16)((native)x, (native)y);
+                    totals[i] += dot_pairs(x, y);
                 }
         for (unsigned i = 0; i < 4; i++)
             ((words *)tile->sum[i / 2][i % 2])[piece] += totals[i];

@@ -75,8 +75,8 @@ static void normalize(uint32_t *values, int32_t one)
     }
 }
 
-VECTORIZED void texel_read(const struct jit_texture *texture, const struct tap *tap,
-                           unsigned channel, uint32_t *restrict out)
+CPU_VECTORIZED void texel_read(const struct jit_texture *texture, const struct tap *tap,
+                               unsigned channel, uint32_t *restrict out)
 {
     load(texture, tap, channel, out);
     if (texture->channel_bytes == 4)
@@ -201,8 +201,8 @@ static void blend_floats(const struct jit_texture *texture, const struct tap *ta
     }
 }
 
-VECTORIZED void texel_blend(const struct jit_texture *texture, const struct tap *taps,
-                            unsigned count, unsigned channel, uint32_t *restrict out)
+CPU_VECTORIZED void texel_blend(const struct jit_texture *texture, const struct tap *taps,
+                                unsigned count, unsigned channel, uint32_t *restrict out)
 {
     enum jit_texel_kind kind = channel_kind(texture, channel);
     if (kind == JIT_TEXEL_UNORM || kind == JIT_TEXEL_SNORM)

@@ -5,19 +5,12 @@
 #ifndef HOSTWARP_EMU_EXEC_ROUTINES_TEXEL_H
 #define HOSTWARP_EMU_EXEC_ROUTINES_TEXEL_H
 
+#include "base/x86/attributes.h"
 #include "jit/routines/texture.h"
 
 #include <string.h>
 
 #define EACH_LANE(lane) for (unsigned lane = 0; (lane) < JIT_LANES; (lane)++)
-
-/* Compiles a function, with all that it calls in its file, for each width of vector. */
-#ifdef __clang__
-#define VECTORIZED /* clang cannot combine the two attributes */
-#else
-#define VECTORIZED \
-    __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#endif
 
 enum { QUAD_TAPS = 4, MAX_TAPS = 4 * QUAD_TAPS };
 

@@ -366,8 +366,9 @@ static struct request read_request(uint64_t mode, const struct jit_lanes *in)
     return request;
 }
 
-VECTORIZED static void serve(struct jit_warp *warp, uint32_t active, jit_site site, uint64_t mode,
-                             const struct jit_lanes *in, struct jit_lanes *restrict out)
+CPU_VECTORIZED static void serve(struct jit_warp *warp, uint32_t active, jit_site site,
+                                 uint64_t mode, const struct jit_lanes *in,
+                                 struct jit_lanes *restrict out)
 {
     struct request request = read_request(mode, in);
     for (uint32_t left = active; left;) {

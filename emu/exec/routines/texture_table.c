@@ -5,8 +5,9 @@
 
 const struct jit_texture *jit_textures[JIT_MAX_TEXTURES];
 
-VECTORIZED const struct jit_texture *jit_texture_of(struct jit_warp *warp, uint32_t *lanes,
-                                                    jit_site site, const struct jit_lanes *handles)
+CPU_VECTORIZED const struct jit_texture *jit_texture_of(struct jit_warp *warp, uint32_t *lanes,
+                                                        jit_site site,
+                                                        const struct jit_lanes *handles)
 {
     uint64_t handle = handles->lane[__builtin_ctz(*lanes)];
     uint64_t differences = 0;

@@ -63,7 +63,7 @@ static void check_stretch(const struct access *a, uint32_t lanes, struct shadow 
         return;
     bool tracks = shadow->written && !(record && record->all_written);
     uint32_t undefined = tracks ? defined_access(a, lanes, shadow) : 0;
-    /* A copy may be of padding, but not of memory that holds nothing else. */
+    /* A kernel may copy unwritten padding, but not from memory that has never been written. */
     if (undefined &&
         (a->flags & (JIT_ACCESS_CONSUMED | (shadow->ever_written ? 0 : JIT_ACCESS_KEPT))))
         report_undefined(a, __builtin_ctz(undefined), shadow, record);
@@ -313,7 +313,7 @@ static uint32_t aligned_lanes(const struct access *a)
     return a->active & ~misaligned;
 }
 
-IN_QUADS static uint32_t check_warp(struct access *a)
+CPU_VECTORIZED_256 static uint32_t check_warp(struct access *a)
 {
     a->layout = layout_of(a->addresses, a->bytes);
     uint32_t lanes = aligned_lanes(a);

@@ -2,18 +2,12 @@
 #ifndef HOSTWARP_EMU_TOOLS_CHECK_LANES_H
 #define HOSTWARP_EMU_TOOLS_CHECK_LANES_H
 
+#include "base/x86/attributes.h"
 #include "jit/abi.h"
 
 enum { QUAD = 4 };
 typedef int64_t quad __attribute__((vector_size(QUAD * sizeof(int64_t)), aligned(8), may_alias));
 typedef uint64_t unsigned_quad __attribute__((vector_size(sizeof(quad))));
-
-/* A sanitizer cannot run the code that picks a version, and clang cannot combine the attributes. */
-#if defined(__clang__) || defined(__SANITIZE_THREAD__)
-#define IN_QUADS
-#else
-#define IN_QUADS __attribute__((flatten, target_clones("arch=x86-64-v3", "default")))
-#endif
 
 #define QUAD_AT(pointer) (*(quad *)(pointer))
 #define QUAD_UNION(x) ((x)[0] | (x)[1] | (x)[2] | (x)[3])

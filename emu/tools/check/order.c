@@ -356,6 +356,7 @@ bool order_is_idle(void)
 
 void order_drain(void)
 {
+    EMU_ASSERT_LOCKED();
     if (latest.stream && !may_wait_for_host && !emu_in_host_call())
         emu_point_wait(latest);
 }

@@ -344,7 +344,7 @@ static uint32_t redundant_lanes(const struct access *a, uint32_t lanes)
 }
 
 /* Reads and writes each get code of their own. */
-IN_QUADS static void touch_lanes(const struct judge *j, uint32_t lanes)
+CPU_VECTORIZED_256 static void touch_lanes(const struct judge *j, uint32_t lanes)
 {
     struct sweep s = sweep_for(j);
     bool in_words = j->a->bytes >= CHECK_WORD && j->a->bytes <= QUAD_BYTES;

@@ -168,6 +168,7 @@ const struct callers *report_instruction(const void *instruction)
 
 const struct callers *report_caller(void)
 {
+    EMU_ASSERT_LOCKED();
     void *frames[DEEPEST_CALL];
     struct callers callers = {0};
     int count = backtrace(frames, DEEPEST_CALL);
