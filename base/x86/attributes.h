@@ -5,7 +5,11 @@
 /* Compiles a function for each width of vector. The dynamic loader picks the widest that runs. */
 #define CPU_EACH_WIDTH __attribute__((target_clones("avx512f", "avx2", "default")))
 
-/* These do the same for a function together with all that it calls in its file, the second for
+/* The same, for only those widths at which the C compiler cannot fuse a product with a sum. So all
+ * versions give the same bits. */
+#define CPU_UNFUSED_WIDTHS __attribute__((target_clones("avx2", "default")))
+
+/* These compile for each width a function and all that it calls in its file, the second for
  * vectors of at most 256 bits. clang cannot combine the two attributes, and the thread sanitizer
  * cannot run the code that picks a version. */
 #if defined(__clang__) || defined(__SANITIZE_THREAD__)

@@ -2,6 +2,7 @@
  * 0's items, then lane 1's, and so on. */
 #include "jit/llvm/backend.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { LONGEST = JIT_LANES * LANE_MOST_ITEMS, WIDEST_LANE = 32 };
@@ -78,6 +79,7 @@ static void lay_out(struct backend *b, const struct access *a, unsigned run, str
 {
     int64_t stride = a->insn->imm;
     unsigned lanes = JIT_LANES / lane_run_count(a->insn);
+    assert(a->item_bytes > 0);
     if (stride % a->item_bytes != 0 || llabs(stride) / a->item_bytes < a->count ||
         llabs(stride) / a->item_bytes > LANE_MOST_ITEMS)
         backend_fail(b, "lanes that are %lld bytes apart need the flag `per_lane`",

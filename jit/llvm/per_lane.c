@@ -2,6 +2,8 @@
  * several items a transposition in registers. All lanes are active. */
 #include "jit/llvm/backend.h"
 
+#include <assert.h>
+
 enum { MOVE_BYTES = 16, MOST_COLUMNS = 4, MOST_PIECES = 8 };
 
 struct moves {
@@ -139,6 +141,7 @@ void build_per_lane(struct backend *b, const struct lane_insn *insn, LLVMValueRe
     lane_type type = stores ? insn->src[insn->src_count - count]->type : insn->dst->type;
     struct moves moves = {
         .insn = insn, .item = llvm_type(b, lane_scalar(type)), .item_bytes = lane_bits(type) / 8};
+    assert(moves.item_bytes > 0);
     moves.columns = MOVE_BYTES / moves.item_bytes;
     if (!lane_equals(insn->src[0], UINT32_MAX) || (count > 1 && moves.columns > MOST_COLUMNS))
         backend_fail(b, "`per_lane` needs all lanes, and several items need 32 bits each");

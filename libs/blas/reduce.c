@@ -1,7 +1,7 @@
 /* Sums are taken in lanes within a block, and above that pairwise in double precision. */
 #include "libs/blas/reduce.h"
 
-#include "base/x86/clones.h"
+#include "base/x86/attributes.h"
 
 #include <float.h>
 #include <math.h>
@@ -97,7 +97,7 @@ SPECIALIZED double sum_float_products(const float x[BLOCK], const float y[BLOCK]
     return sum;
 }
 
-CLONED_FOR_VECTORS static double sum_block(const struct series *series, int64_t first,
+CPU_UNFUSED_WIDTHS static double sum_block(const struct series *series, int64_t first,
                                            int64_t count)
 {
 #define SUM_AS(term)                                                       \
@@ -202,7 +202,7 @@ bool blas_run_nrm2(const struct blas_call *call)
 
 /* Whether `sign` times the magnitude of any of BLOCK adjacent reals is above `best`. */
 #define DEFINE_ANY_ABOVE(name, real, integer, magnitude)                           \
-    CLONED_FOR_VECTORS static bool name(const real x[BLOCK], real sign, real best) \
+    CPU_UNFUSED_WIDTHS static bool name(const real x[BLOCK], real sign, real best) \
     {                                                                              \
         integer found = 0;                                                         \
         _Pragma("GCC unroll 4") for (int i = 0; i < BLOCK; i++) found |=           \

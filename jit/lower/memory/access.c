@@ -2,6 +2,7 @@
  * transfer.c moves. An address that a whole run of lanes shares needs only scalar code. */
 #include "jit/lower/memory/transfer.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { MOST_VALUES = 8, WIDEST_ACCESS = 32 };
@@ -139,6 +140,7 @@ static unsigned load_items(struct emitter *e, struct transfer *t, struct val *it
         load_for_lanes(e, t, items);
         return t->items;
     }
+    assert(t->runs);
     for (unsigned run = 0; run < t->runs->count; run++)
         load_for_run(e, t, run, items + run * t->items);
     return t->runs->count * t->items;
