@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-_Thread_local struct thread_state thread_state;
+_Thread_local struct thread_state thread_state __attribute__((tls_model("initial-exec")));
 
 enum status call_device(struct emu_device **device)
 {

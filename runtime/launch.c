@@ -20,7 +20,7 @@ static _Thread_local struct {
         size_t shared;
         cudaStream_t stream;
     } items[MAX_NESTING];
-} pending;
+} pending __attribute__((tls_model("initial-exec")));
 
 static cudaError_t refuse_nesting(void)
 {

@@ -249,7 +249,8 @@ void emu_launch_configure(const struct emu_launch *launch, struct emu_grid_confi
     const struct emu_kernel *kernel = launch->kernel;
     struct emu_module *module = kernel->module;
     const struct emu_allocation *constants = module->constants;
-    uint32_t resident = resident_blocks(launch);
+    uint32_t sm_count = attribute(kernel, cudaDevAttrMultiProcessorCount);
+    uint32_t resident = volume(launch->grid_dim) > sm_count ? resident_blocks(launch) : 0;
     *config = (struct emu_grid_config){
         .device = module->context->device,
         .module = module,
@@ -266,13 +267,14 @@ void emu_launch_configure(const struct emu_launch *launch, struct emu_grid_confi
                 .graph_exec = launch->graph_exec,
                 .dynamic_shared = (uint32_t)launch->dynamic_shared,
                 .explicit_cluster = launch->cluster_dim[0] != 0,
-                .sm_count = attribute(kernel, cudaDevAttrMultiProcessorCount),
+                .sm_count = sm_count,
                 .warps_per_sm =
                     attribute(kernel, cudaDevAttrMaxThreadsPerMultiProcessor) / JIT_LANES,
                 .clock_khz = attribute(kernel, cudaDevAttrClockRate),
             },
-        /* The program may have lowered the kernel's allowance of shared memory since. */
-        .resident_blocks = resident ? resident : attribute(kernel, cudaDevAttrMultiProcessorCount),
+        /* Each SM holds a block, even if the kernel's allowance of shared memory has since fallen.
+         */
+        .resident_blocks = resident ? resident : sm_count,
         .cooperative = launch->cooperative,
     };
     for (int axis = 0; axis < 3; axis++) {

@@ -21,7 +21,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct cluster *cache;
 static size_t cache_bytes;
 
-static _Thread_local struct cluster *own_cluster;
+static _Thread_local struct cluster *own_cluster __attribute__((tls_model("initial-exec")));
 static _Thread_local bool exit_hooked;
 static pthread_key_t exit_key;
 static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;

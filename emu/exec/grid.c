@@ -57,8 +57,12 @@ static struct emu_grid *allocate_grid(size_t param_bytes)
         capacity == USUAL_PARAM_BYTES ? atomic_exchange(&spare_grid, NULL) : NULL;
     if (!grid)
         grid = aligned_alloc(64, sizeof *grid + capacity);
-    if (grid)
-        *grid = (struct emu_grid){.param_capacity = capacity, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!grid)
+        return NULL;
+    /* libc clears so much faster than the string instruction that a constant size would get. */
+    memset(grid, 0, sizeof *grid + param_bytes);
+    grid->param_capacity = capacity;
+    grid->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     return grid;
 }
 
