@@ -32,6 +32,7 @@ CONFIGURATIONS = [
     *in_both_tiers(Configuration("unoptimized", 7, debug=UNOPTIMIZED)),
     *in_both_tiers(Configuration("no-inline", 7, debug="no-inline")),
     Configuration("no-inline-take-over", 11, debug="no-inline", tier="take-over"),
+    *in_both_tiers(Configuration("no-outlining", 11, debug="no-outlining")),
     *in_both_tiers(Configuration("no-sharing", 11, debug="no-sharing")),
     *in_both_tiers(Configuration("no-turns", 11, debug="no-turns")),
     Configuration("no-regions", 11, debug="no-regions"),  # the interpreter ignores regions

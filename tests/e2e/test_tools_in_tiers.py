@@ -33,5 +33,5 @@ def test_coverage(program, tmp_path):
 
 def test_trace(program, tmp_path):
     interpreted, compiled = reports(program, tmp_path, "trace", "--kernel", "two_sides", "--output")
-    assert "st.global" in interpreted
+    assert "1 divergent branch" in interpreted
     assert interpreted == compiled

@@ -30,6 +30,15 @@ static const struct {
      LOAD "  branch i1(0), b1, b2\nb1:\n  %2:i32 = add %1, %1\n  store %0, %2\n  jump b2\n"
           "b2:\n  %3:i32 = add %1, %1\n  store %0, %3\n  return\n",
      NULL},
+    {lane_share_subexpressions, 5,
+     LOAD "  %2:i32 = var\n  set %2, %1\n  %3:i32 = get %2\n  store %0, %3\n  return\n",
+     LOAD "  %2:i32 = var\n  set %2, %1\n  store %0, %1\n  return\n"},
+    /* A later block sets the variable that the loop's header reads. */
+    {lane_share_subexpressions, 20,
+     LOAD "  %2:i32 = var\n  set %2, %1\n  jump b1\nb1:\n  %3:i32 = get %2\n  store %0, %3\n"
+          "  %4:i32 = add %3, %3\n  set %2, %4\n  %5:i1 = ult %3, i32(20)\n  branch %5, b1, b2\n"
+          "b2:\n  return\n",
+     NULL},
 
     {lane_remove_dead, 5, LOAD "  %2:i32 = abs %1\n  %3:i32 = abs %2\n  return\n",
      FUNCTION "b0:\n  return\n"},
