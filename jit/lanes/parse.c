@@ -263,8 +263,8 @@ static void read_func(struct parser *p)
     p->value_count = p->target_count = 0;
     while (accept(p, 'b'))
         read_bb(p);
-    for (const struct target *target = p->targets; target < p->targets + p->target_count;
-         target++) {
+    for (uint32_t i = 0; i < p->target_count; i++) {
+        const struct target *target = &p->targets[i];
         if (target->id >= func->bb_count)
             expected(p, "another block, which a jump names");
         *target->link = func->bbs[target->id];
