@@ -24,7 +24,8 @@ static void *fail(struct arena *arena)
 /* The passes over a long kernel would spend half their time on page faults and TLB misses. */
 static struct arena_chunk *map_huge_pages(size_t bytes)
 {
-    char *start = mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *start =
+        mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return NULL;
     size_t before = -(uintptr_t)start % HUGE_PAGE;
@@ -61,7 +62,9 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
         return fail(arena);
     bytes = (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (!arena->next || bytes > (size_t)(arena->end - arena->next)) {
-        size_t usual = total_of(arena) < 2 * (size_t)HUGE_PAGE ? CHUNK_BYTES : HUGE_PAGE - sizeof(struct arena_chunk);
+        size_t usual = total_of(arena) < 2 * (size_t)HUGE_PAGE
+                           ? CHUNK_BYTES
+                           : HUGE_PAGE - sizeof(struct arena_chunk);
         if (bytes > usual / 4)
             return add_chunk(arena, bytes);
         char *chunk = add_chunk(arena, usual);

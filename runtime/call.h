@@ -39,7 +39,7 @@ struct call {
 };
 
 enum trace_kind { TRACE_SIGNED, TRACE_UNSIGNED, TRACE_POINTER, TRACE_STRING, TRACE_STRUCT };
-#define TRACE_KIND(value) \
+#define TRACE_KIND(value)                                                                      \
     _Generic(value,                                                                            \
         const char *: TRACE_STRING,                                                            \
         int: TRACE_SIGNED,                                                                     \
@@ -48,7 +48,7 @@ enum trace_kind { TRACE_SIGNED, TRACE_UNSIGNED, TRACE_POINTER, TRACE_STRING, TRA
                                                                               : TRACE_STRUCT)
 
 /* What a pointer to one of these types holds after the call is shown in its place. */
-#define TRACE_RESULT(value) \
+#define TRACE_RESULT(value)                                                 \
     _Generic(value,                                                         \
         int *: (struct trace_type){sizeof(int), TRACE_SIGNED},              \
         unsigned *: (struct trace_type){sizeof(int), TRACE_UNSIGNED},       \
@@ -71,10 +71,7 @@ struct trace_argument {
     struct trace_type result;
 };
 
-#define TRACED(type, name)                                               \
-    {                                                                    \
-#name, &name, sizeof(type), TRACE_KIND(name), TRACE_RESULT(name) \
-    }
+#define TRACED(type, name) {#name, &name, sizeof(type), TRACE_KIND(name), TRACE_RESULT(name)}
 
 struct thread_state {
     cudaError_t last_error;

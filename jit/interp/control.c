@@ -26,6 +26,7 @@ static void run(struct machine *m, const struct interp_func *func, const u64 *pa
             step = step->run(step, m);
         m->program->worked(m->program, count);
     }
+    m->bases[0] = m->scratch = NULL;
 }
 
 void interp_entry(struct jit_warp *warp, uint32_t count)

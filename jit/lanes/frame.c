@@ -88,13 +88,16 @@ static void give_back(struct scan *scan, unsigned class, uint32_t offset)
 static uint32_t take_slot(struct scan *scan, unsigned class)
 {
     uint32_t bytes = SMALLEST_SLOT << class;
-    if (!scan->spare[class]) {
-        for (uint32_t offset = align_up(bytes, LANE_ALIGNMENT); offset > 0; offset -= bytes)
-            give_back(scan, class, scan->frame.bytes + offset - bytes);
-        scan->frame.bytes += align_up(bytes, LANE_ALIGNMENT);
-    }
     uint32_t offset = scan->spare[class];
-    scan->spare[class] = scan->next_spare[offset / SMALLEST_SLOT];
+    if (offset) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): give_back has made the array */
+        scan->spare[class] = scan->next_spare[offset / SMALLEST_SLOT];
+        return offset;
+    }
+    offset = scan->frame.bytes;
+    scan->frame.bytes += align_up(bytes, LANE_ALIGNMENT);
+    for (uint32_t spare = scan->frame.bytes - bytes; spare > offset; spare -= bytes)
+        give_back(scan, class, spare);
     return offset;
 }
 

@@ -140,8 +140,9 @@ struct lane_program {
 #define lane_foreach_bb(bb, func)                       \
     for (struct lane_bb **bb##_at = (func)->bbs, *(bb); \
          bb##_at < (func)->bbs + (func)->bb_count && ((bb) = *bb##_at); bb##_at++)
-#define lane_foreach_insn(insn, bb) \
-    for (struct lane_insn * (insn) = (bb)->first; (insn) && (arena_look_ahead(insn, 2), true); (insn) = (insn)->next)
+#define lane_foreach_insn(insn, bb)                                                            \
+    for (struct lane_insn * (insn) = (bb)->first; (insn) && (arena_look_ahead(insn, 2), true); \
+         (insn) = (insn)->next)
 
 /* ---- Types ---- */
 

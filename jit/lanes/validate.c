@@ -59,7 +59,9 @@ static bool side_fits(struct binding *own, const char *letters, const struct lan
             while (index < count && fits(own, *letters, type_at(insn, of_results, index)))
                 index++;
             letters++;
-        } else if (index == count || !fits(own, *letters, type_at(insn, of_results, index++))) {
+        } else if (index < count && fits(own, *letters, type_at(insn, of_results, index))) {
+            index++;
+        } else {
             return false;
         }
     }

@@ -40,7 +40,7 @@ struct emitter {
     struct lane_bb *after_turn;             /* where that loop goes on */
     struct slot *slots;                     /* by value */
     struct form **forms;                    /* see outline.c */
-    bool has_been_long[OP_COUNT]; /* some lowering of the operation, so far */
+    bool has_been_long[OP_COUNT];           /* some lowering of the operation, so far */
     struct val passed_site;                 /* in an outlined instruction */
     struct place *places;                   /* by block */
     uint32_t size;                          /* in SSA instructions */

@@ -71,7 +71,8 @@ static struct lane_value *known_content(struct sharing *s, const struct lane_ins
     struct known *variable = &s->values[insn->src[0]->id];
     const struct lane_insn *last = variable->last_access;
     if (insn->op == LANE_GET && last &&
-        (last->bb == insn->bb || (last->op == LANE_SET && variable->sets == 1 && dominates(s, last, insn))))
+        (last->bb == insn->bb ||
+         (last->op == LANE_SET && variable->sets == 1 && dominates(s, last, insn))))
         return last->op == LANE_SET ? last->src[1] : last->dst;
     variable->last_access = insn;
     return NULL;
@@ -99,9 +100,10 @@ void lane_share_subexpressions(struct lane_func *func)
         struct lane_insn *previous = NULL;
         lane_foreach_insn (insn, bb) {
             replace_sources(&s, insn);
-            struct lane_value *same = insn->op == LANE_GET || insn->op == LANE_SET ? known_content(&s, insn)
-                                      : lane_is_pure(insn) && insn->dst_count == 1 ? earlier_result(&s, insn)
-                                                                                   : NULL;
+            struct lane_value *same =
+                insn->op == LANE_GET || insn->op == LANE_SET ? known_content(&s, insn)
+                : lane_is_pure(insn) && insn->dst_count == 1 ? earlier_result(&s, insn)
+                                                             : NULL;
             /* A constant is left to LLVM, since `apply` could not take it. */
             if (same && same->def) {
                 s.values[insn->dst->id].replacement = same;

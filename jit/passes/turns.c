@@ -47,7 +47,7 @@ static struct lane_insn *add(struct turns *t, enum lane_op op, lane_type type, s
 {
     struct lane_value *sources[] = {x, y, z};
     struct lane_insn *insn = lane_new_insn(t->func, op, type != NO_RESULT, !!x + !!y + !!z);
-    for (unsigned i = 0; i < insn->src_count; i++)
+    for (unsigned i = 0; i < COUNT_OF(sources) && sources[i]; i++)
         insn->src[i] = sources[i];
     if (insn->dst_count)
         insn->dst->type = type;

@@ -166,9 +166,10 @@ struct ssa_program {
     for (struct ssa_bb **bb##_at = (func)->bbs, *(bb); \
          bb##_at < (func)->bbs + (func)->bb_count && ((bb) = *bb##_at); bb##_at++)
 /* The body may remove the instruction in hand. */
-#define ssa_foreach_insn(insn, bb)                             \
-    for (struct ssa_insn * (insn) = (bb)->first, *insn##_next; \
-         (insn) && (arena_look_ahead(insn, 6), insn##_next = (insn)->next, true); (insn) = insn##_next)
+#define ssa_foreach_insn(insn, bb)                                                \
+    for (struct ssa_insn * (insn) = (bb)->first, *insn##_next;                    \
+         (insn) && (arena_look_ahead(insn, 6), insn##_next = (insn)->next, true); \
+         (insn) = insn##_next)
 #define ssa_foreach_phi(phi, bb)                                                 \
     for (struct ssa_insn * (phi) = (bb)->first; (phi) && (phi)->kind == SSA_PHI; \
          (phi) = (phi)->next)
