@@ -191,7 +191,8 @@ def test_a_cold_kernel_is_compiled_after_its_second_run(program, tmp_path):
     wait_until(lambda: history(*command) == ("42\n", ["loaded"]), pause=1)
 
 
-NEIGHBOURS = """.global .u32 ahead[3] = {7, 8, 9}; .const .u32 fixed[5] = {6}; .shared .u32 spare[9];
+NEIGHBOURS = """.global .u32 ahead[3] = {7, 8, 9}; .const .u32 fixed[5] = {6};
+.shared .u32 spare[9];
 .func (.reg .b32 x) unrelated() { mov.b32 x, 1; }
 .visible .entry added() { st.u32 [ahead], 0; st.u32 [spare], 0; }
 """

@@ -1,6 +1,7 @@
 """profile, trace and coverage report the same in both tiers. tests/faults shows it for check."""
 
 import json
+import re
 
 import pytest
 from support import HOSTWARP, PROGRAMS, run
@@ -16,7 +17,7 @@ def program(tmp_path_factory):
 def reports(program, folder, *command):
     for tier in "interpret", "compile":
         run(HOSTWARP, *command, folder / tier, program, env={"HOSTWARP_DEBUG": tier})
-        yield (folder / tier).read_text()
+        yield re.sub(r"0x7[0-9a-f]{11}", "ADDRESS", (folder / tier).read_text())
 
 
 def test_profile(program, tmp_path):
