@@ -152,8 +152,8 @@ static void move_by_instruction(struct backend *b, struct access *a)
         return;
     LLVMValueRef index = integer_of(b, insn->src[2]);
     LLVMTypeRef unit = LLVMArrayType2(llvm_type(b, LANE_I8), insn->imm ? insn->imm : 1);
-    LLVMValueRef pointers =
-        LLVMBuildGEP2(b->llvm, unit, pointer_of(b, insn->src[1]), &index, 1, "");
+    LLVMValueRef base = x86_gather_base(b, pointer_of(b, insn->src[1]), index);
+    LLVMValueRef pointers = LLVMBuildGEP2(b->llvm, unit, base, &index, 1, "");
     LLVMTypeRef types[] = {LLVMVectorType(a->item, JIT_LANES), LLVMTypeOf(pointers)};
     LLVMValueRef args[] = {a->dense, pointers, llvm_number(b, LANE_I32, a->item_bytes),
                            x86_spread_mask(b, integer_of(b, insn->src[0]), NULL, JIT_LANES),

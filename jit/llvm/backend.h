@@ -95,6 +95,8 @@ LLVMValueRef x86_spread_mask(struct backend *b, LLVMValueRef mask, const int *la
                              unsigned count);
 /* Returns NULL unless it does better than LLVM's portable gather. */
 LLVMValueRef x86_gather(struct backend *b, const struct lane_insn *insn);
+/* The same pointer, in a form that is safe as the base of LLVM's portable gather or scatter. */
+LLVMValueRef x86_gather_base(struct backend *b, LLVMValueRef base, LLVMValueRef index);
 void x86_switch_warp(struct backend *b);
 void x86_order_stores_and_loads(struct backend *b);
 void x86_nop(struct backend *b);

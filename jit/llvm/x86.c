@@ -78,6 +78,13 @@ static LLVMValueRef pin(struct backend *b, LLVMValueRef x)
     return x;
 }
 
+/* LLVM 19 can move a constant base into an index of 64 bits and out again without end. */
+LLVMValueRef x86_gather_base(struct backend *b, LLVMValueRef base, LLVMValueRef index)
+{
+    bool is_wide = LLVMGetIntTypeWidth(LLVMGetElementType(LLVMTypeOf(index))) == 64;
+    return is_wide ? hide(b, base, 'r') : base;
+}
+
 #define CLOBBER_4(a, b, c, d) ",~{" #a "},~{" #b "},~{" #c "},~{" #d "}"
 /* The warp comes back in rdi, so to LLVM that register is kept. */
 #define SWITCH_CONSTRAINTS                                                      \

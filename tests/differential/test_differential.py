@@ -24,3 +24,12 @@ def test_random_kernels(report, configuration):
     _, agreed, _, tried, _ = line.split()
     assert int(agreed) == int(tried) >= len(SEEDS) // configuration.step, report
     assert f"FAIL {configuration.name}," not in report, report
+
+
+@pytest.mark.parametrize(("seed", "name"), [(962636088768, "trace"), (962636089181, "check")])
+def test_llvm_ends_on_a_scatter_with_a_constant_base(tmp_path, seed, name):
+    """Only a processor with fast scatters gets that code."""
+    options = ["--first", str(seed), "--count", "1", "--only", name]
+    assert (
+        f"{name}: 1 of 1 agree" in run(ROOT / "tests/differential/run", tmp_path, *options).stdout
+    )
