@@ -25,6 +25,6 @@ foreach kind, place : {
 endforeach
 
 doc_dir = get_option('datadir') / 'doc/hostwarp'
-install_data('../README.md', install_dir: doc_dir)
+install_data('../README.md', '../CHANGELOG.md', install_dir: doc_dir)
 install_subdir('../docs', install_dir: doc_dir)
 install_subdir('../samples', install_dir: doc_dir)

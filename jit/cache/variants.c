@@ -21,6 +21,7 @@ enum {
     /* The flags from DEBUG_NO_INLINE on. Validated code is cached apart from the rest. */
     CODE_FLAGS = ((1 << DEBUG_FLAG_COUNT) - (1 << DEBUG_NO_INLINE)) | 1 << DEBUG_VALIDATE,
 };
+_Static_assert(DEBUG_FLAG_COUNT < 31, "the flags must fit in an int");
 
 struct variant {
     struct variant *older;

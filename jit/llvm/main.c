@@ -23,6 +23,7 @@ enum {
     LOOK_EVERY_US = 100000,
     /* Unattended, it starts no compilation later than this. The next run hands over the rest. */
     UNATTENDED_SECONDS = 10,
+    ORPHAN_SECONDS = 600, /* after which it gives up, in case LLVM is in an endless loop */
     WATCHER_STACK = 256 << 10,
 };
 
@@ -43,7 +44,8 @@ static void *watch(void *unused)
     if (!unattended)
         poll(&program, 1, -1);
     setpriority(PRIO_PROCESS, (id_t)getpid(), LOWEST_PRIORITY);
-    while (has_folder() && (unattended || is_for_cache))
+    time_t deadline = time(NULL) + ORPHAN_SECONDS;
+    while (has_folder() && (unattended || is_for_cache) && time(NULL) < deadline)
         usleep(LOOK_EVERY_US);
     _exit(EXIT_SUCCESS);
 }

@@ -52,12 +52,12 @@ class BlockedCompiler:
     def __init__(self, folder):
         self.mark = folder / "started"
         script = folder / "hostwarp-compiler"
-        script.write_text(f"#!/bin/sh\necho $$ >'{self.mark}'\nexec cat >/dev/null\n")
+        script.write_text(f"#!/bin/sh\necho $$ >>'{self.mark}'\nexec cat >/dev/null\n")
         script.chmod(0o755)
 
-    def await_start(self):
-        wait_until(lambda: self.mark.exists() and self.mark.read_text())
-        return int(self.mark.read_text())
+    def await_start(self, count=1):
+        wait_until(lambda: self.mark.exists() and len(self.mark.read_text().split()) >= count)
+        return int(self.mark.read_text().split()[0])
 
 
 @pytest.fixture
@@ -112,6 +112,13 @@ def test_launches_end_while_the_compiler_is_blocked(program, blocked, tmp_path):
         assert os.getpgid(compiler) != os.getpgid(process.pid), "Ctrl-C would end it"
         assert process.communicate(timeout=120)[0].startswith(RIGHT)
     assert "compiled" not in (tmp_path / "log").read_text()
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one CPU gets one compiler")
+def test_hot_kernels_are_compiled_in_parallel(program, blocked, tmp_path):
+    with started(tmp_path, *blocked.launcher, program, "two") as process:
+        blocked.await_start(count=2)
+        assert finish(process) == (RIGHT, 0)
 
 
 def test_a_missing_compiler_costs_one_line(program, without_compiler, tmp_path):

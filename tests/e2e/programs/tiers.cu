@@ -199,6 +199,7 @@ int main(int, char **arguments) {
     if (part == "function") long_block(in_function, 0, true);
     if (part == "recursion") long_block(in_function, 5, true);
     if (part == "endless") long_block(in_kernel, 0, false);
+    if (part == "two") launch_many_blocks(), long_block(in_kernel, 0, true);
     if (part == "shapes") shapes();
     if (part == "answer") answer(arguments[2]);
     if (part == "end") end(arguments[2]);
