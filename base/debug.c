@@ -16,7 +16,7 @@ static const struct {
 };
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
-static uint32_t flags;
+static uint64_t flags;
 
 void hw_message(const char *format, ...)
 {
@@ -36,7 +36,7 @@ static void enable(const char *word, size_t length)
 {
     for (unsigned i = 0; i < DEBUG_FLAG_COUNT; i++) {
         if (strlen(known[i].word) == length && memcmp(known[i].word, word, length) == 0) {
-            flags |= 1U << i;
+            flags |= UINT64_C(1) << i;
             return;
         }
     }
@@ -60,7 +60,7 @@ static void read_flags(void)
     }
 }
 
-uint32_t debug_flags(void)
+uint64_t debug_flags(void)
 {
     pthread_once(&once, read_flags);
     return flags;

@@ -10,12 +10,12 @@ struct jit_spec {
     /* Bit n % 64: a store through word n waits for the rest of its wave; see emu/exec/wave.h. Such
      * code is never straight. */
     uint64_t held_outputs;
+    uint64_t debug;        /* the DEBUG_NO_* bits of debug_flags() */
     uint32_t block_dim[3]; /* 0 stands for any size along that axis */
     uint32_t stack_bytes;  /* cudaLimitStackSize */
-    uint32_t clustered;    /* whether a cluster has more than one block */
     uint32_t hooks;        /* enum jit_hook */
-    uint32_t debug;        /* the DEBUG_NO_* bits of debug_flags() */
-    uint32_t small_grid;   /* whether its blocks along x have at most JIT_SMALL_GRID threads */
+    uint16_t clustered;    /* whether a cluster has more than one block */
+    uint16_t small_grid;   /* whether its blocks along x have at most JIT_SMALL_GRID threads */
     uint32_t supports;     /* enum jit_support */
     /* 0, or one of JIT_BRANCH_ORDERS orders for the sides of branches. Such code is never straight,
      * and leaves the order of a warp's atomics to the device. */

@@ -24,7 +24,7 @@ struct jit_request {
     uint64_t cache_limit; /* in bytes; 0 stores nothing */
     struct jit_facts facts;
     struct jit_target target;
-    uint32_t debug; /* the bits of debug_flags() that hold for this kernel */
+    uint64_t debug; /* the bits of debug_flags() that hold for this kernel */
     bool resumable; /* the entry point is to be a jit_resume */
 };
 

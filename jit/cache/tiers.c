@@ -153,13 +153,13 @@ bool jit_code_is_interpreted(const struct jit_code *code)
 
 /* ---- Starting ---- */
 
-static uint32_t debug_flags_for(const char *kernel)
+static uint64_t debug_flags_for(const char *kernel)
 {
     static const enum debug_flag dumps[] = {DEBUG_PTX, DEBUG_IR, DEBUG_LANES, DEBUG_LLVM,
                                             DEBUG_ASM};
-    uint32_t flags = debug_flags();
+    uint64_t flags = debug_flags();
     for (unsigned i = 0; i < COUNT_OF(dumps); i++)
-        flags &= ~((uint32_t)!debug_enabled_for(dumps[i], kernel) << dumps[i]);
+        flags &= ~((uint64_t)!debug_enabled_for(dumps[i], kernel) << dumps[i]);
     return flags;
 }
 

@@ -18,10 +18,7 @@ enum {
     MAX_ALIGNMENT_VARIANTS = 3,
     MOST_SPECIAL_VARIANTS = 12,
     LONG_KERNEL = 1000, /* in instructions */
-    /* The flags from DEBUG_NO_INLINE on. Validated code is cached apart from the rest. */
-    CODE_FLAGS = ((1 << DEBUG_FLAG_COUNT) - (1 << DEBUG_NO_INLINE)) | 1 << DEBUG_VALIDATE,
 };
-_Static_assert(DEBUG_FLAG_COUNT < 31, "the flags must fit in an int");
 
 struct variant {
     struct variant *older;
@@ -237,7 +234,8 @@ const struct jit_code *jit_code_get(struct jit_module *module, const struct ptx_
         return NULL;
     uint64_t aligned =
         aligned_words(params ? state->pointer_words : 0, params, &spec->aligned_params);
-    spec->debug = debug_flags() & CODE_FLAGS;
+    /* The flags from DEBUG_NO_INLINE on. Validated code is cached apart from the rest. */
+    spec->debug = debug_flags() & (UINT64_MAX << DEBUG_NO_INLINE | 1 << DEBUG_VALIDATE);
     if (jit_debugger_is_present()) {
         spec->supports |= JIT_SUPPORT_DEBUGGER;
         spec->debug |= 1 << DEBUG_NO_INLINE; /* so that a backtrace shows each call */

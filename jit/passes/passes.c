@@ -14,7 +14,7 @@ static bool validate(const struct lane_program *program, const char *pass, struc
                          pass, fault);
 }
 
-bool lane_run_passes(struct lane_program *program, uint32_t debug, struct ptx_error *error)
+bool lane_run_passes(struct lane_program *program, uint64_t debug, struct ptx_error *error)
 {
     static const struct {
         const char *name;
@@ -28,7 +28,7 @@ bool lane_run_passes(struct lane_program *program, uint32_t debug, struct ptx_er
         {"cutting regions", lane_cut_regions, DEBUG_NO_REGIONS},
     };
     for (unsigned i = 0; i < COUNT_OF(passes); i++) {
-        if ((uint64_t)debug >> passes[i].off & 1)
+        if (debug >> passes[i].off & 1)
             continue;
         for (uint32_t n = 0; n < program->func_count; n++)
             passes[i].run(program->funcs[n]);

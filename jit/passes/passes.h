@@ -7,7 +7,7 @@
 
 /* Runs them in order. `debug` has the bits of debug_flags(). If the validator is on and objects,
  * this prints the program and returns false. */
-bool lane_run_passes(struct lane_program *program, uint32_t debug, struct ptx_error *error);
+bool lane_run_passes(struct lane_program *program, uint64_t debug, struct ptx_error *error);
 
 void lane_tidy_blocks(struct lane_func *func);
 void lane_share_subexpressions(struct lane_func *func);
