@@ -50,6 +50,8 @@ struct jit_block {
     uint32_t id[3];
     uint32_t sm;
     uint32_t votes, tally; /* of a reducing barrier: so far, which starts at 0, and in the end */
+    /* The code of a `divisible` kernel, which is straight, runs only these warps of a block. */
+    uint32_t first_warp, end_warp;
     struct jit_counters *counters;  /* JIT_HOOK_COUNT */
     struct interp_program *program; /* if the block is interpreted */
 };

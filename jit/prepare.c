@@ -64,6 +64,7 @@ static struct jit_facts facts_of(const struct ssa_program *program,
     if (program->recursive)
         stack += at_most((uint64_t)program->spec->stack_bytes * STACK_GROWTH, LARGEST_RECURSION);
     return (struct jit_facts){.straight = program->straight,
+                              .divisible = program->divisible,
                               .local_stride = program->local_stride,
                               .local_bytes = program->alloca_room ? program->local_stride
                                                                   : program->frame_room,

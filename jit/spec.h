@@ -52,6 +52,7 @@ struct jit_overlaps {
 /* What the device needs to know to run the code. */
 struct jit_facts {
     uint32_t straight;     /* see jit_entry */
+    uint32_t divisible;    /* see jit_block.first_warp */
     uint32_t local_stride; /* bytes of local memory for each lane, a multiple of 16 */
     uint32_t local_bytes;  /* how many of those a thread may use */
     uint32_t native_stack; /* bytes of stack for compiled code, not counting routines it calls */

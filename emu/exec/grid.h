@@ -18,6 +18,7 @@ struct emu_grid_config {
     /* Copied, parameters and all. The grid fills in `id` and `workspace` itself. */
     struct jit_grid launch;
     uint32_t resident_blocks; /* how many blocks the card would run at once */
+    uint32_t divide_among;    /* workers, for which blocks may be divided; 0 keeps them whole */
     bool cooperative;
     void *watch; /* the task's */
     /* If not NULL: while it is true, emu_grid_work returns as soon as a batch of blocks has ended.

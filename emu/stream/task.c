@@ -171,6 +171,16 @@ static void finish_kernel(struct emu_job *job)
     emu_task_finish(task);
 }
 
+/* The workers that a block's parts would go to must be worth waking several times over. A kernel
+ * that is still interpreted has not run for long, whatever its last launch took. */
+static bool is_worth_dividing(const struct emu_launch *launch)
+{
+    enum { WAKE_UPS = 4 };
+    return launch->code->facts.divisible &&
+           block_count(launch) / WAKE_UPS >= launch->kernel->brief_blocks &&
+           !jit_code_is_interpreted(launch->code);
+}
+
 static void start_kernel(struct emu_task *task)
 {
     const struct emu_launch *launch = &task->op.launch;
@@ -178,6 +188,7 @@ static void start_kernel(struct emu_task *task)
     emu_launch_configure(launch, &config);
     config.watch = task->watch;
     config.make_way = &task->job.make_way;
+    config.divide_among = is_worth_dividing(launch) ? emu_workers_limit() : 0;
     if (!(task->grid = emu_grid_create(&config))) {
         hw_message("cannot launch %s: out of memory", launch->kernel->entry->name);
         emu_context_fail(task->stream->context, ST_LAUNCH_FAILURE);

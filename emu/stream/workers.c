@@ -64,6 +64,11 @@ void emu_workers_configure(unsigned threads, unsigned cpus)
     spin_limit = (unsigned)smaller(threads, cpus);
 }
 
+unsigned emu_workers_limit(void)
+{
+    return limit;
+}
+
 static uint64_t ripe_at(const struct emu_job *job)
 {
     return job->urgent ? 0 : job->offered_at + GRACE;

@@ -44,6 +44,7 @@ bool emu_in_job(void);
 
 /* At most `threads` work at once, and no more than `cpus` spin. */
 void emu_workers_configure(unsigned threads, unsigned cpus);
+unsigned emu_workers_limit(void);
 void emu_workers_offer(struct emu_job *job);
 /* The host is polling rather than waiting, so it will not run what is on offer itself. */
 void emu_workers_urge(void);

@@ -113,7 +113,10 @@ static struct counter begin_blocks(struct emitter *e)
 
 static struct counter begin_warps(struct emitter *e)
 {
-    struct counter warps = begin_counting(&e->b, bld_imm(&e->b, PTX_U32, 0));
+    struct val first = bld_imm(&e->b, PTX_U32, 0);
+    if (e->program->divisible)
+        first = BLD_IMM(bld_min, &e->b, FIXED_BLOCK(&e->b, first_warp, PTX_U32), most_warps(e) - 1);
+    struct counter warps = begin_counting(&e->b, first);
     e->warp_index = warps.value;
     SET_WARP(&e->b, index, e->warp_index);
     return warps;
@@ -167,6 +170,8 @@ static void emit_straight_kernel(struct emitter *e, uint32_t body)
     struct val last_block = bld_add(b, e->block_x, param(e, PARAM_BLOCKS, PTX_U32));
     struct val last_warp =
         BLD_IMM(bld_div, b, BLD_IMM(bld_add, b, thread_count(e), JIT_LANES - 1), JIT_LANES);
+    if (e->program->divisible)
+        last_warp = bld_min(b, last_warp, FIXED_BLOCK(b, end_warp, PTX_U32));
     bool by_rows = walks_rows(e);
     struct counter outer = by_rows ? begin_warps(e) : begin_blocks(e);
     struct counter inner = by_rows ? begin_blocks(e) : begin_warps(e);

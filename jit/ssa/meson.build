@@ -6,6 +6,7 @@ ssa_sources = files(
   'copies.c',
   'dead.c',
   'divergence.c',
+  'divisible.c',
   'evaluate.c',
   'frames.c',
   'hooks.c',

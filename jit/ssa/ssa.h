@@ -159,6 +159,7 @@ struct ssa_program {
     bool may_split;   /* in any function */
     bool serial;      /* lanes run one after another, so every value is uniform */
     bool straight;    /* nothing ever waits */
+    bool divisible;   /* see jit_block.first_warp */
     struct jit_overlaps overlaps;
 };
 
@@ -321,6 +322,8 @@ void ssa_analyze_lanes(struct ssa_program *program);
 /* serial.c and fields.c, which need its results */
 bool ssa_is_better_serial(const struct ssa_program *program);
 void ssa_join_fields(struct ssa_func *func);
+/* divisible.c */
+bool ssa_is_divisible(const struct ssa_program *program);
 /* convergence.c */
 void ssa_name_convergence(struct ssa_program *program);
 /* uses.c: sets the `imm` of each PTX instruction to the flags of its accesses. */
