@@ -25,6 +25,8 @@ struct emu_observer {
     void (*cluster_started)(struct cluster *cluster);
     uint32_t (*access)(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
                        const struct jit_lanes *addresses);
+    uint32_t (*runs)(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
+                     struct jit_runs *runs);
     void (*event)(struct jit_warp *warp, uint32_t active, jit_site site, enum jit_event event,
                   uint32_t count, const struct jit_lanes *in);
     /* Returns whether it has told the user. */
@@ -40,6 +42,8 @@ struct emu_observer {
     /* These hold the lock. Only a tool that is chosen early sees every library. */
     void (*library_created)(struct emu_library *library);
     void (*library_released)(struct emu_library *library);
+    void (*stream_created)(const struct emu_stream *stream);
+    void (*stream_destroyed)(const struct emu_stream *stream);
     void (*task_queued)(struct emu_task *task);
     void (*task_started)(struct emu_task *task);
     void (*task_ended)(struct emu_task *task);

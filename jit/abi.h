@@ -56,12 +56,11 @@ struct jit_block {
     struct interp_program *program; /* if the block is interpreted */
 };
 
-/* Memory in which an aligned access need not call the hook; see JIT_HOOK_VALID_RANGES. */
+/* The addresses for which one test in the code lets an aligned access pass by the hook. */
 struct jit_valid_range {
-    uint64_t begin, end;
+    uint64_t first, count;
 };
-enum { JIT_VALID_RANGES = 256 };
-#define JIT_VALID_RANGE_OF(site) ((unsigned)(site) % JIT_VALID_RANGES)
+enum { JIT_MOST_RANGES = 1 << 14 };
 
 struct jit_warp {
     /* When all of a strand's lanes reach `bar.sync 0`, compiled code saves its context here, loads
@@ -80,8 +79,8 @@ struct jit_warp {
     int32_t polls;     /* counted down by loops that may wait; at zero they call hw_yield */
     uint32_t useful;   /* at a yield: the idle lanes that could do more than wait for the active */
     uint32_t swappers; /* lanes that have done an atomic cas or exch, and so may hold a lock */
-    const struct jit_valid_range
-        *valid_ranges; /* by JIT_VALID_RANGE_OF; only the hook changes them */
+    /* JIT_HOOK_VALID_RANGES: jit_facts.range_count of them. Only hooks change them. */
+    const struct jit_valid_range *valid_ranges;
     /* JIT_SUPPORT_TIMEOUT: counted down by every loop and recursion, which call hw_tick at zero. */
     int32_t ticks;
     jit_site barrier; /* JIT_SUPPORT_TIMEOUT: where it last switched to `next` */
@@ -150,7 +149,8 @@ enum jit_hook {
     JIT_HOOK_VALUES = 1 << 3,
     /* With JIT_HOOK_ACCESS: an access has the flags below, and shared variables are padded. */
     JIT_HOOK_USES = 1 << 4,
-    /* With JIT_HOOK_ACCESS: a load or store first tests its site's valid range, inline. */
+    /* With JIT_HOOK_USES: an access calls hw_hook_runs instead, and only if it is outside its
+     * valid range. */
     JIT_HOOK_VALID_RANGES = 1 << 5,
     /* Instead of all those: the code counts its own flow and accesses; see jit/counters.h. */
     JIT_HOOK_COUNT = 1 << 6,
@@ -164,11 +164,17 @@ enum jit_event {
     /* JIT_HOOK_FLOW: they come to a guarded instruction, and input 0 says which of them run it. */
     JIT_EVENT_GUARD,
     /* JIT_HOOK_SYNC: around an instruction that may order memory or wait. The `count` inputs are
-     * its sources before it, and its results after it, with lists flattened. */
+     * its sources before it, if it waits or is asynchronous, and its results after it, with lists
+     * flattened. */
     JIT_EVENT_BEFORE_SYNC,
     JIT_EVENT_AFTER_SYNC,
     /* JIT_HOOK_USES: the same, where the first result surely matters. */
     JIT_EVENT_AFTER_CONSUMED_SYNC,
+    /* The same without inputs: after an atomic whose result is not used, and around
+     * __syncthreads(). */
+    JIT_EVENT_AFTER_UPDATE,
+    JIT_EVENT_BEFORE_BARRIER,
+    JIT_EVENT_AFTER_BARRIER,
     /* JIT_HOOK_VALUES: they have run an instruction, or are about to if it jumps or calls. The
      * `count` inputs are the registers that it has set, cut to 64 bits. */
     JIT_EVENT_VALUES,
@@ -180,12 +186,13 @@ enum jit_event {
 enum jit_access_kind { JIT_LOAD, JIT_STORE, JIT_ATOMIC };
 #define JIT_ACCESS(kind, space, bytes) ((uint32_t)(kind) << 24 | (uint32_t)(space) << 16 | (bytes))
 #define JIT_ACCESS_KIND_OF(access) ((enum jit_access_kind)((access) >> 24 & 3))
-#define JIT_ACCESS_SPACE_OF(access) ((enum ptx_space)((access) >> 16 & 0x3f))
+#define JIT_ACCESS_SPACE_OF(access) ((enum ptx_space)((access) >> 16 & 0x1f))
 #define JIT_ACCESS_BYTES_OF(access) ((access) & 0xff)
 /* A store with a number from 1 up stores just what the last load with that number has loaded. */
 #define JIT_ACCESS_COPY(number) ((uint32_t)(number) << 8)
 #define JIT_ACCESS_COPY_OF(access) ((access) >> 8 & 0xff)
 enum {
+    JIT_ACCESS_RACE_FREE = 1 << 21,  /* as long as the block's threads meet at the same barriers */
     JIT_ACCESS_IN_TAIL = 1 << 22,    /* it can come after a barrier, but never before one */
     JIT_ACCESS_KEPT = 1 << 23,       /* what it reads is at least stored somewhere */
     JIT_ACCESS_CONSUMED = 1 << 26,   /* what it reads matters: it is not only copied, or chosen */
@@ -200,5 +207,35 @@ enum {
  * may go ahead; the others load zero. */
 uint32_t hw_hook_access(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
                         const struct jit_lanes *addresses);
+
+/* An access's generic addresses: lane i of run r is at `starts[r] + i * stride`. */
+enum { JIT_MOST_RUNS = 4 };
+struct jit_runs {
+    uint64_t starts[JIT_MOST_RUNS];
+    uint32_t count; /* 0 if the lanes are not evenly spaced, and only `addresses` has them */
+    int32_t stride;
+    /* The valid range that it has missed, or JIT_MOST_RANGES if it has none. An address that passes
+     * stands for the bytes from `below` before it until `above` after it, perhaps of several loads.
+     */
+    uint32_t range, below, above;
+    struct jit_lanes addresses; /* the hook may fill them in */
+};
+
+/* JIT_HOOK_VALID_RANGES: as hw_hook_access. */
+uint32_t hw_hook_runs(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
+                      struct jit_runs *runs);
+
+static inline void jit_spell_out(struct jit_runs *runs)
+{
+    enum { SHORTEST = JIT_LANES / JIT_MOST_RUNS };
+    uint64_t stride = (uint64_t)(int64_t)runs->stride;
+    uint64_t start = 0;
+    for (unsigned part = 0, run = 0; runs->count && part < JIT_MOST_RUNS; part++) {
+        bool begins_run = part * runs->count % JIT_MOST_RUNS == 0;
+        start = begins_run ? runs->starts[run++] : start + SHORTEST * stride;
+        for (unsigned i = 0; i < SHORTEST; i++)
+            runs->addresses.lane[part * SHORTEST + i] = start + i * stride;
+    }
+}
 
 #endif

@@ -66,11 +66,12 @@ static struct jit_facts facts_of(const struct ssa_program *program,
     return (struct jit_facts){.straight = program->straight,
                               .divisible = program->divisible,
                               .local_stride = program->local_stride,
-                              .local_bytes = program->alloca_room ? program->local_stride
-                                                                  : program->frame_room,
+                              .local_bytes = ssa_local_bytes(program),
                               .native_stack = (uint32_t)stack,
                               .polls = program->polls,
-                              .overlaps = program->overlaps};
+                              .range_count = lanes->range_count,
+                              .overlaps = program->overlaps,
+                              .outputs = program->outputs};
 }
 
 static void run_stages(struct preparation *p)
@@ -80,6 +81,7 @@ static void run_stages(struct preparation *p)
                                   .kernel = recipe->kernel,
                                   .spec = recipe->spec,
                                   .error = p->error,
+                                  .outputs.anywhere = true,
                                   .rounds_cheaply = recipe->symbols.target->rounds_cheaply};
     struct lane_program lanes = {.arena = &p->arena};
     ssa_build(&program);

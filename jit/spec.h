@@ -49,6 +49,13 @@ struct jit_overlaps {
     struct jit_overlap pairs[JIT_MOST_OVERLAPS];
 };
 
+/* The pointers through which a kernel may write to global memory. Each may have any offset. */
+struct jit_outputs {
+    uint32_t params;    /* bit n % 32: the 8-byte word n of the parameters */
+    uint16_t variables; /* whether the address of a variable is one */
+    uint16_t anywhere;  /* whether there may be others */
+};
+
 /* What the device needs to know to run the code. */
 struct jit_facts {
     uint32_t straight;     /* see jit_entry */
@@ -57,7 +64,9 @@ struct jit_facts {
     uint32_t local_bytes;  /* how many of those a thread may use */
     uint32_t native_stack; /* bytes of stack for compiled code, not counting routines it calls */
     uint32_t polls;        /* whether it may wait for another block, stream or the host */
+    uint32_t range_count;  /* see jit_warp.valid_ranges */
     struct jit_overlaps overlaps;
+    struct jit_outputs outputs; /* worked out only for the race detector */
 };
 
 /* Under JIT_HOOK_USES, how far a shared variable is moved up, so that a gap lies on both its sides.

@@ -335,11 +335,14 @@ static uint64_t claim(struct emu_grid *grid, uint64_t *first)
     return count;
 }
 
-/* An observer that caches valid ranges needs to see a block start only for its shared memory. */
+/* An observer that only grants valid ranges needs to see a block start for its shared memory alone.
+ */
 static bool watches_blocks(const struct emu_grid *grid)
 {
-    return EMU_OBSERVES(cluster_started) && (!(emu_observer->hooks & JIT_HOOK_VALID_RANGES) ||
-                                             grid->config.code->kernel->shared_count);
+    if (!EMU_OBSERVES(cluster_started))
+        return false;
+    uint32_t hooks = emu_observer->hooks & (JIT_HOOK_VALID_RANGES | JIT_HOOK_SYNC);
+    return hooks != JIT_HOOK_VALID_RANGES || grid->config.code->kernel->shared_count;
 }
 
 /* Returns false if the cluster has to wait, which only happens in a batch of one. */

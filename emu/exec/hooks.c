@@ -37,6 +37,17 @@ uint32_t hw_hook_access(struct jit_warp *warp, uint32_t active, jit_site site, u
     return may_contend ? random_stores(warp, active, site, addresses) : active;
 }
 
+/* Code that is replayed, or runs under a schedule seed, has no valid ranges. */
+uint32_t hw_hook_runs(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
+                      struct jit_runs *runs)
+{
+    if (emu_guarded_end && JIT_ACCESS_KIND_OF(access) != JIT_LOAD) {
+        jit_spell_out(runs);
+        check_store(warp, active, site, &runs->addresses);
+    }
+    return emu_observer->runs(warp, active, site, access, runs);
+}
+
 void hw_hook_event(struct jit_warp *warp, uint32_t active, jit_site site, uint64_t mode,
                    const struct jit_lanes *in, struct jit_lanes *out)
 {

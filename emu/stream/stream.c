@@ -4,6 +4,7 @@
 #include "emu/device/handle.h"
 #include "emu/device/lock.h"
 #include "emu/graph/capture.h"
+#include "emu/observer.h"
 
 #include <stdlib.h>
 
@@ -42,12 +43,14 @@ enum status emu_stream_create(struct emu_context *context, bool blocking, int pr
     };
     STAILQ_INIT(&stream->tasks);
     emu_context_own(context, &stream->resource, destroy_resource);
+    EMU_OBSERVE(stream_created, stream);
     *result = stream;
     return ST_OK;
 }
 
 void emu_stream_destroy(struct emu_stream *stream)
 {
+    EMU_OBSERVE(stream_destroyed, stream);
     emu_capture_leave(stream);
     emu_context_disown(&stream->resource);
     emu_handle_release(stream->handle);

@@ -132,6 +132,7 @@ struct lane_place {
 struct lane_program {
     struct arena *arena;              /* its `on_failure` must be set while the program grows */
     uint32_t param_bytes, link_count; /* the sizes of the tables that `field` reads */
+    uint32_t range_count;             /* and of jit_warp.valid_ranges; it is not printed */
     struct lane_func **funcs;
     struct lane_place *places; /* only if it is for a debugger; the first is not used */
     uint32_t func_count, place_count;

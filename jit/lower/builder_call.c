@@ -195,11 +195,14 @@ void bld_fault_if(struct builder *b, struct val pred, enum jit_fault fault, stru
     bld_enter(b, next);
 }
 
+struct val emit_hook_call(struct emitter *e, const char *hook, struct val access, struct val memory)
+{
+    return call_for(&e->b, hook, PTX_U32, e->b.active, BLD_VALUES(access, memory));
+}
+
 struct val emit_access_hook(struct emitter *e, struct val access, struct val addresses)
 {
-    struct builder *b = &e->b;
-    struct val memory = put_lanes(b, SCRATCH_IN, &addresses, 1);
-    return call_for(b, "hw_hook_access", PTX_U32, b->active, BLD_VALUES(access, memory));
+    return emit_hook_call(e, "hw_hook_access", access, put_lanes(&e->b, SCRATCH_IN, &addresses, 1));
 }
 
 /* ---- Waits ---- */

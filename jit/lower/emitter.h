@@ -29,6 +29,7 @@ struct emitter {
     const struct ssa_program *program;
     /* By index in the module: the place in the kernel's links. */
     uint32_t *function_links, *variable_links;
+    struct range_test *group_tests; /* by ssa_group; see valid_range.c */
 
     /* The function in hand. */
     const struct ssa_func *func;
@@ -144,7 +145,9 @@ struct lane_bb *emit_fault_test(struct emitter *e, struct val pred, struct val *
 void emit_fault(struct emitter *e, struct val lanes, enum jit_fault fault, struct val address);
 void emit_poll(struct emitter *e);
 void emit_tick(struct emitter *e);
-/* Calls hw_hook_access. */
+/* Calls a hook that takes the access and `memory`. The second calls hw_hook_access. */
+struct val emit_hook_call(struct emitter *e, const char *hook, struct val access,
+                          struct val memory);
 struct val emit_access_hook(struct emitter *e, struct val access, struct val addresses);
 
 /* ---- count.c ---- */

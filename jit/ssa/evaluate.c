@@ -1,4 +1,5 @@
-/* Only dry runs use these results, to choose a schedule. No value of a kernel comes from here. */
+/* These results choose a schedule, or what `check` need not watch. No value of a kernel comes from
+ * here. */
 #include "jit/ssa/evaluate.h"
 
 #define INLINE inline __attribute__((always_inline))

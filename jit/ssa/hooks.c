@@ -94,10 +94,27 @@ static bool synchronizes(const struct ptx_insn *insn)
            insn->access == PTX_ACCESS_MBARRIER || insn->order || insn->async || insn->wait;
 }
 
+static bool is_syncthreads(const struct ptx_insn *insn)
+{
+    return (insn->op == OP_BAR_SYNC || insn->op == OP_BARRIER_SYNC) && insn->operand_count == 1 &&
+           insn->operands[0].kind == PTX_OPERAND_IMM && insn->operands[0].bits == 0;
+}
+
+static void before_sync(struct body *body, const struct ptx_insn *insn)
+{
+    if (is_syncthreads(insn))
+        add_event(body, JIT_EVENT_BEFORE_BARRIER, 0, (struct values){0});
+    else if (insn->wait || insn->async)
+        add_operands(body, JIT_EVENT_BEFORE_SYNC, insn, insn->result_count, insn->operand_count);
+    else if (insn->access == PTX_ACCESS_FENCE || insn->access == PTX_ACCESS_MBARRIER ||
+             ptx_releases(insn))
+        add_event(body, JIT_EVENT_BEFORE_SYNC, 0, (struct values){0});
+}
+
 void hook_before(struct body *body, const struct ptx_insn *insn)
 {
-    if (has_hook(body, JIT_HOOK_SYNC) && synchronizes(insn))
-        add_operands(body, JIT_EVENT_BEFORE_SYNC, insn, insn->result_count, insn->operand_count);
+    if (has_hook(body, JIT_HOOK_SYNC))
+        before_sync(body, insn);
     if (has_hook(body, JIT_HOOK_VALUES) && transfers_control(insn))
         add_event(body, JIT_EVENT_VALUES, 0, (struct values){0});
     if (has_hook(body, JIT_HOOK_COUNT) && insn->op == OP_BRX)
@@ -110,7 +127,29 @@ void hook_before(struct body *body, const struct ptx_insn *insn)
 void hook_after(struct body *body, const struct ptx_insn *insn)
 {
     if (has_hook(body, JIT_HOOK_SYNC) && synchronizes(insn))
-        add_operands(body, JIT_EVENT_AFTER_SYNC, insn, 0, insn->result_count);
+        add_operands(body, is_syncthreads(insn) ? JIT_EVENT_AFTER_BARRIER : JIT_EVENT_AFTER_SYNC,
+                     insn, 0, insn->result_count);
     if (has_hook(body, JIT_HOOK_VALUES))
         add_operands(body, JIT_EVENT_VALUES, insn, 0, insn->result_count);
+}
+
+/* An atomic whose result only its event takes would count as a poll, and get slower code. Needs the
+ * counts of uses. */
+void ssa_spare_results(struct ssa_func *func)
+{
+    if (!(func->program->spec->hooks & JIT_HOOK_SYNC))
+        return;
+    ssa_foreach_bb (bb, func) {
+        ssa_foreach_insn (insn, bb) {
+            if (insn->kind != SSA_HOOK || insn->imm != JIT_EVENT_MODE(JIT_EVENT_AFTER_SYNC, 1))
+                continue;
+            struct ssa_value *result = insn->src[0].value;
+            const struct ssa_insn *def = result->def;
+            if (result->uses == 1 && def && def->kind == SSA_PTX &&
+                def->ptx->access == PTX_ACCESS_ATOMIC) {
+                result->uses = insn->src_count = 0;
+                insn->imm = JIT_EVENT_MODE(JIT_EVENT_AFTER_UPDATE, 0);
+            }
+        }
+    }
 }

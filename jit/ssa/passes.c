@@ -22,6 +22,7 @@ static void run_passes(struct ssa_func *func)
         {"interleaving", ssa_interleave_locals},
         {"removing dead code", ssa_remove_dead},
         {"narrowing loads", ssa_narrow_loads},
+        {"sparing results", ssa_spare_results},
     };
     ssa_structure(func);
     for (unsigned i = 0; i < COUNT_OF(passes); i++) {
@@ -65,8 +66,7 @@ void ssa_build(struct ssa_program *program)
     for (uint32_t i = 0; i < program->func_count; i++)
         ssa_join_fields(program->funcs[i]);
     validate_all(program, "joining fields");
-    for (uint32_t i = 0; i < program->func_count && (program->spec->hooks & JIT_HOOK_USES); i++)
-        ssa_describe_uses(program->funcs[i]);
+    ssa_instrument(program);
     if (debug_enabled_for(DEBUG_IR, program->kernel->entry->name))
         for (uint32_t i = 0; i < program->func_count; i++)
             ssa_print(program->funcs[i], NULL, stderr);

@@ -51,6 +51,13 @@ enum ssa_kind {
 #undef KIND
 };
 
+/* Loads of one basic block, a constant apart, that share a test of their valid range. */
+struct ssa_group {
+    const struct ssa_insn *first;
+    uint32_t id;
+    int32_t lowest, highest; /* of their distances from the first */
+};
+
 struct ssa_insn {
     enum ssa_kind kind;
     const struct ptx_insn *ptx; /* SSA_PTX */
@@ -59,6 +66,7 @@ struct ssa_insn {
     union {
         struct ssa_func *callee; /* SSA_CALL */
         const char *routine;     /* SSA_SERVICE */
+        struct ssa_group *group; /* SSA_PTX, or NULL */
     };
     struct ssa_use *src;
     struct ssa_value **dst;
@@ -161,7 +169,15 @@ struct ssa_program {
     bool straight;    /* nothing ever waits */
     bool divisible;   /* see jit_block.first_warp */
     struct jit_overlaps overlaps;
+    struct jit_outputs outputs;
+    uint32_t group_count;
 };
+
+/* How much of its local memory a thread may use. */
+static inline uint32_t ssa_local_bytes(const struct ssa_program *program)
+{
+    return program->alloca_room ? program->local_stride : program->frame_room;
+}
 
 #define ssa_foreach_bb(bb, func)                       \
     for (struct ssa_bb **bb##_at = (func)->bbs, *(bb); \
@@ -315,6 +331,8 @@ void ssa_contract(struct ssa_func *func);
 void ssa_fix_nans(struct ssa_func *func);
 /* widened.c */
 void ssa_narrow_loads(struct ssa_func *func);
+/* hooks.c */
+void ssa_spare_results(struct ssa_func *func);
 /* polls.c */
 void ssa_add_polls(struct ssa_program *program);
 /* lanes.c */
@@ -326,9 +344,8 @@ void ssa_join_fields(struct ssa_func *func);
 bool ssa_is_divisible(const struct ssa_program *program);
 /* convergence.c */
 void ssa_name_convergence(struct ssa_program *program);
-/* uses.c: sets the `imm` of each PTX instruction to the flags of its accesses. */
-void ssa_describe_uses(struct ssa_func *func);
-/* Whether a load or store is volatile or has a memory order. */
+void ssa_instrument(struct ssa_program *program);
+/* uses.c: whether a load or store is volatile or has a memory order. */
 bool ssa_is_strong(const struct ssa_insn *insn);
 
 /* lanes.c: whether `insn` may split the strand, and whether `bb` is in the set. */

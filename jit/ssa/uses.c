@@ -1,5 +1,5 @@
 /* Tells the access hook what becomes of the value that an access moves; see JIT_HOOK_USES. */
-#include "jit/ssa/ssa.h"
+#include "jit/ssa/instrument.h"
 
 /* The demand on a value: what later instructions make of it. MERGED marks an instruction's result
  * instead, in which the old bits of a word only stand beside a new bit-field. */

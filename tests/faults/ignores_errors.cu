@@ -8,6 +8,9 @@ __global__ void fine() {}
 __global__ void traps() { __trap(); }
 __global__ void asserts(int zero) { assert(zero); }
 __global__ void touches(char *memory) { memory[size_t(threadIdx.x) << 27] = 1; }
+__global__ void last_two_race(int *word) {
+  if (blockIdx.x >= gridDim.x - 2 && threadIdx.x == 0) *word = blockIdx.x;
+}
 // A card runs this, and hostwarp does not.
 __global__ void lacks(int *out) {
   asm volatile("multimem.st.global.u32 [%0], %1;" ::"l"(out), "r"(1));
@@ -33,6 +36,13 @@ void touch_little_of_much() {
   cudaFree(memory);
 }
 
+void race_among_many() {
+  int *word = nullptr;
+  cudaMalloc(&word, sizeof *word);
+  last_two_race<<<1 << 22, 1024>>>(word);
+  cudaFree(word);
+}
+
 int main(int, char **argv) {
   std::string way = argv[1];
   if (way == "fine") fine<<<1, 1>>>();
@@ -40,7 +50,7 @@ int main(int, char **argv) {
   if (way == "trap") traps<<<1, 1>>>();
   if (way == "assert") asserts<<<1, 1>>>(0);
   if (way == "unsupported") lacks<<<1, 1>>>(nullptr);
-  if (way == "huge") traps<<<1 << 23, 1024>>>();
+  if (way == "huge") race_among_many();
   if (way == "sparse") touch_little_of_much();
   if (way == "graph") launch_in_graph();
   cudaError_t launch = cudaGetLastError();

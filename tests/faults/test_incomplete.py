@@ -70,9 +70,10 @@ def test_the_report_of_check_says_so(folder):
     assert (report["exit_status"], report["complete"], report["findings"]) == (0, False, [])
 
 
-def test_race_checking_does_not_stop_in_silence(folder):
+def test_a_launch_with_more_warps_than_actors_is_checked_for_races(folder):
     huge = run(HOSTWARP, "check", "./with_ptx", "huge", cwd=folder, status=1)
-    assert "cannot check _Z5trapsv for races" in huge.stderr
+    assert "error: race-global" in huge.stderr
+    assert "incomplete" not in huge.stderr
 
 
 def test_check_takes_a_large_allocation_that_is_barely_touched(folder):

@@ -22,21 +22,6 @@ static const char *const verbs[] = {
 
 /* ---- Lanes that lie in one stretch ---- */
 
-/* Lets compiled code pass by the hook at this site, while it stays in that much of the stretch. */
-static void cache_valid_range(const struct access *a, uintptr_t base, size_t size, bool for_block)
-{
-    struct cluster_watch *watch = a->watch;
-    unsigned index = JIT_VALID_RANGE_OF(a->site);
-    if (watch->holds_undefined || size == 0)
-        return;
-    if (for_block) {
-        if (watch->block_range_count == JIT_VALID_RANGES)
-            cluster_forget_valid_ranges(watch);
-        watch->block_ranges[watch->block_range_count++] = (uint8_t)index;
-    }
-    watch->valid_ranges[index] = (struct jit_valid_range){base, base + size};
-}
-
 __attribute__((noinline)) static void report_undefined(const struct access *a, uint32_t lane,
                                                        const struct shadow *shadow,
                                                        const struct record *record)
@@ -56,25 +41,30 @@ __attribute__((noinline)) static void report_undefined(const struct access *a, u
     report_finding(&finding);
 }
 
-static void check_stretch(const struct access *a, uint32_t lanes, struct shadow *shadow,
-                          const struct record *record)
+static void check_contents(const struct access *a, uint32_t lanes, struct shadow *shadow,
+                           const struct record *record, bool tracks)
 {
-    if (a->flags & JIT_ACCESS_UNUSED)
-        return;
-    bool tracks = shadow->written && !(record && record->all_written);
     uint32_t undefined = tracks ? defined_access(a, lanes, shadow) : 0;
     /* A kernel may copy unwritten padding, but not from memory that has never been written. */
     if (undefined &&
         (a->flags & (JIT_ACCESS_CONSUMED | (shadow->ever_written ? 0 : JIT_ACCESS_KEPT))))
         report_undefined(a, __builtin_ctz(undefined), shadow, record);
-    if (shadow->history && a->watch->work) {
+    if (is_remembered(a, shadow)) {
         race_access(a, lanes, shadow, record);
         if (!record)
             async_access(a, lanes, shadow);
     }
-    if (emu_observer->hooks & JIT_HOOK_VALID_RANGES)
-        cache_valid_range(a, shadow->base, tracks ? shadow->written_prefix : shadow->size,
-                          tracks && !record);
+}
+
+static void check_stretch(const struct access *a, uint32_t lanes, struct shadow *shadow,
+                          const struct record *record)
+{
+    bool tracks = shadow->written && !(record && record->all_written);
+    if (!(a->flags & JIT_ACCESS_UNUSED))
+        check_contents(a, lanes, shadow, record, tracks);
+    if (a->runs && a->runs->range != JIT_MOST_RANGES)
+        ranges_grant(a, shadow, record, tracks ? defined_prefix(shadow) : shadow->size,
+                     tracks && !record);
 }
 
 /* ---- Each space. Each function deals with `lane` and those that go with it. ---- */
@@ -313,9 +303,16 @@ static uint32_t aligned_lanes(const struct access *a)
     return a->active & ~misaligned;
 }
 
-CPU_VECTORIZED_256 static uint32_t check_warp(struct access *a)
+static uint32_t check_warp(const struct access *a)
 {
-    a->layout = layout_of(a->addresses, a->bytes);
+    if (a->kind == JIT_LOAD && a->watch->holds_undefined)
+        a->own->undefined[JIT_ACCESS_COPY_OF(a->flags)] &= ~a->active;
+    if (!(a->flags & JIT_ACCESS_STRONG))
+        sync_note_progress();
+    else if (JIT_ACCESS_SPACE_OF(a->flags) != PTX_SHARED)
+        sync_strong_access(a);
+    if (a->flags & JIT_ACCESS_IN_TAIL)
+        sync_tail_access(a);
     uint32_t lanes = aligned_lanes(a);
     uint32_t allowed = 0;
     if (lanes != a->active && !report_is_shown(FINDING_MISALIGNED, a->warp, a->site))
@@ -328,11 +325,12 @@ CPU_VECTORIZED_256 static uint32_t check_warp(struct access *a)
     return allowed;
 }
 
-uint32_t check_access(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
-                      const struct jit_lanes *addresses)
+/* One of `addresses` and `runs` is NULL. */
+CPU_VECTORIZED_256 static uint32_t check_either(struct jit_warp *warp, uint32_t active,
+                                                jit_site site, uint32_t access,
+                                                const struct jit_lanes *addresses,
+                                                struct jit_runs *runs)
 {
-    if (!watch_of(warp))
-        return active;
     struct access a = {.warp = warp,
                        .watch = watch_of(warp),
                        .own = warp_watch_of(warp),
@@ -341,14 +339,22 @@ uint32_t check_access(struct jit_warp *warp, uint32_t active, jit_site site, uin
                        .flags = access,
                        .kind = JIT_ACCESS_KIND_OF(access),
                        .bytes = JIT_ACCESS_BYTES_OF(access),
-                       .addresses = addresses->lane};
-    if (a.kind == JIT_LOAD && a.watch->holds_undefined)
-        a.own->undefined[JIT_ACCESS_COPY_OF(access)] &= ~active;
-    if (!(access & JIT_ACCESS_STRONG))
-        sync_note_progress();
-    else if (JIT_ACCESS_SPACE_OF(access) != PTX_SHARED)
-        sync_strong_access(&a);
-    if (access & JIT_ACCESS_IN_TAIL)
-        sync_tail_access(&a);
+                       .addresses = runs ? runs->addresses.lane : addresses->lane,
+                       .runs = runs};
+    if (runs)
+        jit_spell_out(runs);
+    a.layout = layout_of(a.addresses, a.bytes);
     return check_warp(&a);
+}
+
+uint32_t check_access(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
+                      const struct jit_lanes *addresses)
+{
+    return watch_of(warp) ? check_either(warp, active, site, access, addresses, NULL) : active;
+}
+
+uint32_t check_runs(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
+                    struct jit_runs *runs)
+{
+    return watch_of(warp) ? check_either(warp, active, site, access, NULL, runs) : active;
 }

@@ -112,8 +112,10 @@ static void wait_for_groups(const struct jit_warp *warp, uint32_t lanes, int64_t
             own->copies.words[kept++] = word;
             continue;
         }
-        if (word.last_write->bits == word.mark->bits)
-            word.last_write->time = watch->time;
+        if (word.last_write->bits == word.mark->bits) {
+            word.last_write->actor = own->actor + watch->renewed_by;
+            word.last_write->time = watch->time % CHECK_ERA;
+        }
         word.mark->bits = 0;
         watch->words_in_flight--;
     }

@@ -29,7 +29,13 @@ union cell {
     };
     uint64_t bits;
 };
-enum { CHECK_ACTORS = 1 << 27, CHECK_LATE = 3 << 14 };
+enum { CHECK_ACTORS = 1 << 27, CHECK_ERA = 1 << 16 };
+
+/* What a cell's actor and time stand for. */
+struct moment {
+    uint32_t actor;
+    uint64_t time;
+};
 
 /* A word's history: its last write, its last read, and the last read by another thread. Shared
  * memory has one more part, for the asynchronous copy that is yet to write the word. */
@@ -44,6 +50,8 @@ struct shadow {
     _Atomic size_t written_prefix; /* at least this many of those at the start are 1 */
     _Atomic bool ever_written;
     union cell *history; /* each part of it for all words, and then the next */
+    /* In global memory: no work with a higher first actor is in the parts for reads. */
+    _Atomic uint32_t latest_reader;
 };
 
 static inline size_t history_cells(size_t bytes)
@@ -79,6 +87,7 @@ struct record {
     /* What the device has used since it was last hidden; the last is 0 for nothing. */
     _Atomic uintptr_t first_touched, last_touched;
     struct guards *guards; /* of pinned or managed memory; see pages.c */
+    uint64_t output_of;    /* the `queued_at` of the last kernel that was known to write to it */
     const struct callers *allocated_by;
     LIST_ENTRY(record) link;
 };
@@ -86,10 +95,10 @@ struct record {
 /* The addresses of atomics and flags are hashed to channels, and a set of them is a word. */
 enum { CHECK_CHANNELS = 64 };
 
-/* What a warp has made visible to others with its fences. */
+/* What a warp has made visible to other clusters with its fences. */
 struct release {
-    uint32_t near, far; /* times: to its cluster, and to all */
-    uint32_t block_far; /* of a block's first warp: what any of them has passed on for the block */
+    uint64_t far;       /* a time */
+    uint64_t block_far; /* of a block's first warp: what any of them has passed on for the block */
     uint32_t first, block_first; /* the launch's count of releases at the first of each */
     uint64_t channels; /* of a cluster's first warp: those that any of its warps has written */
 };
@@ -103,6 +112,8 @@ struct work {
     struct emu_kernel *kernel;
     const struct callers *queued_by;
     uint32_t first_actor, actor_count, warps_per_block;
+    bool shares_actors; /* it has more warps than actors, which its clusters take in a cycle */
+    bool names_its_outputs, writes_variables; /* see ranges.c */
     struct stream_clock *clock;
     uint64_t count, serial; /* its place in its stream, and in its context */
     struct emu_context *context;
@@ -138,7 +149,8 @@ struct warp_watch {
     uint32_t at_barrier;   /* lanes that wait at the block's barrier */
     uint32_t barrier_name; /* plus one if it is a named barrier, to which not all need come */
     uint32_t acquired;     /* the count of releases at its last acquire */
-    uint32_t all_met;      /* when its lanes last met */
+    uint64_t all_met;      /* when its lanes last met */
+    uint64_t released;     /* when it last made its accesses visible to its cluster */
     bool some_met;
     uint32_t gathered;  /* lanes that have come to a collective which none has left yet */
     uint64_t polled[7]; /* hashes of what its recent polls have read */
@@ -149,12 +161,14 @@ struct warp_watch {
     uint32_t members[JIT_LANES];        /* of each lane's collective */
     uint8_t sources[JIT_LANES];         /* of each lane's shuffle */
     uint32_t absent[JIT_LANES];         /* the members that did not come */
-    uint32_t met[JIT_LANES][JIT_LANES]; /* if some_met: when two lanes last met */
+    uint64_t met[JIT_LANES][JIT_LANES]; /* if some_met: when two lanes last met */
 };
 
 struct block_watch {
-    uint32_t barrier_time, acquired, near;
-    jit_site barrier_site; /* plus one, while threads wait there */
+    uint64_t barrier_time, released;
+    uint32_t acquired;
+    jit_site waiting_site; /* plus one, while threads wait there for the whole block */
+    jit_site barrier_site; /* the same, if all of them must come to that very instruction */
     uint32_t barrier_thread;
     /* The last access in the kernel's tail since the last barrier, and one by threads that have
      * since missed a barrier. All sites are plus one. */
@@ -168,15 +182,18 @@ struct shared_variable {
 };
 
 struct room {
-    uint32_t blocks, warps, variables;
+    uint32_t blocks, warps, variables, ranges;
     size_t shared_bytes;
 };
 
 struct cluster_watch {
     uint64_t launch;   /* its id */
     struct work *work; /* NULL in a grid that a kernel has launched */
-    uint32_t time, first_actor, actor_count, warps_per_block;
-    struct late_line *late_lines; /* or NULL; see time.c */
+    uint64_t time;
+    uint32_t first_actor, actor_count, warps_per_block;
+    uint32_t renewed_by; /* what a new cell adds to its warp's actor; see time.c */
+    uint64_t cycle;      /* of the actors, if the work shares them */
+    bool waited_apart;   /* at different barriers, so JIT_ACCESS_RACE_FREE no longer holds */
     struct record *recent;
     const struct record *reachable; /* of another device, and last found to be enabled */
     struct async_list bulk_copies;
@@ -191,9 +208,11 @@ struct cluster_watch {
     uint32_t variable_count;
     uint8_t *written; /* their shadows lie in these two */
     union cell *history;
-    struct jit_valid_range valid_ranges[JIT_VALID_RANGES];
-    uint8_t block_ranges[JIT_VALID_RANGES]; /* those of them that end with the block */
-    uint32_t block_range_count;
+    bool grants_ranges;
+    struct jit_valid_range *valid_ranges;
+    uint32_t *block_ranges; /* those of them that end with the block */
+    bool *is_block_range;
+    uint32_t range_count, block_range_count, remembered_reads;
 };
 
 /* A warp's access, as the checkers pass it on. */
@@ -206,8 +225,16 @@ struct access {
     enum jit_access_kind kind;
     unsigned bytes;
     const uint64_t *addresses;
+    const struct jit_runs *runs; /* or NULL */
     struct layout layout;
 };
+
+/* Whether the race detector takes the access. */
+static inline bool is_remembered(const struct access *a, const struct shadow *shadow)
+{
+    return shadow->history && a->watch->work &&
+           (!(a->flags & JIT_ACCESS_RACE_FREE) || a->watch->waited_apart);
+}
 
 static inline struct cluster_watch *watch_of(const struct jit_warp *warp)
 {
@@ -252,6 +279,8 @@ void *check_allocate(size_t count, size_t size);
 /* The same for memory of which little may ever be touched. Only check_unreserve frees it. */
 void *check_reserve(size_t bytes);
 void check_unreserve(void *memory, size_t bytes);
+/* Makes such memory zero again, without touching it if it is large. */
+void check_clear(void *memory, size_t bytes);
 
 /* ---- report.c ---- */
 
@@ -304,35 +333,48 @@ void record_transfer(const struct emu_op *op, struct work *work);
 /* ---- cluster.c ---- */
 
 void check_cluster_started(struct cluster *cluster);
-void cluster_forget_valid_ranges(struct cluster_watch *watch);
+
+/* ---- ranges.c ---- */
+
+/* Follows an access that has missed its range, and lies in the shadow. The first `size` bytes of
+ * that have been written, which may hold only `for_block`. */
+void ranges_grant(const struct access *access, const struct shadow *shadow,
+                  const struct record *record, size_t size, bool for_block);
+void ranges_forget_all(struct cluster_watch *watch);
+void ranges_forget_for_block(struct cluster_watch *watch);
+/* For a kernel that is about to start, and beside which nothing can run. */
+void ranges_mark_outputs(struct work *work, const struct emu_launch *launch);
 
 /* ---- access.c ---- */
 
 uint32_t check_access(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
                       const struct jit_lanes *addresses);
+uint32_t check_runs(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
+                    struct jit_runs *runs);
 
 /* ---- race.c ---- */
 
 /* `record` is NULL for shared memory. */
-void race_access(const struct access *access, uint32_t lanes, const struct shadow *shadow,
+void race_access(const struct access *access, uint32_t lanes, struct shadow *shadow,
                  const struct record *record);
-void race_transfer(struct work *work, const struct record *record, uintptr_t address, size_t size,
+void race_transfer(struct work *work, struct record *record, uintptr_t address, size_t size,
                    bool writes);
 /* Describes the access that a cell stands for. */
 void race_describe(const struct work *work, union cell cell, bool wrote, struct place *place);
 
 /* ---- time.c ---- */
 
-void time_rewind(struct cluster_watch *watch);
-/* Precedes an access to global memory from the time CHECK_LATE on. */
-void time_note_late(const struct access *access, uint32_t lanes, const struct shadow *shadow);
+struct moment time_of(union cell cell);
+/* If it finds no actors, it takes the cluster's work away. */
+void time_renew(struct cluster_watch *watch);
+/* All history has gone. */
+void time_forget(void);
 
-/* Returns the new time. Any that the caller has read before may no longer compare with it. */
-static inline uint32_t time_advance(struct cluster_watch *watch)
+static inline uint64_t time_advance(struct cluster_watch *watch)
 {
-    if (watch->time == UINT16_MAX)
-        time_rewind(watch);
-    return ++watch->time;
+    if (++watch->time % CHECK_ERA == 0)
+        time_renew(watch);
+    return watch->time;
 }
 
 /* ---- async.c ---- */
@@ -367,6 +409,8 @@ void meeting_after(const struct jit_warp *warp, uint32_t active, jit_site site, 
 
 /* ---- order.c ---- */
 
+void order_stream_created(const struct emu_stream *stream);
+void order_stream_destroyed(const struct emu_stream *stream);
 void order_queued(struct emu_task *task);
 void order_started(struct emu_task *task);
 void order_ended(struct emu_task *task);
@@ -375,6 +419,10 @@ void order_host_saw(struct emu_context *context, struct emu_point point);
 struct work *order_unseen(uint32_t actor);
 /* The same, seen or not, while it is remembered. */
 struct work *order_work_of(uint32_t actor);
+/* Returns the first of so many new actors, or 0 if they have run out. Needs no lock. */
+uint32_t order_take_actors(uint32_t count);
+/* Says so, which fails the run. */
+void order_give_up(const struct work *work);
 bool order_is_idle(void);
 /* Lets queued work finish if it cannot be waiting for the host. May unlock. */
 void order_drain(void);

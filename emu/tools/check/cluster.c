@@ -12,7 +12,9 @@ static void release_watch(struct cluster_watch *watch)
         for (uint32_t i = 0; watch->warps && i < watch->room.warps; i++)
             free(watch->warps[i].copies.words);
         free(watch->bulk_copies.words);
-        free(watch->late_lines);
+        free(watch->valid_ranges);
+        free(watch->block_ranges);
+        free(watch->is_block_range);
         free(watch->blocks);
         free(watch->warps);
         free(watch->variables);
@@ -25,7 +27,8 @@ static void release_watch(struct cluster_watch *watch)
 static bool has_room(struct room have, struct room need)
 {
     return have.blocks >= need.blocks && have.warps >= need.warps &&
-           have.variables >= need.variables && have.shared_bytes >= need.shared_bytes;
+           have.variables >= need.variables && have.ranges >= need.ranges &&
+           have.shared_bytes >= need.shared_bytes;
 }
 
 static struct cluster_watch *make_room(struct cluster_watch *watch, struct room need)
@@ -42,7 +45,11 @@ static struct cluster_watch *make_room(struct cluster_watch *watch, struct room 
     watch->written = check_allocate(need.shared_bytes, 1);
     watch->history =
         check_allocate(shared_history_cells(need.shared_bytes), sizeof *watch->history);
-    if (watch->blocks && watch->warps && watch->variables && watch->written && watch->history)
+    watch->valid_ranges = check_allocate(need.ranges, sizeof *watch->valid_ranges);
+    watch->block_ranges = check_allocate(need.ranges, sizeof *watch->block_ranges);
+    watch->is_block_range = check_allocate(need.ranges, sizeof *watch->is_block_range);
+    if (watch->blocks && watch->warps && watch->variables && watch->written && watch->history &&
+        watch->valid_ranges && watch->block_ranges && watch->is_block_range)
         return watch;
     release_watch(watch);
     return NULL;
@@ -94,7 +101,8 @@ static struct cluster_watch *start_launch(struct cluster *cluster)
     uint32_t warps_per_block = warps_for(grid->block_threads);
     struct room need = {.blocks = cluster->block_count,
                         .warps = cluster->block_count * warps_per_block,
-                        .variables = cluster->block_count * count};
+                        .variables = cluster->block_count * count,
+                        .ranges = grid->config.code->facts.range_count};
     for (uint32_t i = 0; i < count; i++)
         need.shared_bytes += need.blocks * shadow_room(shared_variable(grid, i).shadow.size);
     struct cluster_watch *watch = make_room(cluster->watch, need);
@@ -109,24 +117,30 @@ static struct cluster_watch *start_launch(struct cluster *cluster)
     watch->warps_per_block = warps_per_block;
     watch->variable_count = count;
     lay_out_shared(cluster, watch);
-    cluster_forget_valid_ranges(watch);
+    watch->cycle = watch->remembered_reads = 0;
+    watch->range_count = need.ranges;
+    /* Where a loop may be waiting, each access has to show that the others are getting on. */
+    watch->grants_ranges = !(grid->config.code->facts.polls && CHECKS(DEADLOCK));
+    ranges_forget_all(watch);
     return watch;
 }
 
-void cluster_forget_valid_ranges(struct cluster_watch *watch)
-{
-    memset(watch->valid_ranges, 0, sizeof watch->valid_ranges);
-    watch->block_range_count = 0;
-}
-
-static uint32_t first_actor(const struct cluster *cluster, const struct cluster_watch *watch)
+static uint32_t first_actor(const struct cluster *cluster, struct cluster_watch *watch)
 {
     const struct emu_grid *grid = cluster->grid;
-    uint32_t number = 0;
+    const struct work *work = watch->work;
+    uint64_t number = 0;
     for (int axis = 2; axis >= 0; axis--)
         number = number * grid->extent[axis] +
                  cluster->blocks->jit.id[axis] / grid->config.launch.cluster_dim[axis];
-    return watch->work->first_actor + number * watch->actor_count;
+    if (work->shares_actors) {
+        uint32_t period = work->actor_count / watch->actor_count;
+        if (watch->cycle != number / period)
+            lay_out_shared(cluster, watch); /* its cells may have this cluster's actors */
+        watch->cycle = number / period;
+        number %= period;
+    }
+    return work->first_actor + (uint32_t)number * watch->actor_count;
 }
 
 /* Cells of shared memory need no clearing: those of earlier blocks have other actors. */
@@ -140,17 +154,16 @@ static void forget_last_blocks(const struct cluster *cluster, struct cluster_wat
             memset(shadow->written, 0, shadow->size);
     }
     async_forget(watch);
-    while (watch->block_range_count)
-        watch->valid_ranges[watch->block_ranges[--watch->block_range_count]].end = 0;
+    ranges_forget_for_block(watch);
     for (uint32_t i = 0; watch->holds_undefined && i < watch->room.warps; i++)
         memset(watch->warps[i].undefined, 0, sizeof watch->warps[i].undefined);
-    watch->holds_undefined = false;
+    watch->holds_undefined = watch->waited_apart = false;
     memset(watch->blocks, 0, cluster->block_count * sizeof *watch->blocks);
 }
 
 void check_cluster_started(struct cluster *cluster)
 {
-    static const struct jit_valid_range none[JIT_VALID_RANGES];
+    static struct jit_valid_range none[JIT_MOST_RANGES];
     struct cluster_watch *watch = cluster->watch;
     if (!watch || watch->launch != cluster->grid->config.launch.id)
         watch = cluster->watch = start_launch(cluster);
@@ -161,8 +174,7 @@ void check_cluster_started(struct cluster *cluster)
         return;
     forget_last_blocks(cluster, watch);
     watch->time = 1;
-    free(watch->late_lines);
-    watch->late_lines = NULL;
+    watch->renewed_by = 0;
     watch->channels_read = watch->channels_heard = 0;
     watch->first_actor = watch->work ? first_actor(cluster, watch) : 0;
     for (uint32_t i = 0; i < watch->actor_count; i++) {

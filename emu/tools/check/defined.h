@@ -69,7 +69,7 @@ static inline uint32_t defined_access(const struct access *a, uint32_t lanes, st
         *copied |= loaded;
         /* The hook now has to see each load and store, to follow the value. */
         if (!a->watch->holds_undefined)
-            cluster_forget_valid_ranges(a->watch);
+            ranges_forget_all(a->watch);
         a->watch->holds_undefined = true;
     }
     return loaded;

@@ -59,7 +59,7 @@ static bool check_against_streams(const struct record *record, uintptr_t address
 {
     for (unsigned i = 0; i < (writes ? HISTORY_LENGTH : 1); i++) {
         union cell cell = *history_at(&record->shadow, i, address - record->shadow.base);
-        const struct work *work = cell.actor ? order_unseen(cell.actor) : NULL;
+        const struct work *work = cell.actor ? order_unseen(time_of(cell).actor) : NULL;
         if (!work || cell.strong || work->release_count ||
             !(cell.bytes >> address % CHECK_WORD & 1))
             continue;

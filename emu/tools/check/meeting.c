@@ -74,7 +74,7 @@ static void check_attendance(const struct jit_warp *warp, uint32_t active, jit_s
 void meeting_after(const struct jit_warp *warp, uint32_t active, jit_site site, bool reads)
 {
     struct warp_watch *own = warp_watch_of(warp);
-    uint32_t time = time_advance(watch_of(warp));
+    uint64_t time = time_advance(watch_of(warp));
     if (active != UINT32_MAX)
         check_attendance(warp, active, site, reads);
     own->gathered &= ~active;

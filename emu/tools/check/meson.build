@@ -7,6 +7,7 @@ emu_sources += files(
   'order.c',
   'pages.c',
   'race.c',
+  'ranges.c',
   'records.c',
   'report.c',
   'setup.c',

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_REMEMBERED = 1024 };
+enum { MOST_REMEMBERED = 1024, SPARE_ACTORS = 1 << 20 };
 
 /* The first `count` operations of a stream. */
 struct clock_entry {
@@ -24,12 +24,40 @@ struct stream_clock {
 };
 
 static TAILQ_HEAD(work_list, work) started = TAILQ_HEAD_INITIALIZER(started);
-static uint32_t started_count, next_actor = 1;
+static uint32_t started_count;
+static _Atomic uint32_t next_actor = 1;
 static uint64_t step;
 static unsigned unstarted, running, may_wait_for_host;
 /* The legacy stream comes after all of these, and they after it. */
 static struct stream_clock blocking_streams, legacy_streams;
 static struct emu_point latest;
+
+/* The program's streams, with the legacy ones among the blocking. */
+static struct {
+    unsigned blocking, others;
+    const struct emu_context *context;
+    bool in_several_contexts;
+} streams;
+
+void order_stream_created(const struct emu_stream *stream)
+{
+    streams.in_several_contexts =
+        streams.blocking && (streams.in_several_contexts || stream->context != streams.context);
+    streams.context = stream->context;
+    ++*(stream->blocking ? &streams.blocking : &streams.others);
+}
+
+void order_stream_destroyed(const struct emu_stream *stream)
+{
+    --*(stream->blocking ? &streams.blocking : &streams.others);
+}
+
+/* Whether all streams that there are now wait for this one, and it for them. */
+static bool runs_alone(const struct emu_stream *stream)
+{
+    return !streams.others && !streams.in_several_contexts && stream->handle &&
+           (stream == stream->context->legacy_stream || streams.blocking == 2);
+}
 
 static struct stream_clock *clock_of(struct emu_stream *stream)
 {
@@ -156,6 +184,13 @@ void order_queued(struct emu_task *task)
     latest = emu_stream_end(stream);
 }
 
+static void drop_actors(struct work *work)
+{
+    check_unreserve(work->releases, work->actor_count * sizeof *work->releases);
+    work->releases = NULL;
+    work->actor_count = 0;
+}
+
 static void release_work(struct work *work)
 {
     if (--work->references)
@@ -163,7 +198,7 @@ static void release_work(struct work *work)
     if (work->kernel)
         emu_module_release(work->kernel->module);
     free(work->after);
-    free(work->releases);
+    drop_actors(work);
     free((void *)work->sites);
     free(work);
 }
@@ -212,27 +247,55 @@ static void forget_old_work(void)
     }
 }
 
-/* When the numbers run out, all history goes. Work that would need more than there are gets
- * none, and fails the run. */
-static void number_actors(struct work *work, uint64_t count)
+uint32_t order_take_actors(uint32_t count)
 {
-    if (count > CHECK_ACTORS - next_actor && count < CHECK_ACTORS && !running) {
-        next_actor = 1;
-        for (struct record *record = record_first(); record; record = LIST_NEXT(record, link))
-            if (record->shadow.history)
-                memset(record->shadow.history, 0,
-                       history_cells(record->shadow.size) * sizeof(union cell));
+    uint32_t first = next_actor;
+    while (count <= CHECK_ACTORS - first)
+        if (atomic_compare_exchange_weak(&next_actor, &first, first + count))
+            return first;
+    return 0;
+}
+
+void order_give_up(const struct work *work)
+{
+    static atomic_bool said;
+    if (CHECKS_RACES() && !atomic_exchange(&said, true))
+        failure_report("cannot check %s for races: the device has not been idle for too long; "
+                       "synchronize it now and then, or name other kinds with --only",
+                       work->kernel ? work->kernel->entry->name : "a copy");
+}
+
+static void forget_all_history(void)
+{
+    next_actor = 1;
+    time_forget();
+    for (struct record *record = record_first(); record; record = LIST_NEXT(record, link)) {
+        struct shadow *shadow = &record->shadow;
+        check_clear(shadow->history, history_cells(shadow->size) * sizeof(union cell));
+        shadow->latest_reader = 0;
     }
-    if (count > CHECK_ACTORS - next_actor) {
-        if (CHECKS_RACES())
-            failure_report("cannot check %s for races: at most %d warps can be followed at once; "
-                           "launch fewer blocks, or name other kinds with --only",
-                           work->kernel ? work->kernel->entry->name : "a copy", CHECK_ACTORS - 1);
-        return;
-    }
-    work->oldest_actor = work->first_actor = next_actor;
-    work->actor_count = (uint32_t)count;
-    next_actor += work->actor_count;
+    struct work *work = NULL;
+    TAILQ_FOREACH (work, &started, link)
+        drop_actors(work);
+}
+
+/* Work takes at most half of the numbers that are left, so that some remain for what runs beside
+ * it. If that is too few, its clusters take them in a cycle, and two that get the same actors pass
+ * for one. The cycle's length is odd, since clusters that share data are mostly a round number
+ * apart. */
+static void number_actors(struct work *work, uint64_t clusters, uint32_t each)
+{
+    uint32_t left = CHECK_ACTORS - next_actor;
+    if (!running && left < CHECK_ACTORS / 2 && (left < SPARE_ACTORS || clusters > left / 2 / each))
+        forget_all_history();
+    uint32_t room = (CHECK_ACTORS - next_actor) / 2 / each;
+    work->shares_actors = clusters > room;
+    uint32_t count = (work->shares_actors && room ? (room - 1) | 1 : (uint32_t)clusters) * each;
+    work->oldest_actor = work->first_actor = room ? order_take_actors(count) : 0;
+    if (work->first_actor)
+        work->actor_count = count;
+    else
+        order_give_up(work);
 }
 
 static void start_kernel(struct work *work, const struct emu_launch *launch)
@@ -241,9 +304,14 @@ static void start_kernel(struct work *work, const struct emu_launch *launch)
     work->warps_per_block = warps_for(size[0] * size[1] * size[2]);
     if (!CHECKS_RACES())
         return;
-    number_actors(work, (uint64_t)launch->grid_dim[0] * launch->grid_dim[1] * launch->grid_dim[2] *
-                            work->warps_per_block);
-    work->releases = check_allocate(work->actor_count, sizeof *work->releases);
+    uint64_t blocks = 1;
+    uint32_t in_cluster = 1;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        blocks *= launch->grid_dim[axis];
+        in_cluster *= launch->cluster_dim[axis] ? launch->cluster_dim[axis] : 1;
+    }
+    number_actors(work, blocks / in_cluster, in_cluster * work->warps_per_block);
+    work->releases = check_reserve(work->actor_count * sizeof *work->releases);
     work->sites = (_Atomic jit_site *)check_allocate(CHECK_SITES, sizeof *work->sites);
 }
 
@@ -276,8 +344,10 @@ void order_started(struct emu_task *task)
     if (work->kind == EMU_OP_KERNEL)
         start_kernel(work, &task->op.launch);
     else
-        number_actors(work, 1);
+        number_actors(work, 1, 1);
     find_concurrent(work);
+    if (work->kind == EMU_OP_KERNEL && !work->concurrent_count && runs_alone(task->stream))
+        ranges_mark_outputs(work, &task->op.launch);
     TAILQ_INSERT_TAIL(&started, work, link);
     started_count++;
     unstarted--;

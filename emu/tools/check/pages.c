@@ -95,8 +95,9 @@ static uint32_t unseen_user(union cell cell, const struct work **recent)
 {
     if (!cell.actor || cell.strong)
         return 0;
-    if (!*recent || !work_has_actor(*recent, cell.actor))
-        *recent = order_work_of(cell.actor);
+    uint32_t actor = time_of(cell).actor;
+    if (!*recent || !work_has_actor(*recent, actor))
+        *recent = order_work_of(actor);
     return *recent && !(*recent)->seen_at && !(*recent)->release_count ? (*recent)->first_actor : 0;
 }
 

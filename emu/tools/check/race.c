@@ -20,7 +20,8 @@
  * Full vector clocks would need an entry for each of millions of threads. To keep the cost of an
  * access constant, it gives up three things, each of which can hide a race. It forgets all readers
  * but two. It does not ask whether an acquiring read saw this very release, and tells flags apart
- * by a hash. And a cell's time has 16 bits, so time.c has to merge old times in a long run. */
+ * by a hash. And in a launch of tens of millions of warps, some that are far apart share an actor.
+ * ranges.c says which accesses it never sees. */
 #include "emu/tools/check/check.h"
 
 #include <stdio.h>
@@ -59,19 +60,32 @@ void race_describe(const struct work *work, union cell cell, bool wrote, struct 
                                                    : "free");
         return;
     }
-    uint32_t warp = cell.actor - work->first_actor;
+    uint32_t warp = time_of(cell).actor - work->first_actor;
+    char cycle[sizeof ", modulo 4294967295"] = "";
+    if (work->shares_actors)
+        (void)snprintf(cycle, sizeof cycle, ", modulo %u",
+                       work->actor_count / work->warps_per_block);
     (void)snprintf(place->message, sizeof place->message,
-                   "the other access is a %s by thread %u of the launch's block number %u", verb,
+                   "the other access is a %s by thread %u of the launch's block number %u%s", verb,
                    warp % work->warps_per_block * JIT_LANES + cell.lane,
-                   warp / work->warps_per_block);
+                   warp / work->warps_per_block, cycle);
 }
 
 static struct work *concurrent_work_of(const struct work *work, union cell cell)
 {
+    uint32_t actor = time_of(cell).actor;
     for (uint32_t i = work->concurrent_count; i-- > 0;)
-        if (work_has_actor(work->concurrent[i], cell.actor))
+        if (work_has_actor(work->concurrent[i], actor))
             return work->concurrent[i];
     return NULL;
+}
+
+static void note_reader(struct shadow *shadow, const struct work *work)
+{
+    for (uint32_t old = shadow->latest_reader;
+         old < work->first_actor &&
+         !atomic_compare_exchange_weak(&shadow->latest_reader, &old, work->first_actor);)
+        ;
 }
 
 /* ---- Within a kernel ---- */
@@ -88,12 +102,12 @@ struct judge {
     union cell model;
 };
 
-static bool is_in_block(const struct judge *j, union cell old)
+static bool is_in_block(const struct judge *j, uint32_t actor)
 {
-    return (uint32_t)(old.actor - j->block_actor) < j->work->warps_per_block;
+    return (actor - j->block_actor) < j->work->warps_per_block;
 }
 
-static bool was_released(const struct judge *j, union cell old)
+static bool was_released(const struct judge *j, struct moment old)
 {
     const struct cluster_watch *watch = j->a->watch;
     const struct work *work = j->work;
@@ -104,7 +118,8 @@ static bool was_released(const struct judge *j, union cell old)
     const struct release *block = &work->releases[index - index % work->warps_per_block];
     uint32_t near = old.actor - watch->first_actor;
     if (near < watch->actor_count &&
-        (old.time < own->near || old.time < watch->blocks[near / work->warps_per_block].near))
+        (old.time < watch->warps[near].released ||
+         old.time < watch->blocks[near / work->warps_per_block].released))
         return true;
     if (!(work->releases[index - index % watch->actor_count].channels & watch->channels_heard))
         return false;
@@ -112,13 +127,13 @@ static bool was_released(const struct judge *j, union cell old)
            (old.time < block->block_far && block->block_first <= j->acquired);
 }
 
-static bool is_ordered(const struct judge *j, union cell old, uint32_t lane)
+static bool is_ordered(const struct judge *j, struct moment old, uint32_t old_lane, uint32_t lane)
 {
     const struct warp_watch *own = j->a->own;
-    if (old.actor == own->actor && (old.lane == lane || old.time < own->all_met ||
-                                    (own->some_met && old.time < own->met[lane][old.lane])))
+    if (old.actor == own->actor && (old_lane == lane || old.time < own->all_met ||
+                                    (own->some_met && old.time < own->met[lane][old_lane])))
         return true;
-    if (is_in_block(j, old) && old.time < j->block->barrier_time)
+    if (is_in_block(j, old.actor) && old.time < j->block->barrier_time)
         return true;
     return was_released(j, old);
 }
@@ -131,7 +146,7 @@ static bool is_intended(const struct judge *j, union cell old, bool old_wrote)
     if (old_wrote && old.site == j->model.site && (a->flags & JIT_ACCESS_SAME_VALUE) &&
         work_has_actor(j->work, old.actor))
         return true;
-    if (!old.strong || !j->model.strong || (j->is_for_block && !is_in_block(j, old)))
+    if (!old.strong || !j->model.strong || (j->is_for_block && !is_in_block(j, old.actor)))
         return false;
     if (j->record || a->kind != JIT_LOAD || (a->flags & JIT_ACCESS_DECIDES) ||
         old.actor != a->own->actor || !(a->active >> old.lane & 1))
@@ -174,10 +189,12 @@ __attribute__((noinline)) static void judge(const struct judge *j, union cell ol
                                             uint32_t lane)
 {
     const struct cluster_watch *watch = j->a->watch;
+    struct moment then = time_of(old);
+    old.actor = then.actor;
     bool is_near = j->record ? work_has_actor(j->work, old.actor)
                              : (uint32_t)(old.actor - watch->first_actor) < watch->actor_count;
     if (is_near) {
-        if (!is_ordered(j, old, lane) && !is_intended(j, old, old_wrote))
+        if (!is_ordered(j, then, old.lane, lane) && !is_intended(j, old, old_wrote))
             report_race(j, j->record ? FINDING_RACE_GLOBAL : FINDING_RACE_SHARED, j->work, old,
                         old_wrote, lane);
         return;
@@ -209,6 +226,7 @@ struct sweep {
     int64_t first_suspect, last_suspect; /* no other actor's access can be a race */
     int64_t first_in_block, last_in_block;
     int64_t barrier_time;
+    unsigned judged; /* how many of the parts may hold a race */
     bool writes;
     bool excuses_strong; /* two strong accesses need no closer look */
 };
@@ -223,7 +241,7 @@ struct sweep {
 
 static inline void touch_word(const struct judge *j, struct sweep s, size_t word, union cell now)
 {
-    for (unsigned part = 0; part < (s.writes ? HISTORY_LENGTH : 1); part++) {
+    for (unsigned part = 0; part < s.judged; part++) {
         union cell old = load_cell(s.parts[part] + word);
         if (!(s.excuses_strong && old.strong) && (old.bytes & now.bytes) &&
             !IS_HARMLESS(s, (int64_t)old.bits, (int64_t)old.time, now.bits))
@@ -263,7 +281,7 @@ static inline bool touch_quads(struct sweep s, size_t word, size_t count, const 
                                int64_t step)
 {
     quad harmless = {-1, -1, -1, -1};
-    for (unsigned part = 0; part < (s.writes ? HISTORY_LENGTH : 1); part++) {
+    for (unsigned part = 0; part < s.judged; part++) {
         quad now = *first;
         for (size_t i = word; i < word + count; i += QUAD, now += step) {
             quad old = QUAD_AT(s.parts[part] + i);
@@ -285,14 +303,19 @@ static inline struct sweep sweep_for(const struct judge *j)
 {
     const struct cluster_watch *watch = j->a->watch;
     bool writes = j->a->kind != JIT_LOAD;
+    bool was_read = !j->record || j->shadow->latest_reader >= j->work->oldest_actor;
+    uint64_t era = watch->time - watch->time % CHECK_ERA;
+    uint32_t block_actor = j->block_actor + watch->renewed_by;
     return (struct sweep){
         .parts = {history_at(j->shadow, LAST_WRITE, 0), history_at(j->shadow, LAST_READ, 0),
                   history_at(j->shadow, OTHER_READ, 0)},
         .first_suspect = j->record ? j->work->oldest_actor : watch->first_actor,
-        .last_suspect = j->record ? CHECK_ACTORS : watch->first_actor + watch->actor_count - 1,
-        .first_in_block = j->block_actor,
-        .last_in_block = j->block_actor + j->work->warps_per_block - 1,
-        .barrier_time = j->block->barrier_time,
+        .last_suspect =
+            j->record || era ? CHECK_ACTORS : watch->first_actor + watch->actor_count - 1,
+        .first_in_block = block_actor,
+        .last_in_block = block_actor + j->work->warps_per_block - 1,
+        .barrier_time = (int64_t)(j->block->barrier_time - era),
+        .judged = writes && was_read ? HISTORY_LENGTH : 1,
         .writes = writes,
         .excuses_strong = j->model.strong && !j->is_for_block && (writes || j->record),
     };
@@ -355,7 +378,7 @@ CPU_VECTORIZED_256 static void touch_lanes(const struct judge *j, uint32_t lanes
     }
 }
 
-void race_access(const struct access *a, uint32_t lanes, const struct shadow *shadow,
+void race_access(const struct access *a, uint32_t lanes, struct shadow *shadow,
                  const struct record *record)
 {
     struct judge j = {.a = a,
@@ -367,12 +390,12 @@ void race_access(const struct access *a, uint32_t lanes, const struct shadow *sh
     j.acquired = a->own->acquired > j.block->acquired ? a->own->acquired : j.block->acquired;
     j.is_for_block = record && a->kind == JIT_ATOMIC &&
                      insn_at(module_of(a->warp), a->site)->scope == PTX_SCOPE_CTA;
-    j.model = (union cell){.actor = a->own->actor,
+    j.model = (union cell){.actor = a->own->actor + a->watch->renewed_by,
                            .strong = (a->flags & JIT_ACCESS_STRONG) != 0,
                            .site = site_number(j.work, a->site),
-                           .time = a->watch->time};
-    if (record && j.model.time >= CHECK_LATE)
-        time_note_late(a, lanes, shadow);
+                           .time = a->watch->time % CHECK_ERA};
+    if (record && (a->kind == JIT_LOAD || j.model.strong))
+        note_reader(shadow, j.work);
     touch_lanes(&j, lanes & ~redundant_lanes(a, lanes));
 }
 
@@ -403,14 +426,20 @@ static void judge_transfer(const struct work *work, const struct record *record,
     report_finding(&finding);
 }
 
-void race_transfer(struct work *work, const struct record *record, uintptr_t address, size_t size,
+void race_transfer(struct work *work, struct record *record, uintptr_t address, size_t size,
                    bool writes)
 {
     size_t end = address - record->shadow.base + size;
     unsigned judged = !work->concurrent_count ? 0 : writes ? HISTORY_LENGTH : 1;
     union cell *cells = history_at(&record->shadow, writes ? LAST_WRITE : LAST_READ, 0);
+    if (!writes)
+        note_reader(&record->shadow, work);
     for (size_t at = address - record->shadow.base; at < end;
          at = (at / CHECK_WORD + 1) * CHECK_WORD) {
+        /* Mostly there is nothing to judge. The last word is left for the code below. */
+        for (; !judged && at % CHECK_WORD == 0 && end - at > CHECK_WORD; at += CHECK_WORD)
+            store_cell(cells + at / CHECK_WORD,
+                       (union cell){.actor = work->first_actor, .bytes = 15});
         size_t count = end - at < CHECK_WORD ? end - at : CHECK_WORD;
         union cell now = {.actor = work->first_actor,
                           .bytes = ((1U << count) - 1) << at % CHECK_WORD};

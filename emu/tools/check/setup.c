@@ -4,6 +4,7 @@
 #include "emu/exec/fault.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 uint32_t check_kinds;
@@ -45,15 +46,24 @@ void check_unreserve(void *memory, size_t bytes)
         munmap(memory, bytes);
 }
 
+void check_clear(void *memory, size_t bytes)
+{
+    if (memory && (bytes < LEAST_MAPPED || madvise(memory, bytes, MADV_DONTNEED) != 0))
+        memset(memory, 0, bytes);
+}
+
 void check_start(void)
 {
     static struct emu_observer checker = {
         .cluster_started = check_cluster_started,
         .access = check_access,
+        .runs = check_runs,
         .event = check_event,
         .deadlocked = check_deadlocked,
         .faulted = host_faulted,
         .launch_failed = host_launch_failed,
+        .stream_created = order_stream_created,
+        .stream_destroyed = order_stream_destroyed,
         .task_queued = order_queued,
         .task_started = order_started,
         .task_ended = order_ended,
@@ -72,7 +82,7 @@ void check_start(void)
     checker.hooks = JIT_HOOK_ACCESS | JIT_HOOK_USES;
     if (CHECKS_RACES() || CHECKS(BARRIER_DIVERGENCE) || CHECKS(BAD_MASK) || CHECKS(DEADLOCK))
         checker.hooks |= JIT_HOOK_SYNC;
-    else
+    if (!debug_enabled(DEBUG_NO_RANGES))
         checker.hooks |= JIT_HOOK_VALID_RANGES;
     emu_heap_spread();
     emu_observer = &checker;

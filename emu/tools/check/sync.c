@@ -5,6 +5,7 @@
 #include "emu/exec/fault.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 
 enum { POLLS_PER_LOOK = 1 << 10 };
 /* A wait is a deadlock once nothing at all has changed for this long. */
@@ -19,20 +20,20 @@ static void release(const struct jit_warp *warp, bool far)
 {
     struct cluster_watch *watch = watch_of(warp);
     struct block_watch *block = block_watch_of(warp);
+    struct warp_watch *watched = warp_watch_of(warp);
+    watched->released = time_advance(watch);
+    block->released = block->barrier_time;
     struct work *work = watch->work;
-    if (!work || !work->releases)
+    if (!far || !work || !work->releases)
         return;
-    struct release *own = &work->releases[warp_watch_of(warp)->actor - work->first_actor];
+    struct release *own = &work->releases[watched->actor - work->first_actor];
     struct release *first = own - warp->index;
-    own->near = time_advance(watch);
-    block->near = block->barrier_time;
-    if (!far)
-        return;
     uint32_t count = ++work->release_count;
+    /* A warp that has had the same actor before must not lose its release. */
     own->first = own->first ? own->first : count;
-    own->far = own->near;
+    own->far = MAX(own->far, watched->released);
     first->block_first = first->block_first ? first->block_first : count;
-    first->block_far = block->barrier_time;
+    first->block_far = MAX(first->block_far, block->barrier_time);
 }
 
 static void acquire(const struct jit_warp *warp)
@@ -105,6 +106,28 @@ static void check_convergence(const struct jit_warp *warp, uint32_t lane, jit_si
     report_finding(&finding);
 }
 
+static void wait_apart(struct cluster_watch *watch)
+{
+    if (!watch->waited_apart)
+        ranges_forget_all(watch);
+    watch->waited_apart = true;
+}
+
+/* At barrier 0, with no count. Mostly others of the block are already there. */
+static void arrive(const struct jit_warp *warp, uint32_t active, jit_site site)
+{
+    struct warp_watch *own = warp_watch_of(warp);
+    struct block_watch *block = block_watch_of(warp);
+    own->at_barrier |= active;
+    own->barrier_name = 0;
+    if (block->waiting_site == site + 1)
+        return;
+    if (block->waiting_site)
+        wait_apart(watch_of(warp));
+    block->waiting_site = site + 1;
+    check_convergence(warp, (uint32_t)__builtin_ctz(active), site, insn_at(module_of(warp), site));
+}
+
 /* Threads that have exited need not come to a barrier. But some that have skipped it to run the
  * same code as those that pass it were not leaving. */
 void sync_tail_access(const struct access *a)
@@ -129,7 +152,9 @@ static void pass_barrier(const struct jit_warp *warp)
         block->early_thread = block->tail_thread;
         block->missed_barrier = block->barrier_site;
     }
-    block->barrier_site = block->tail_site = 0;
+    if (block->tail_site)
+        ranges_forget_for_block(watch_of(warp));
+    block->waiting_site = block->barrier_site = block->tail_site = 0;
     for (struct warp_watch *each = first; each < first + watch_of(warp)->warps_per_block; each++) {
         each->at_barrier = 0;
         block->acquired = each->acquired > block->acquired ? each->acquired : block->acquired;
@@ -150,12 +175,10 @@ static void leave_barrier(const struct jit_warp *warp)
         pass_barrier(warp);
         return;
     }
-    struct work *work = watch->work;
     release(warp, false);
     FOREACH_BIT (i, waiting) {
         first[i].at_barrier = 0;
-        if (work && work->releases)
-            work->releases[first[i].actor - work->first_actor].near = watch->time;
+        first[i].released = watch->time;
     }
     acquire(warp);
 }
@@ -211,23 +234,33 @@ static void note_poll(struct jit_warp *warp, uint32_t active, jit_site site, uin
 
 /* ---- Events ---- */
 
+static void before_barrier(const struct jit_warp *warp, uint32_t active, jit_site site,
+                           const struct ptx_insn *insn, uint32_t count, const struct jit_lanes *in)
+{
+    uint32_t lane = (uint32_t)__builtin_ctz(active);
+    bool is_first = insn->wait == PTX_WAIT_BLOCK && in[0].lane[lane] == 0;
+    if (is_first && !is_counted(insn, count)) {
+        arrive(warp, active, site);
+        return;
+    }
+    /* With a count, it may still release threads from a __syncthreads(). */
+    if (is_first)
+        wait_apart(watch_of(warp));
+    if (may_be_whole_block(warp, insn, count, lane, in)) {
+        warp_watch_of(warp)->at_barrier |= active;
+        warp_watch_of(warp)->barrier_name = (uint32_t)in[0].lane[lane] + 1;
+    } else {
+        release(warp, false);
+    }
+}
+
 static void before(const struct jit_warp *warp, uint32_t active, jit_site site,
                    const struct ptx_insn *insn, uint32_t count, const struct jit_lanes *in)
 {
-    uint32_t lane = (uint32_t)__builtin_ctz(active);
     if (insn->wait == PTX_WAIT_MEMBERS) {
         meeting_before(warp, active, site, insn, count, in);
     } else if (insn->wait >= PTX_WAIT_BLOCK) {
-        if (may_be_whole_block(warp, insn, count, lane, in)) {
-            struct warp_watch *own = warp_watch_of(warp);
-            uint32_t name = (uint32_t)in[0].lane[lane];
-            own->at_barrier |= active;
-            own->barrier_name = name || is_counted(insn, count) ? name + 1 : 0;
-            if (!own->barrier_name)
-                check_convergence(warp, lane, site, insn);
-        } else {
-            release(warp, false);
-        }
+        before_barrier(warp, active, site, insn, count, in);
     } else if (insn->async) {
         async_before(warp, active, insn, in);
         release(warp, false);
@@ -262,17 +295,33 @@ static void after(struct jit_warp *warp, uint32_t active, jit_site site,
     }
 }
 
+__attribute__((noinline)) static void follow(struct jit_warp *warp, uint32_t active, jit_site site,
+                                             enum jit_event event, uint32_t count,
+                                             const struct jit_lanes *in)
+{
+    const struct ptx_insn *insn = insn_at(module_of(warp), site);
+    if (event == JIT_EVENT_BEFORE_SYNC) {
+        before(warp, active, site, insn, count, in);
+    } else if (event == JIT_EVENT_AFTER_UPDATE) {
+        acquire(warp);
+        sync_note_progress();
+    } else if (insn->wait == PTX_WAIT_MEMBERS) {
+        meeting_after(warp, active, site,
+                      event == JIT_EVENT_AFTER_CONSUMED_SYNC && insn->op == OP_SHFL_SYNC);
+    } else {
+        after(warp, active, site, insn, count, in);
+    }
+}
+
 void check_event(struct jit_warp *warp, uint32_t active, jit_site site, enum jit_event event,
                  uint32_t count, const struct jit_lanes *in)
 {
-    const struct ptx_insn *insn = insn_at(module_of(warp), site);
     if (!watch_of(warp))
         return;
-    if (event == JIT_EVENT_BEFORE_SYNC)
-        before(warp, active, site, insn, count, in);
-    else if (insn->wait == PTX_WAIT_MEMBERS)
-        meeting_after(warp, active, site,
-                      event == JIT_EVENT_AFTER_CONSUMED_SYNC && insn->op == OP_SHFL_SYNC);
-    else
-        after(warp, active, site, insn, count, in);
+    if (event == JIT_EVENT_BEFORE_BARRIER)
+        arrive(warp, active, site);
+    else if (event != JIT_EVENT_AFTER_BARRIER)
+        follow(warp, active, site, event, count, in);
+    else if (warp_watch_of(warp)->at_barrier & active)
+        pass_barrier(warp);
 }

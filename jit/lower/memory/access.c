@@ -60,22 +60,30 @@ static unsigned move_checked(struct emitter *e, struct transfer *t, struct val *
     return move_unchecked(e, t, items);
 }
 
-/* An access inside its site's valid range moves as in a plain run, and only the others call the
- * hook. */
+/* An access inside its valid range moves as in a plain run, and only the others call the hook. */
 static void move(struct emitter *e, struct transfer *t, struct val *items)
 {
     struct builder *b = &e->b;
-    if (!(b->spec->hooks & JIT_HOOK_VALID_RANGES) || t->address.space == PTX_LOCAL) {
+    struct val passes = emit_in_valid_range(e, &t->address, t->runs, t->kind, t->alignment);
+    if (!passes.ref) {
         move_checked(e, t, items);
         return;
     }
-    struct bld_branch in_range =
-        bld_fork(b, emit_in_valid_range(e, t->address, t->runs, t->alignment), LANE_USUAL);
-    bld_end_arm(b, &in_range, items, move_unchecked(e, t, items));
+    struct bld_branch in_range = bld_fork(b, passes, LANE_USUAL);
+    unsigned count = move_unchecked(e, t, items);
+    bool leads = emit_leads_group(e, t->address);
+    if (leads)
+        items[count++] = bld_imm(b, PTX_PRED, 1);
+    bld_end_arm(b, &in_range, items, count);
     e->on_rare_path = true;
-    unsigned count = move_checked(e, t, items);
+    move_checked(e, t, items);
+    /* The hook has probably granted a range, by which the rest of the group can pass. */
+    if (leads)
+        items[count - 1] = emit_range_test(e, t->address.test);
     e->on_rare_path = false;
     bld_end_arm(b, &in_range, items, count);
+    if (leads)
+        t->address.test->passes = items[count - 1];
 }
 
 /* The same bits, lowest first, as `count` values of another width. */
@@ -152,7 +160,7 @@ static unsigned load(struct emitter *e, struct address address, enum ptx_type ty
                      struct val values[SSA_MAX_RUNS][MOST_VALUES])
 {
     struct runs runs;
-    struct val items[SSA_MAX_RUNS * MOST_VALUES] = {0};
+    struct val items[SSA_MAX_RUNS * MOST_VALUES + 1] = {0};
     struct transfer t = begin(e, JIT_LOAD, address, type, count, &runs);
     move(e, &t, items);
     unsigned run_count = is_level(&t) ? runs.count : 1;

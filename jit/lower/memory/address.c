@@ -302,7 +302,11 @@ struct val address_check(struct emitter *e, struct address address, enum jit_acc
     if (address.is_level.ref)
         access =
             bld_select(b, address.is_level, BLD_IMM(bld_or, b, access, JIT_ACCESS_LEVEL), access);
-    struct val lanes = emit_access_hook(e, access, address_generic(e, address));
+    struct val lanes = b->spec->hooks & JIT_HOOK_VALID_RANGES
+                           ? emit_runs_hook(e, address, access)
+                           : emit_access_hook(e, access, address_generic(e, address));
+    if (ssa_lane_zeros(shape_of(address)) >= (unsigned)__builtin_ctz(bytes))
+        return lanes;
     struct bld_branch any = bld_if(b, bld_cmp_imm(b, MOD_NE, lanes, 0), false);
     b->active = lanes;
     check_alignment(e, address, bytes);
@@ -314,6 +318,16 @@ struct val address_check(struct emitter *e, struct address address, enum jit_acc
 struct val bld_checked_address(struct builder *b, enum jit_access_kind kind, enum ptx_space space,
                                struct val address, unsigned bytes, struct val *lanes)
 {
-    *lanes = address_check(b->emitter, address_of(b->emitter, space, address), kind, bytes);
+    struct emitter *e = b->emitter;
+    struct address at = address_of(e, space, address);
+    struct runs runs;
+    bool is_regular = (b->spec->hooks & JIT_HOOK_VALID_RANGES) && address_runs(e, at, &runs);
+    struct val passes = emit_in_valid_range(e, &at, is_regular ? &runs : NULL, kind, bytes);
+    struct bld_branch outside = {0};
+    if (passes.ref)
+        outside = bld_if(b, bld_not(b, passes), true);
+    *lanes = address_check(e, at, kind, bytes);
+    if (passes.ref)
+        bld_end_if(b, outside, lanes, &b->active, 1);
     return bld_generic_address(b, space, address);
 }

@@ -1,30 +1,53 @@
-/* The inline test of JIT_HOOK_VALID_RANGES. It may fail needlessly, since the hook then decides. */
+/* The code of JIT_HOOK_VALID_RANGES: the inline test of an access, which may fail needlessly since
+ * the hook then decides, and the call of that hook. */
 #include "jit/lower/memory/address.h"
 
-/* Where a lane's access may start, as signed numbers: no valid address has the top bit. */
+enum { LONGEST_STRIDE = 1 << 24 };
+
+static bool are_usable(const struct runs *runs)
+{
+    return runs && runs->stride <= LONGEST_STRIDE && runs->stride >= -LONGEST_STRIDE;
+}
+
+static bool is_known_aligned(struct address address, unsigned bytes)
+{
+    return bytes == 1 || (address.value &&
+                          ssa_lane_zeros(address.value->shape) >= (unsigned)__builtin_ctz(bytes));
+}
+
+static struct val has_low_zeros(struct builder *b, struct val x, unsigned bytes)
+{
+    return bld_cmp_imm(b, MOD_EQ, BLD_IMM(bld_and, b, x, bytes - 1), 0);
+}
+
+static struct val in_active_lanes(struct builder *b, struct val pred)
+{
+    if (!bld_is_varying(pred))
+        return pred;
+    return bld_cmp_imm(b, MOD_EQ, bld_and(b, bld_not(b, bld_ballot(b, pred)), b->active), 0);
+}
+
+/* ---- The test ---- */
+
+/* A struct jit_valid_range, and the alignment that has yet to be tested. */
 struct bounds {
-    struct val first, last;
-    unsigned bytes;
+    struct val first, count;
+    unsigned alignment;
 };
 
-static struct val is_inside(struct builder *b, struct bounds bounds, struct val address,
-                            int64_t reach)
+static struct val is_inside(struct builder *b, struct bounds bounds, struct val address)
 {
-    address = bld_as(b, PTX_S64, address);
-    struct val first = BLD_IMM(bld_sub, b, bounds.first, reach < 0 ? reach : 0);
-    struct val last = BLD_IMM(bld_sub, b, bounds.last, reach > 0 ? reach : 0);
-    struct val low_bits = BLD_IMM(bld_and, b, address, bounds.bytes - 1);
-    return bld_and(
-        b, bld_and(b, bld_cmp(b, MOD_GE, address, first), bld_cmp(b, MOD_LE, address, last)),
-        bld_cmp_imm(b, MOD_EQ, low_bits, 0));
+    address = bld_as(b, PTX_U64, address);
+    struct val inside = bld_cmp(b, MOD_LT, bld_sub(b, address, bounds.first), bounds.count);
+    return bounds.alignment > 1 ? bld_and(b, inside, has_low_zeros(b, address, bounds.alignment))
+                                : inside;
 }
 
 static struct val are_runs_inside(struct builder *b, struct bounds bounds, const struct runs *runs)
 {
     struct val all = runs->holds.ref ? runs->holds : bld_imm(b, PTX_PRED, 1);
     for (unsigned i = 0; i < runs->count; i++)
-        all = bld_and(b, all,
-                      is_inside(b, bounds, runs->starts[i], runs->stride * (runs->length - 1)));
+        all = bld_and(b, all, is_inside(b, bounds, runs->starts[i]));
     return all;
 }
 
@@ -32,8 +55,9 @@ static struct val are_runs_inside(struct builder *b, struct bounds bounds, const
 static struct val as_index(struct builder *b, struct val bound, struct scattered lanes,
                            int64_t rounding)
 {
-    struct val offset = BLD_IMM(bld_add, b, bld_sub(b, bound, lanes.base), rounding);
-    struct val index = BLD_IMM(bld_shr, b, offset, __builtin_ctzll(lanes.scale));
+    struct val offset = bld_sub(b, bld_as(b, PTX_S64, bound), lanes.base);
+    struct val index =
+        BLD_IMM(bld_shr, b, BLD_IMM(bld_add, b, offset, rounding), __builtin_ctzll(lanes.scale));
     return bld_convert(
         b, PTX_S32, BLD_IMM(bld_min, b, BLD_IMM(bld_max, b, index, (int64_t)INT32_MIN), INT32_MAX));
 }
@@ -43,31 +67,144 @@ static struct val lanes_inside(struct emitter *e, struct bounds bounds, struct a
     struct builder *b = &e->b;
     struct scattered lanes = address_scattered(e, address);
     if (lanes.scale <= 0 || (lanes.scale & (lanes.scale - 1)))
-        return is_inside(b, bounds, bld_splat(b, address_generic(e, address)), 0);
+        return is_inside(b, bounds, bld_splat(b, address_generic(e, address)));
     /* The comparisons are strict, so that no index passes a bound that has been cut to 32 bits. */
     struct val before = as_index(b, bounds.first, lanes, -1);
-    struct val after = as_index(b, bounds.last, lanes, lanes.scale);
+    struct val after = as_index(b, bld_add(b, bounds.first, bounds.count), lanes, lanes.scale - 1);
+    struct val inside =
+        bld_and(b, bld_cmp(b, MOD_GT, lanes.index, before), bld_cmp(b, MOD_LT, lanes.index, after));
+    if (bounds.alignment == 1)
+        return inside;
     struct val low_bits = bld_add(b, BLD_IMM(bld_mul, b, lanes.index, lanes.scale),
                                   bld_convert(b, PTX_S32, lanes.base));
-    struct val aligned = bld_cmp_imm(b, MOD_EQ, BLD_IMM(bld_and, b, low_bits, bounds.bytes - 1), 0);
-    return bld_and(
-        b,
-        bld_and(b, bld_cmp(b, MOD_GT, lanes.index, before), bld_cmp(b, MOD_LT, lanes.index, after)),
-        aligned);
+    return bld_and(b, inside, has_low_zeros(b, low_bits, bounds.alignment));
 }
 
-struct val emit_in_valid_range(struct emitter *e, struct address address, const struct runs *runs,
-                               unsigned bytes)
+struct val emit_range_test(struct emitter *e, const struct range_test *t)
 {
     struct builder *b = &e->b;
     struct val table = FIXED_WARP(b, valid_ranges, PTX_U64);
-    size_t entry = JIT_VALID_RANGE_OF(b->site) * sizeof(struct jit_valid_range);
-    struct val end = bld_read(b, table, entry + offsetof(struct jit_valid_range, end), PTX_S64);
+    size_t entry = t->index * sizeof(struct jit_valid_range);
     struct bounds bounds = {
-        bld_read(b, table, entry + offsetof(struct jit_valid_range, begin), PTX_S64),
-        BLD_IMM(bld_sub, b, end, bytes), bytes};
-    if (runs && !runs->is_guess && runs->stride % bytes == 0)
+        bld_read(b, table, entry + offsetof(struct jit_valid_range, first), PTX_U64),
+        bld_read(b, table, entry + offsetof(struct jit_valid_range, count), PTX_U64),
+        is_known_aligned(t->address, t->bytes) ? 1 : t->bytes};
+    if (t->runs.count)
+        return are_runs_inside(b, bounds, &t->runs);
+    return in_active_lanes(b, lanes_inside(e, bounds, t->address));
+}
+
+/* A thread's local memory has bounds that never change, so it needs no range. */
+static struct val test_local(struct emitter *e, struct address address, const struct runs *runs,
+                             unsigned bytes)
+{
+    struct builder *b = &e->b;
+    uint32_t room = ssa_local_bytes(e->program);
+    struct bounds bounds = {FIXED_WARP(b, local, PTX_U64),
+                            bld_imm(b, PTX_U64, room < bytes ? 0 : room - bytes + 1),
+                            is_known_aligned(address, bytes) ? 1 : bytes};
+    uint32_t stride = e->program->local_stride;
+    if (stride % bytes != 0)
+        return (struct val){0};
+    if (runs && runs->count == 1 && runs->stride == stride)
         return are_runs_inside(b, bounds, runs);
-    struct val strays = bld_not(b, bld_ballot(b, lanes_inside(e, bounds, address)));
-    return bld_cmp_imm(b, MOD_EQ, bld_and(b, strays, b->active), 0);
+    struct val own = value_steps(e, PTX_U64, stride, JIT_LANES);
+    struct val in_first_lane = bld_sub(b, bld_splat(b, address_generic(e, address)), own);
+    return in_active_lanes(b, is_inside(b, bounds, in_first_lane));
+}
+
+/* The race detector has to see every other access, so a test would be wasted. */
+static bool may_get_range(const struct emitter *e, enum jit_access_kind kind, enum ptx_space space)
+{
+    uint64_t flags = e->insn->imm;
+    return !(e->b.spec->hooks & JIT_HOOK_SYNC) || (flags & JIT_ACCESS_RACE_FREE) ||
+           (kind == JIT_LOAD && space != PTX_SHARED && !(flags & JIT_ACCESS_STRONG));
+}
+
+static struct range_test *room_for_test(struct emitter *e, const struct ssa_group *group)
+{
+    if (!group)
+        return ARENA_NEW(e->b.arena, struct range_test, 1);
+    if (!e->group_tests)
+        e->group_tests = ARENA_NEW(e->b.arena, struct range_test, e->program->group_count);
+    return &e->group_tests[group->id];
+}
+
+struct val emit_in_valid_range(struct emitter *e, struct address *address, const struct runs *runs,
+                               enum jit_access_kind kind, unsigned bytes)
+{
+    struct builder *b = &e->b;
+    if (!(b->spec->hooks & JIT_HOOK_VALID_RANGES))
+        return (struct val){0};
+    if (address->space == PTX_LOCAL)
+        return test_local(e, *address, runs, bytes);
+    if (!may_get_range(e, kind, address->space))
+        return (struct val){0};
+    const struct ssa_group *group = e->insn->group;
+    struct range_test *t = room_for_test(e, group);
+    if (group && group->first != e->insn) {
+        address->test = t->passes.ref ? t : NULL;
+        return t->passes;
+    }
+    uint32_t *count = &b->func->program->range_count;
+    *t = (struct range_test){.address = *address, .bytes = bytes, .index = *count};
+    if (*count == JIT_MOST_RANGES)
+        return (struct val){0};
+    ++*count;
+    int64_t reach = 0;
+    if (are_usable(runs) && !runs->is_guess && runs->stride % bytes == 0) {
+        t->runs = *runs;
+        reach = runs->stride * (runs->length - 1);
+    }
+    t->below = (uint32_t)((reach < 0 ? -reach : 0) - (group ? group->lowest : 0));
+    t->above = (uint32_t)((reach > 0 ? reach : 0) + (group ? group->highest : 0) + bytes);
+    address->test = t;
+    return t->passes = emit_range_test(e, t);
+}
+
+bool emit_leads_group(const struct emitter *e, struct address address)
+{
+    const struct ssa_group *group = address.test ? e->insn->group : NULL;
+    return group && group->first == e->insn && group->lowest != group->highest;
+}
+
+/* ---- The hook ---- */
+
+static void write_word(struct builder *b, struct val runs, size_t offset, uint32_t bits)
+{
+    bld_write(b, runs, offset, bld_imm(b, PTX_U32, bits));
+}
+
+struct val emit_runs_hook(struct emitter *e, struct address address, struct val access)
+{
+    struct builder *b = &e->b;
+    struct runs runs;
+    bool is_regular = address_runs(e, address, &runs) && are_usable(&runs);
+    struct val memory = bld_scratch(b, SCRATCH_IN, sizeof(struct jit_runs));
+    for (unsigned i = 0; is_regular && i < runs.count; i++)
+        bld_write(b, memory, offsetof(struct jit_runs, starts) + i * sizeof(uint64_t),
+                  runs.starts[i]);
+    write_word(b, memory, offsetof(struct jit_runs, count), is_regular ? runs.count : 0);
+    write_word(b, memory, offsetof(struct jit_runs, stride), is_regular ? runs.stride : 0);
+    const struct range_test *t = address.test;
+    write_word(b, memory, offsetof(struct jit_runs, range), t ? t->index : JIT_MOST_RANGES);
+    if (t) {
+        write_word(b, memory, offsetof(struct jit_runs, below), t->below);
+        write_word(b, memory, offsetof(struct jit_runs, above), t->above);
+    }
+    if (!is_regular || runs.holds.ref) {
+        bool was_rare = e->on_rare_path;
+        struct bld_branch uneven = {0};
+        if (is_regular) {
+            uneven = bld_if(b, bld_not(b, runs.holds), !runs.is_guess);
+            e->on_rare_path = was_rare || !runs.is_guess;
+            write_word(b, memory, offsetof(struct jit_runs, count), 0);
+        }
+        bld_write(b, memory, offsetof(struct jit_runs, addresses),
+                  bld_splat(b, address_generic(e, address)));
+        e->on_rare_path = was_rare;
+        if (is_regular)
+            bld_end_if(b, uneven, NULL, NULL, 0);
+    }
+    return emit_hook_call(e, "hw_hook_runs", access, memory);
 }

@@ -84,7 +84,8 @@ static bool counts_in_shared(const struct builder *b, const struct operands *o,
 {
     enum ptx_type type = o->insn->types[0];
     return operation == MOD_ADD && o->insn->space == PTX_SHARED && !o->results_used &&
-           (type == PTX_U32 || type == PTX_S32) && !b->spec->hooks;
+           (type == PTX_U32 || type == PTX_S32) &&
+           (!b->spec->hooks || (b->spec->hooks & JIT_HOOK_VALID_RANGES));
 }
 
 /* A vector is atomic element by element. */
@@ -101,7 +102,10 @@ void lower_atomic(struct builder *b, const struct operands *o)
         return;
     }
     if (counts_in_shared(b, o, whole.mode.operation)) {
+        struct val active = b->active;
+        b->active = whole.lanes;
         bld_add_to_shared(b, o->src[0], o->src[1]);
+        b->active = active;
         if (o->dst_count)
             o->dst[0] = o->src[1];
         return;
