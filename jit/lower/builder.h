@@ -173,6 +173,8 @@ struct val bld_scratch(struct builder *b, enum bld_scratch area, size_t bytes);
 /* Calls a C function on scalars of 32 or 64 bits. `result` is PTX_NO_TYPE for void. */
 struct val bld_call(struct builder *b, const char *name, enum ptx_type result,
                     const struct val *args, unsigned count);
+/* Calls one that takes the warp, the active lanes and the site before `args`. It must not wait. */
+void bld_call_active(struct builder *b, const char *name, const struct val *args, unsigned count);
 /* Calls a LANE_ROUTINE for every lane, idle or not, or once if the arguments (at most 3) are all
  * scalar. It gets their bits, zero-extended. */
 struct val bld_call_lanes(struct builder *b, const char *name, uint64_t mode, enum ptx_type result,

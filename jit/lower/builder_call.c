@@ -151,6 +151,11 @@ static struct val call_for(struct builder *b, const char *name, enum ptx_type re
     return bld_call(b, name, result, args, 3 + count);
 }
 
+void bld_call_active(struct builder *b, const char *name, const struct val *args, unsigned count)
+{
+    call_for(b, name, PTX_NO_TYPE, b->active, args, count);
+}
+
 void bld_call_warp(struct builder *b, const char *name, uint64_t mode, const struct val *in,
                    unsigned in_count, struct val *out, unsigned out_count)
 {

@@ -88,6 +88,28 @@ union jit_texture_access {
     };
 };
 
+/* hw_texels does the work of hw_texture or hw_surface in the usual case: all lanes have one handle,
+ * and jit_is_plain_access holds. Its other operands are in the same order, zero-extended to words.
+ */
+enum { JIT_TEXELS_IN = 3 + 4 };
+struct jit_texels {
+    _Alignas(64) uint32_t out[4][JIT_LANES];
+    uint32_t in[JIT_TEXELS_IN][JIT_LANES];
+};
+typedef void jit_texels_routine(struct jit_warp *warp, uint32_t active, jit_site site,
+                                uint64_t mode, uint64_t handle, struct jit_texels *texels);
+jit_texels_routine hw_texels, hw_texels_avx2, hw_texels_avx512;
+
+static inline bool jit_is_plain_access(union jit_texture_access access)
+{
+    if (access.op == JIT_SURFACE_LOAD || access.op == JIT_SURFACE_STORE)
+        return !access.formatted && access.bytes <= 4;
+    bool fetches_row =
+        access.op == JIT_TEX_FETCH && access.axes == 1 && !access.layered && !access.integer_lod;
+    return (access.op == JIT_TEX_BASE || fetches_row) && !access.cubemap && !access.offset &&
+           !access.halves;
+}
+
 /* The `mode` of hw_texture_query, whose operands are the handle and a level. */
 enum jit_texture_query {
     JIT_QUERY_WIDTH,

@@ -33,6 +33,12 @@ def test_part(program, part):
     assert output_under_hostwarp(program, part) == "done\n"
 
 
+@pytest.mark.parametrize("part", ["filtering", "surfaces"])
+def test_without_vector_code(program, part):
+    env = {"HOSTWARP_DEBUG": "no-texels"}
+    assert output_under_hostwarp(program, part, env=env) == "done\n"
+
+
 @pytest.mark.parametrize(
     ("part", "words"),
     [

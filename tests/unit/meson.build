@@ -12,6 +12,7 @@ unit_parts = [
   'parser',
   'passes',
   'shapes',
+  'texels',
   'variants',
 ]
 

@@ -22,7 +22,11 @@ endforeach
 
 # Loops over lanes for the C compiler to vectorize. Results must not depend on the CPU's FMA.
 routine_variants += static_library('routines_texture',
-  'footprint.c', 'surface.c', 'texel.c', 'texture.c', 'texture_table.c',
+  'texture/footprint.c', 'texture/lookup.c', 'texture/objects.c', 'texture/surface.c',
+  'texture/texel.c', 'texture/texels.c',
   c_args: ['-O3', '-fno-trapping-math', '-fno-math-errno', '-ffp-contract=off',
     '-mprefer-vector-width=512'],
   include_directories: root_include, pic: true)
+routine_variants += static_library('routines_texture_avx2', 'texture/vector.c',
+  c_args: ['-march=x86-64-v3', '-O3', '-ffp-contract=off'], include_directories: root_include,
+  pic: true)

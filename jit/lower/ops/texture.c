@@ -1,6 +1,7 @@
 /* Texture and surface instructions. Their routines take operands in the order that
  * union jit_texture_access describes. */
 #include "jit/routines/texture.h"
+#include "base/debug.h"
 #include "jit/lower/builder.h"
 
 enum { MAX_INPUTS = 1 + 4 + 2 * 3 + 3 };
@@ -55,6 +56,33 @@ static unsigned choice(const struct ptx_insn *insn, const enum ptx_mod *mods, un
     choice(insn, (const enum ptx_mod[]){__VA_ARGS__}, \
            sizeof((enum ptx_mod[]){__VA_ARGS__}) / sizeof(enum ptx_mod))
 
+static struct val zero_extend(struct builder *b, enum ptx_type type, struct val x)
+{
+    return bld_convert(b, type, bld_as(b, ptx_int_type(ptx_type_bits(x.type), false), x));
+}
+
+/* Calls hw_texels, or else the general `routine`. The caller sets each out[i].type. */
+static void perform(struct builder *b, const struct texture_call *call, const char *routine,
+                    struct val *out, unsigned out_count)
+{
+    enum { WORDS = JIT_LANES * sizeof(uint32_t) };
+    if (!jit_is_plain_access(call->access) || bld_is_varying(call->in[0]) ||
+        (b->spec->debug >> DEBUG_NO_TEXELS & 1)) {
+        bld_call_warp(b, routine, call->access.mode, call->in, call->count, out, out_count);
+        return;
+    }
+    struct val texels = bld_scratch(b, SCRATCH_IN, sizeof(struct jit_texels));
+    for (size_t i = 1; i < call->count; i++)
+        bld_write(b, texels, offsetof(struct jit_texels, in) + (i - 1) * WORDS,
+                  bld_splat(b, zero_extend(b, PTX_U32, call->in[i])));
+    struct val mode = bld_imm(b, PTX_U64, call->access.mode);
+    bld_call_active(b, "hw_texels", BLD_VALUES(mode, zero_extend(b, PTX_U64, call->in[0]), texels));
+    for (size_t i = 0; i < out_count; i++) {
+        size_t offset = offsetof(struct jit_texels, out) + i * WORDS;
+        out[i] = bld_convert(b, out[i].type, bld_read_lanes(b, texels, offset, PTX_U32));
+    }
+}
+
 static void give_texel(struct builder *b, const struct operands *o, const struct val *channels)
 {
     enum ptx_type type = o->insn->types[0];
@@ -99,7 +127,7 @@ void lower_tex(struct builder *b, const struct operands *o)
     struct val channels[4];
     for (unsigned i = 0; i < 4; i++)
         channels[i].type = PTX_U32;
-    bld_call_warp(b, "hw_texture", call.access.mode, call.in, call.count, channels, 4);
+    perform(b, &call, "hw_texture", channels, 4);
     give_texel(b, o, channels);
 }
 
@@ -120,7 +148,7 @@ void lower_surface(struct builder *b, const struct operands *o)
         take(b, &call, call.access.detail);
     for (unsigned i = 0; i < o->dst_count; i++)
         o->dst[i].type = insn->types[0];
-    bld_call_warp(b, "hw_surface", call.access.mode, call.in, call.count, o->dst, o->dst_count);
+    perform(b, &call, "hw_surface", o->dst, o->dst_count);
 }
 
 void lower_txq(struct builder *b, const struct operands *o)

@@ -1,4 +1,4 @@
-#include "emu/exec/routines/footprint.h"
+#include "emu/exec/routines/texture/footprint.h"
 
 #include <math.h>
 

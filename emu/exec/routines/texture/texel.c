@@ -1,5 +1,5 @@
 /* The formats of texels, and the arithmetic of filtering them. All of it was fitted to an H100. */
-#include "emu/exec/routines/texel.h"
+#include "emu/exec/routines/texture/texel.h"
 
 #include <math.h>
 

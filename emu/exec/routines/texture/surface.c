@@ -1,5 +1,5 @@
 /* suld, sust and sured. */
-#include "emu/exec/routines/texel.h"
+#include "emu/exec/routines/texture/texel.h"
 #include "jit/routines.h"
 #include "jit/routines/sync.h"
 

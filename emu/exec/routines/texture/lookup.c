@@ -1,6 +1,6 @@
 /* tex and tld4: chooses each lane's slice and level of detail, then reads or filters texels. */
 #include "emu/exec/fault.h"
-#include "emu/exec/routines/footprint.h"
+#include "emu/exec/routines/texture/footprint.h"
 #include "jit/routines.h"
 
 #include <math.h>

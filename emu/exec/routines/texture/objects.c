@@ -1,5 +1,5 @@
 /* Finds the object behind a handle, and answers txq and suq. */
-#include "emu/exec/routines/texel.h"
+#include "emu/exec/routines/texture/texel.h"
 #include "jit/routines.h"
 #include "jit/routines/sync.h"
 

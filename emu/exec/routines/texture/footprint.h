@@ -1,8 +1,8 @@
 /* Finds the texels that a warp's samples touch, and their weights, as an H100 does. */
-#ifndef HOSTWARP_EMU_EXEC_ROUTINES_FOOTPRINT_H
-#define HOSTWARP_EMU_EXEC_ROUTINES_FOOTPRINT_H
+#ifndef HOSTWARP_EMU_EXEC_ROUTINES_TEXTURE_FOOTPRINT_H
+#define HOSTWARP_EMU_EXEC_ROUTINES_TEXTURE_FOOTPRINT_H
 
-#include "emu/exec/routines/texel.h"
+#include "emu/exec/routines/texture/texel.h"
 
 /* Where each lane samples. The floats may be anything; levels and slices must exist. */
 struct samples {
