@@ -14,7 +14,7 @@ struct jit_target {
     bool is_native; /* code may use all that this very processor has */
 
     /* The operations that jit/lanes/ops.def leaves to the target. */
-    bool has_directed_fma, has_halves, has_scale, has_rsqrt_estimate;
+    bool has_directed_fma, has_halves, has_scale, has_rsqrt_estimate, has_byte_operations;
 
     bool rounds_cheaply; /* an instruction can name its direction of rounding */
     bool masks_cheaply;  /* a masked move is as quick as a plain one, and takes any item */
@@ -23,7 +23,7 @@ struct jit_target {
      * items and indices of 4 or 8 bytes. */
     bool gathers_words, gathers_any, scatters_any;
 
-    uint32_t signature[24]; /* differs between any two processors that may get different code */
+    uint8_t signature[96]; /* differs between any two processors that may get different code */
 };
 
 /* `choice` is a value of HOSTWARP_CPU, or NULL. Fails for one that this machine cannot run. */

@@ -37,6 +37,7 @@ static void describe_level(struct jit_target *target, enum jit_level level)
     memset(target, 0, sizeof *target);
     target->level = level;
     target->has_directed_fma = target->has_halves = target->masks_words = level >= JIT_AVX2;
+    target->has_byte_operations = level >= JIT_AVX2;
     target->has_scale = target->has_rsqrt_estimate = level == JIT_AVX512;
     target->rounds_cheaply = target->masks_cheaply = level == JIT_AVX512;
 }

@@ -18,13 +18,24 @@ static inline u64 reverse_bits(u64 x)
 
 static inline u32 choose_byte(u32 low, u32 high, u32 digit)
 {
-    return (digit & 4 ? high : low) >> 8 * (digit & 3) & 0xff;
+    u32 byte = (digit & 4 ? high : low) >> 8 * (digit & 3) & 0xff;
+    return digit & 8 ? (byte >> 7) * 0xff : byte;
 }
 
 static inline u32 choose_bytes(u32 low, u32 high, u32 digits)
 {
     return choose_byte(low, high, digits) | choose_byte(low, high, digits >> 4) << 8 |
            choose_byte(low, high, digits >> 8) << 16 | choose_byte(low, high, digits >> 12) << 24;
+}
+
+static inline u32 dot_bytes(u32 x, u32 y, u32 are_signed)
+{
+    u32 x_sign = (are_signed & 1) << 7, y_sign = (are_signed & 2) << 6;
+    u32 sum = 0;
+    for (unsigned shift = 0; shift < 32; shift += 8)
+        sum +=
+            (((x >> shift & 0xff) ^ x_sign) - x_sign) * (((y >> shift & 0xff) ^ y_sign) - y_sign);
+    return sum;
 }
 
 #define X xs[i]

@@ -315,6 +315,91 @@ static LLVMValueRef multiply_high(struct backend *b, const struct lane_insn *ins
     return llvm_shuffle(b, products[0], products[1], highs, JIT_LANES);
 }
 
+/* ---- Bytes. A piece of 8 or 16 words is seen as halves or bytes for one instruction. ---- */
+
+static LLVMValueRef words(struct backend *b, uint32_t bits)
+{
+    return llvm_splat(b, llvm_number(b, LANE_I32, bits), JIT_LANES);
+}
+
+static LLVMValueRef as_items(struct backend *b, LLVMValueRef x, lane_type item)
+{
+    return llvm_cast(b, x, LLVMVectorType(llvm_type(b, item), 4 * JIT_LANES / lane_bytes(item)));
+}
+
+/* Calls AVX2's or AVX-512's form of an instruction on two vectors of items, and returns words. */
+static LLVMValueRef call_on_items(struct backend *b, const char *avx2, const char *avx512,
+                                  LLVMValueRef x, LLVMValueRef y)
+{
+    bool is_wide = b->target->level == JIT_AVX512;
+    unsigned count = is_wide ? 2 : 4;
+    unsigned length = LLVMGetVectorSize(LLVMTypeOf(x)) / count;
+    LLVMValueRef pieces[MOST_PIECES];
+    for (unsigned i = 0; i < count; i++) {
+        LLVMValueRef args[] = {llvm_slice(b, x, i * length, length),
+                               llvm_slice(b, y, i * length, length)};
+        pieces[i] = llvm_intrinsic(b, is_wide ? avx512 : avx2, NULL, 0, args, 2);
+    }
+    return as_items(b, llvm_concat(b, pieces, count), LANE_I32);
+}
+
+/* The even bytes and the odd ones are each extended to halves. With VNNI, LLVM fuses the sums. */
+static LLVMValueRef dot_bytes(struct backend *b, const struct lane_insn *insn)
+{
+    LLVMValueRef eight = as_items(b, words(b, 0x80008), LANE_I16);
+    LLVMValueRef halves[2][2];
+    for (unsigned i = 0; i < 2; i++) {
+        LLVMOpcode shift = insn->imm >> i & 1 ? LLVMAShr : LLVMLShr;
+        LLVMValueRef x = as_items(b, integer_of(b, insn->src[i]), LANE_I16);
+        halves[0][i] =
+            LLVMBuildBinOp(b->llvm, shift, LLVMBuildShl(b->llvm, x, eight, ""), eight, "");
+        halves[1][i] = LLVMBuildBinOp(b->llvm, shift, x, eight, "");
+    }
+    LLVMValueRef sums[2];
+    for (unsigned i = 0; i < 2; i++)
+        sums[i] = call_on_items(b, "llvm.x86.avx2.pmadd.wd", "llvm.x86.avx512.pmaddw.d.512",
+                                halves[i][0], halves[i][1]);
+    return LLVMBuildAdd(b->llvm, sums[0], sums[1], "");
+}
+
+/* x | x << shift, but only the bits of `mask`. */
+static LLVMValueRef spread_bits(struct backend *b, LLVMValueRef x, unsigned shift, uint32_t mask)
+{
+    x = LLVMBuildOr(b->llvm, x, LLVMBuildShl(b->llvm, x, words(b, shift), ""), "");
+    return LLVMBuildAnd(b->llvm, x, words(b, mask), "");
+}
+
+static LLVMValueRef bytes_with_bit(struct backend *b, LLVMValueRef x, unsigned bit)
+{
+    x = as_items(b, LLVMBuildShl(b->llvm, x, words(b, 7 - bit), ""), LANE_I8);
+    return LLVMBuildICmp(b->llvm, LLVMIntSLT, x, LLVMConstNull(LLVMTypeOf(x)), "");
+}
+
+/* Each digit gets a byte of its own. The processor's shuffle chooses among four lanes' bytes. */
+static LLVMValueRef pick_bytes(struct backend *b, const struct lane_insn *insn)
+{
+    LLVMValueRef digits = LLVMBuildAnd(b->llvm, integer_of(b, insn->src[2]), words(b, 0xffff), "");
+    digits = spread_bits(b, spread_bits(b, digits, 8, 0x00ff00ff), 4, 0x0f0f0f0f);
+    LLVMValueRef starts[JIT_LANES];
+    for (uint64_t lane = 0; lane < JIT_LANES; lane++)
+        starts[lane] = llvm_number(b, LANE_I32, lane % 4 * 0x04040404);
+    LLVMValueRef places = LLVMBuildOr(b->llvm, LLVMConstVector(starts, JIT_LANES),
+                                      LLVMBuildAnd(b->llvm, digits, words(b, 0x03030303), ""), "");
+    LLVMValueRef chosen[2];
+    for (unsigned i = 0; i < 2; i++) {
+        LLVMValueRef x = as_items(b, integer_of(b, insn->src[i]), LANE_I8);
+        x = call_on_items(b, "llvm.x86.avx2.pshuf.b", "llvm.x86.avx512.pshuf.b.512", x,
+                          as_items(b, places, LANE_I8));
+        chosen[i] = as_items(b, x, LANE_I8);
+    }
+    LLVMValueRef x =
+        LLVMBuildSelect(b->llvm, bytes_with_bit(b, digits, 2), chosen[1], chosen[0], "");
+    LLVMValueRef signs = LLVMBuildAShr(b->llvm, x, as_items(b, words(b, 0x07070707), LANE_I8), "");
+    return LLVMBuildSelect(b->llvm, bytes_with_bit(b, digits, 3), signs, x, "");
+}
+
+/* ---- The rest ---- */
+
 static LLVMValueRef permute_avx512(struct backend *b, LLVMValueRef x, LLVMValueRef sources)
 {
     LLVMValueRef halves[2];
@@ -372,6 +457,10 @@ LLVMValueRef x86_operation(struct backend *b, const struct lane_insn *insn)
         return level >= JIT_AVX2 ? from_half(b, insn) : NULL;
     case LANE_TO_HALF:
         return level >= JIT_AVX2 ? to_half(b, insn) : NULL;
+    case LANE_DOT_BYTES:
+        return level >= JIT_AVX2 ? dot_bytes(b, insn) : NULL;
+    case LANE_PICK_BYTES:
+        return level >= JIT_AVX2 ? pick_bytes(b, insn) : NULL;
     case LANE_SCALE:
     case LANE_RSQRT_ESTIMATE:
         return level == JIT_AVX512 ? avx512_operation(b, insn) : NULL;

@@ -245,6 +245,10 @@ void lower_prmt(struct builder *b, const struct operands *o)
         o->dst[0] = bld_op(b, LANE_BYTES, (uint16_t)literal, o->src, 2);
         return;
     }
+    if (b->target->has_byte_operations && bld_any_varying(o->src, 3)) {
+        o->dst[0] = BLD_OP(b, LANE_PICK_BYTES, o->src[0], o->src[1], selector);
+        return;
+    }
     struct val result = bld_imm(b, PTX_B32, 0);
     for (uint64_t i = 0; i < 4; i++) {
         struct val byte = pick_byte(b, o->src, BLD_IMM(bld_shr, b, selector, 4 * i));

@@ -171,14 +171,19 @@ void lower_cvt_float(struct builder *b, const struct operands *o)
     o->dst[0] = convert_float(b, o->insn, o->insn->types[0], o->src[0]);
 }
 
+static struct val convert_part(struct builder *b, const struct ptx_insn *insn,
+                               const struct val *src)
+{
+    return convert_float(b, insn, pair_part_type(insn->types[0]), src[0]);
+}
+
 /* Of two sources, the first goes to the upper half. */
 void lower_cvt_pair(struct builder *b, const struct operands *o)
 {
-    enum ptx_type type = o->insn->types[0];
-    struct val parts[2];
-    for (unsigned i = 0; i < 2; i++) {
-        struct val x = o->src_count == 2 ? o->src[1 - i] : pair_part(b, o->src[0], i);
-        parts[i] = convert_float(b, o->insn, pair_part_type(type), x);
+    if (o->src_count == 1) {
+        pair_map(b, o, convert_part);
+        return;
     }
-    o->dst[0] = pair_join(b, type, parts[0], parts[1]);
+    struct val low = convert_part(b, o->insn, &o->src[1]);
+    o->dst[0] = pair_join(b, o->insn->types[0], low, convert_part(b, o->insn, &o->src[0]));
 }

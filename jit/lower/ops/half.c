@@ -18,27 +18,35 @@ static struct val round_result(struct builder *b, const struct ptx_insn *insn, e
     return flt_narrow(b, type, flt_clamp_for(b, insn, x), MOD_RN, false);
 }
 
-/* x + y, rounded to odd, by way of the sum's exact error (Knuth). For an infinity that is a NaN. */
-static struct val add_to_odd(struct builder *b, struct val x, struct val y)
+/* x * y + z, rounded to odd by way of the sum's exact error (Knuth), which for an infinity is a
+ * NaN.
+ *
+ * That needs the product to be an f32, as one of f16s always is. If one of bf16s is too small for
+ * that, the sum is not near a tie; if it is too great, the sum is exact or overflows. */
+static struct val fma_to_odd(struct builder *b, struct val x, struct val y, struct val z)
 {
-    struct val sum = bld_add(b, x, y);
-    struct val y_part = bld_sub(b, sum, x);
-    struct val error = bld_add(b, bld_sub(b, x, bld_sub(b, sum, y_part)), bld_sub(b, y, y_part));
-    struct val too_far = flt_cmp(b, MOD_LT, bld_mul(b, error, sum), 0);
-    struct val cut = bld_sub(b, as_unsigned(b, sum), bld_convert(b, PTX_U32, too_far));
+    struct val sum = BLD_OP(b, LANE_FMA, x, y, z);
+    struct val less_product = bld_sub(b, z, sum);
+    struct val error = bld_add(b, BLD_OP(b, LANE_FMA, x, y, less_product),
+                               bld_sub(b, z, bld_add(b, sum, less_product)));
+    struct val bits = as_unsigned(b, sum);
     struct val inexact = bld_convert(b, PTX_U32, flt_cmp(b, MOD_NE, error, 0));
-    return bld_as(b, PTX_F32, bld_or(b, cut, inexact));
+    struct val too_far = BLD_IMM(bld_shr, b, bld_xor(b, bits, error), 31);
+    return bld_as(b, PTX_F32, bld_or(b, bld_sub(b, bits, bld_and(b, too_far, inexact)), inexact));
 }
 
-/* A fused multiply-add can be rounded twice only if the first rounding is to the odd neighbour. */
-static struct val fma_to_odd(struct builder *b, enum ptx_type type, const struct val *xyz)
+/* A fused multiply-add can be rounded twice only if the first rounding is to the odd neighbour.
+ * CUDA's headers also spell a plain sum or product of bf16s as one, and those need no such care. */
+static struct val fused(struct builder *b, struct val x, struct val y, struct val z)
 {
-    /* The product of two f16s is exact. */
-    if (type == PTX_F16 && !b->target->rounds_cheaply)
-        return add_to_odd(b, bld_mul(b, xyz[0], xyz[1]), xyz[2]);
-    struct val down = flt_fma(b, xyz, MOD_RM);
+    if (lane_equals(y.ref, flt_one_bits(PTX_F32)) || lane_equals(z.ref, flt_sign_bit(PTX_F32)) ||
+        lane_equals(y.ref, flt_one_bits(PTX_F32) | flt_sign_bit(PTX_F32)))
+        return BLD_OP(b, LANE_FMA, x, y, z);
+    if (!b->target->rounds_cheaply)
+        return fma_to_odd(b, x, y, z);
+    struct val down = flt_fma(b, (struct val[]){x, y, z}, MOD_RM);
     struct val odd = bld_cmp_imm(b, MOD_NE, BLD_IMM(bld_and, b, as_unsigned(b, down), 1), 0);
-    return bld_select(b, odd, down, flt_fma(b, xyz, MOD_RP));
+    return bld_select(b, odd, down, flt_fma(b, (struct val[]){x, y, z}, MOD_RP));
 }
 
 static struct val arithmetic(struct builder *b, const struct ptx_insn *insn, const struct val *src)
@@ -47,7 +55,7 @@ static struct val arithmetic(struct builder *b, const struct ptx_insn *insn, con
     struct val y = source(b, insn, src[1]);
     struct val result;
     if (insn->op == OP_HFMA || insn->op == OP_HFMA_OOB)
-        result = fma_to_odd(b, src[0].type, (struct val[]){x, y, source(b, insn, src[2])});
+        result = fused(b, x, y, source(b, insn, src[2]));
     else
         result = (insn->op == OP_HADD ? bld_add : insn->op == OP_HSUB ? bld_sub : bld_mul)(b, x, y);
     return round_result(b, insn, src[0].type, result);

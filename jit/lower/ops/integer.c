@@ -136,6 +136,12 @@ void lower_sad(struct builder *b, const struct operands *o)
 
 void lower_dot_product(struct builder *b, const struct operands *o)
 {
+    if (o->insn->op == OP_DP4A && b->target->has_byte_operations && bld_any_varying(o->src, 2)) {
+        int64_t are_signed = ptx_type_is_signed(o->src[0].type) | ptx_type_is_signed(o->src[1].type)
+                                                                      << 1;
+        o->dst[0] = bld_add(b, o->src[2], bld_op(b, LANE_DOT_BYTES, are_signed, o->src, 2));
+        return;
+    }
     unsigned terms = o->insn->op == OP_DP4A ? 4 : 2;
     unsigned first_byte = ptx_has(o->insn, MOD_HI) ? 2 : 0;
     struct val sum = o->src[2];

@@ -45,8 +45,8 @@ enum ptx_type pair_part_type(enum ptx_type type);
 struct val pair_part(struct builder *b, struct val pair, unsigned index);
 struct val pair_join(struct builder *b, enum ptx_type type, struct val low, struct val high);
 
-/* Lowers an instruction whose operands all have one type, by applying `function` to each of the
- * one or two numbers in it. The function must treat all lanes alike. */
+/* Lowers an instruction whose operands all hold one number or all hold two, by applying `function`
+ * to each. The function must treat all lanes alike. */
 typedef struct val part_function(struct builder *b, const struct ptx_insn *insn,
                                  const struct val *src);
 void pair_map(struct builder *b, const struct operands *o, part_function *function);

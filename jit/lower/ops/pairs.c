@@ -31,6 +31,9 @@ struct val pair_join(struct builder *b, enum ptx_type type, struct val low, stru
  * of all lanes, they lie side by side already. */
 static struct val numbers_of_half_warp(struct builder *b, struct val pair, unsigned index)
 {
+    uint64_t bits;
+    if (bld_is_const(pair, &bits) && pair_part(b, pair, 0).ref == pair_part(b, pair, 1).ref)
+        return pair_part(b, pair, 0);
     unsigned from[JIT_LANES];
     for (unsigned i = 0; i < JIT_LANES; i++)
         from[i] = index * JIT_LANES + i;
@@ -47,7 +50,7 @@ static struct val join_half_warps(struct builder *b, enum ptx_type type, const s
 
 void pair_map(struct builder *b, const struct operands *o, part_function *function)
 {
-    enum ptx_type type = o->src[0].type;
+    enum ptx_type type = o->insn->types[0];
     if (ptx_types[type].parts == 1) {
         o->dst[0] = function(b, o->insn, o->src);
         return;
