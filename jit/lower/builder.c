@@ -43,6 +43,21 @@ bool bld_is_const(struct val x, uint64_t *bits)
     return true;
 }
 
+/* An outlined instruction has no sources in hand, since it serves many. */
+bool bld_is_flushed(const struct builder *b, struct val x)
+{
+    const struct emitter *e = b->emitter;
+    for (uint32_t i = 0; e->sources && x.type == PTX_F32 && i < e->insn->src_count; i++)
+        if (e->sources[i].ref == x.ref && e->insn->src[i].value->is_flushed)
+            return true;
+    return false;
+}
+
+bool bld_needs_no_flush(const struct builder *b)
+{
+    return b->emitter->sources && b->emitter->insn->dst[0]->needs_no_flush;
+}
+
 struct val bld_imm(struct builder *b, enum ptx_type type, uint64_t bits)
 {
     return (struct val){lane_number(b->func, bld_lane_type(type, false), bits), type};

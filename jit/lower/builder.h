@@ -61,6 +61,10 @@ bool bld_any_varying(const struct val *values, unsigned count);
 bool bld_is_known(struct val x);
 /* Whether x is a known scalar, and its bits. */
 bool bld_is_const(struct val x, uint64_t *bits);
+/* Whether x is a source of the instruction in hand, and known not to be a subnormal f32. */
+bool bld_is_flushed(const struct builder *b, struct val x);
+/* Whether the instruction in hand is known not to make a subnormal f32, even without `.ftz`. */
+bool bld_needs_no_flush(const struct builder *b);
 /* The low bits of `bits`, sign-extended to a 128-bit type; for a float type, its bit pattern. */
 struct val bld_imm(struct builder *b, enum ptx_type type, uint64_t bits);
 struct val bld_fimm(struct builder *b, enum ptx_type type, double value);

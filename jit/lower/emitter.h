@@ -82,6 +82,8 @@ void offer_turns(struct emitter *e, unsigned warps);
 void emit_insn(struct emitter *e, const struct ssa_insn *insn);
 /* Runs a pure instruction on whole vectors, whatever its shape, and returns its first result. */
 struct val emit_in_all_lanes(struct emitter *e, const struct ssa_insn *insn);
+/* The same on scalars. */
+struct val emit_on_scalars(struct emitter *e, const struct ssa_insn *insn, const struct val *src);
 
 /* ---- outline.c ---- */
 

@@ -114,6 +114,11 @@ struct val emit_in_all_lanes(struct emitter *e, const struct ssa_insn *insn)
     return apply(e, insn, sources_of(e, insn), bld_lane_ids(&e->b))[0];
 }
 
+struct val emit_on_scalars(struct emitter *e, const struct ssa_insn *insn, const struct val *src)
+{
+    return apply(e, insn, src, bld_imm(&e->b, PTX_U32, 0))[0];
+}
+
 static void set_results(struct emitter *e, const struct ssa_insn *insn, unsigned part,
                         const struct val *dst)
 {

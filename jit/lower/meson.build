@@ -13,6 +13,7 @@ lower_sources = files(
   'memory/address.c',
   'memory/valid_range.c',
   'memory/count.c',
+  'memory/pattern.c',
   'memory/prefetch.c',
   'memory/transfer.c',
   'ops/approximate.c',

@@ -44,7 +44,8 @@ static bool is_candidate(const struct ssa_insn *insn)
     struct ssa_shape address = insn->src[0].value->shape;
     if (address.kind == SSA_REGULAR)
         return llabs(address.stride) > item_size(insn);
-    return item_size(insn) >= 4 && (!address.guessed || llabs(address.stride) > item_size(insn));
+    return (item_size(insn) >= 4 || ssa_is_op(insn, OP_LD)) &&
+           (!address.guessed || llabs(address.stride) > item_size(insn));
 }
 
 static struct member as_member(struct ssa_insn *insn)
@@ -113,7 +114,7 @@ static void gather_group(struct ssa_func *func, struct ssa_insn *first, struct g
 
 /* How many members from `first` on can be joined. A load may have gaps, since memory between two
  * valid addresses so close is valid. The accesses of different lanes may not overlap, and narrow
- * ones must be dense. */
+ * ones that are evenly spaced must be dense. */
 static unsigned joinable_count(const struct group *group, unsigned first)
 {
     const struct member *members = group->members + first;
@@ -129,7 +130,7 @@ static unsigned joinable_count(const struct group *group, unsigned first)
             break;
     }
     bool is_dense = members[count - 1].offset - members->offset + group->size == address.stride;
-    return group->size >= 4 || is_dense ? count : 1;
+    return group->size >= 4 || is_dense || address.kind != SSA_REGULAR ? count : 1;
 }
 
 static void join_members(struct group *group, const struct member *members, unsigned count)

@@ -16,6 +16,7 @@ static void run_passes(struct ssa_func *func)
         {"making SSA", ssa_make_ssa},
         {"simplifying", ssa_simplify},
         {"rewriting idioms", ssa_rewrite_idioms},
+        {"joining pairs", ssa_join_pairs},
         {"removing dead code", ssa_remove_dead},
         {"contracting", ssa_contract},
         {"fixing NaNs", ssa_fix_nans},
@@ -67,6 +68,10 @@ void ssa_build(struct ssa_program *program)
         ssa_join_fields(program->funcs[i]);
     validate_all(program, "joining fields");
     ssa_instrument(program);
+    for (uint32_t i = 0; i < program->func_count; i++) {
+        ssa_find_patterns(program->funcs[i]);
+        ssa_rule_out_subnormals(program->funcs[i]);
+    }
     if (debug_enabled_for(DEBUG_IR, program->kernel->entry->name))
         for (uint32_t i = 0; i < program->func_count; i++)
             ssa_print(program->funcs[i], NULL, stderr);

@@ -19,6 +19,18 @@ unsigned ssa_lane_zeros(struct ssa_shape x);
 /* Whether widening a regular value to more bits may break its shape. */
 bool ssa_may_wrap(struct ssa_shape x);
 
+/* patterns.c: a constant or a regular value has a pattern too. Returns false if there is none. */
+bool ssa_pattern_of(const struct ssa_value *value, struct ssa_pattern *pattern);
+
+/* Whether an instruction with a pattern reads a source as a number, and not modulo a power of two:
+ * it widens it, or shifts it right. */
+static inline bool ssa_depends_on_order(const struct ssa_insn *insn, uint32_t source)
+{
+    if (ssa_is_op(insn, OP_SHL) || ssa_is_op(insn, OP_SHR))
+        return source == 0 && ssa_is_op(insn, OP_SHR);
+    return ssa_bits(insn->src[source].value) < ssa_bits(insn->dst[0]);
+}
+
 static inline unsigned ssa_base_count(struct ssa_shape x)
 {
     return x.kind == SSA_REGULAR && !x.repeats ? JIT_LANES / x.run : 1;

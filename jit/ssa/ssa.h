@@ -27,6 +27,20 @@ struct ssa_shape {
     struct ssa_value *guard;
 };
 
+enum { SSA_QUAD = 4 };
+
+/* A varying integer that is `base + offsets[lane]`, where the base is one scalar for the warp, or
+ * one for each quad of lanes. Running its instruction on scalars gives its value in any one lane.
+ */
+struct ssa_pattern {
+    int64_t offsets[JIT_LANES];
+    uint8_t zeros;  /* low bits that are zero in each base; 64 if that is 0 */
+    uint8_t length; /* at least the number of varying values that it is made of, itself included */
+    bool by_quads;
+    /* It holds only if each source that ssa_depends_on_order names rises with its own offsets. */
+    bool may_wrap;
+};
+
 struct ssa_value {
     uint32_t id;
     enum ptx_type type;       /* only the width binds its users */
@@ -36,7 +50,10 @@ struct ssa_value {
     struct ssa_value *same;   /* what replaces it; see ssa_apply_replacements */
     struct ssa_value *likely; /* what a load probably gives back; see copies.c */
     uint32_t uses;            /* as of the last ssa_remove_dead */
+    /* As an f32 it is not subnormal, and it would not be even without `.ftz`; see subnormals.c. */
+    bool is_flushed, needs_no_flush;
     struct ssa_shape shape;
+    struct ssa_pattern *pattern; /* or NULL; see patterns.c */
 };
 
 /* A value as one instruction reads it. */
@@ -324,6 +341,8 @@ void ssa_structure(struct ssa_func *func);
 void ssa_make_ssa(struct ssa_func *func);
 void ssa_simplify(struct ssa_func *func);
 void ssa_rewrite_idioms(struct ssa_func *func);
+/* pairs.c */
+void ssa_join_pairs(struct ssa_func *func);
 void ssa_remove_dead(struct ssa_func *func);
 /* locals.c */
 void ssa_interleave_locals(struct ssa_func *func);
@@ -342,6 +361,10 @@ bool ssa_is_better_serial(const struct ssa_program *program);
 void ssa_join_fields(struct ssa_func *func);
 /* divisible.c */
 bool ssa_is_divisible(const struct ssa_program *program);
+/* patterns.c */
+void ssa_find_patterns(struct ssa_func *func);
+/* subnormals.c */
+void ssa_rule_out_subnormals(struct ssa_func *func);
 /* convergence.c */
 void ssa_name_convergence(struct ssa_program *program);
 void ssa_instrument(struct ssa_program *program);

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 
-UNOPTIMIZED = "no-inline,no-simplify,no-uniform,no-shapes,no-tuning,no-llvm-passes"
+UNOPTIMIZED = (
+    "no-inline,no-simplify,no-pairs,no-grains,no-uniform,no-shapes,no-patterns,no-tuning,"
+    "no-llvm-passes"
+)
 
 
 @dataclass(frozen=True)

@@ -20,12 +20,12 @@ def test_forms_with_literal_uniform_guarded_and_divergent_operands(cpu):
 def sweep(tmp_path_factory):
     program = tmp_path_factory.mktemp("sweep") / "sweep"
     source = PROGRAMS / "arithmetic_sweep.cu"
-    run("nvcc", "-arch=compute_80", "-O2", "--extended-lambda", source, "-o", program)
+    run("nvcc", "-arch=compute_89", "-O2", "--extended-lambda", source, "-o", program)
     return program
 
 
 def test_our_own_methods_on_a_million_operands(sweep, cpu):
-    assert output_under_hostwarp(sweep, env={"HOSTWARP_CPU": cpu}) == "22 checks\n"
+    assert output_under_hostwarp(sweep, env={"HOSTWARP_CPU": cpu}) == "30 checks\n"
 
 
 @pytest.fixture(scope="module")

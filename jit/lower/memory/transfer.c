@@ -236,6 +236,8 @@ static void scattered_per_lane(struct emitter *e, const struct transfer *t, stru
 void emit_transfer(struct emitter *e, const struct transfer *t, struct val *items)
 {
     struct builder *b = &e->b;
+    if (emit_by_pattern(e, t, lane_by_lane, items))
+        return;
     if (!suits_per_lane(e, t))
         (suits_vectors(e, t) ? as_vectors_if_possible : lane_by_lane)(e, t, items);
     else if (!t->runs || t->runs->is_guess)

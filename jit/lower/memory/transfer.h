@@ -22,4 +22,9 @@ void emit_transfer(struct emitter *e, const struct transfer *t, struct val *item
 void emit_single_transfer(struct emitter *e, const struct transfer *t, struct val address,
                           struct val *items);
 
+typedef void transfer_way(struct emitter *e, const struct transfer *t, struct val *items);
+/* pattern.c: does as emit_transfer, or returns false. `general` serves when a test fails. */
+bool emit_by_pattern(struct emitter *e, const struct transfer *t, transfer_way *general,
+                     struct val *items);
+
 #endif

@@ -143,13 +143,14 @@ static void lower_rounded(struct builder *b, const struct operands *o, operation
     for (unsigned i = 0; i < o->src_count; i++)
         src[i] = unfoldable(b, flt_flush_for(b, o->insn, o->src[i]));
     struct val result = compute(b, src, rounding);
-    if (scaling && ptx_has(o->insn, MOD_FTZ)) {
+    bool flushes = ptx_has(o->insn, MOD_FTZ) && !bld_needs_no_flush(b);
+    if (flushes && scaling) {
         for (unsigned i = 0; i < o->src_count; i++)
             if (scaling >> i & 1)
                 src[i] = bld_add(b, src[i], src[i]);
         result = flt_flush_result(b, result, compute(b, src, rounding));
-    } else {
-        result = flt_flush_for(b, o->insn, result);
+    } else if (flushes) {
+        result = flt_flush(b, result);
     }
     o->dst[0] = flt_clamp_for(b, o->insn, result);
 }

@@ -66,7 +66,15 @@ struct val flt_zero_if(struct builder *b, struct val pred, struct val x)
 
 struct val flt_flush(struct builder *b, struct val x)
 {
-    struct val exponent = BLD_IMM(bld_and, b, as_unsigned(b, x), flt_infinity_bits(x.type));
+    if (bld_is_flushed(b, x))
+        return x;
+    uint64_t field = flt_infinity_bits(x.type);
+    if (ptx_type_is_float(x.type)) {
+        /* Without its fraction, a subnormal is the very zero that it is to become. */
+        struct val bare = BLD_IMM(bld_and, b, x, field | flt_sign_bit(x.type));
+        return bld_select(b, flt_cmp(b, MOD_EQ, bare, 0), bare, x);
+    }
+    struct val exponent = BLD_IMM(bld_and, b, as_unsigned(b, x), field);
     return flt_zero_if(b, bld_cmp_imm(b, MOD_EQ, exponent, 0), x);
 }
 
@@ -96,13 +104,30 @@ static struct val widen_by_scaling(struct builder *b, struct val x)
     return bld_as(b, PTX_F32, bld_or(b, bld_select(b, is_finite, finite, special), sign));
 }
 
+/* An e5m2 is the upper byte of an f16. The fields of an e4m3 fit into one too, but for the bias. */
+static struct val widen_byte(struct builder *b, struct val x)
+{
+    struct val half = BLD_IMM(bld_shl, b, bld_convert(b, PTX_S16, as_unsigned(b, x)), 8);
+    if (x.type == PTX_E5M2)
+        return flt_widen(b, bld_as(b, PTX_F16, half));
+    enum { TOP_OF_EXPONENT = 0x4000, MOVED_NAN = 0x3f80 };
+    half = BLD_IMM(bld_and, b, BLD_IMM(bld_shr, b, half, 1), ~(uint64_t)TOP_OF_EXPONENT);
+    /* Adding one to a NaN's magnitude carries into that bit, which makes it an f16's NaN. */
+    struct val carried = BLD_IMM(bld_add, b, half, TOP_OF_EXPONENT - MOVED_NAN);
+    half = bld_or(b, half, BLD_IMM(bld_and, b, carried, TOP_OF_EXPONENT));
+    struct val scale = bld_fimm(b, PTX_F32, ldexp(1, bias_of(PTX_F16) - bias_of(PTX_E4M3)));
+    return bld_mul(b, flt_widen(b, bld_as(b, PTX_F16, half)), scale);
+}
+
 struct val flt_widen(struct builder *b, struct val x)
 {
     if (ptx_type_is_float(x.type))
         return x;
     if (x.type == PTX_BF16)
         return pair_join(b, PTX_F32, bld_imm(b, PTX_U16, 0), x);
-    if (x.type == PTX_F16 && b->target->has_halves)
+    if (x.type != PTX_F16)
+        return widen_byte(b, x);
+    if (b->target->has_halves)
         return bld_make(b, LANE_FROM_HALF, PTX_F32, bld_is_varying(x), 0, &x, 1);
     return widen_by_scaling(b, x);
 }
@@ -131,6 +156,23 @@ static struct val shift_and_round(struct builder *b, struct val bits, struct val
     else
         increment = bld_select(b, away, lost, bld_imm(b, bits.type, 0));
     return bld_shr(b, bld_add(b, bits, increment), shift);
+}
+
+/* An f32's magnitude in the fields of `type`, rounded to nearest by adding a power of two whose
+ * last place is the result's. The sum's low bits are then the significand. */
+static struct val round_by_adding(struct builder *b, enum ptx_type type, struct val x, bool finite)
+{
+    unsigned lost = flt_mantissa_bits(PTX_F32) - flt_mantissa_bits(type);
+    uint64_t least = (uint64_t)(bias_of(PTX_F32) + 1 - bias_of(type)) << flt_mantissa_bits(PTX_F32);
+    uint64_t rebias = least - (UINT64_C(1) << flt_mantissa_bits(PTX_F32));
+    uint64_t greatest = ((flt_infinity_bits(type) - finite) << lost) + rebias;
+    struct val size = BLD_IMM(bld_min, b, flt_magnitude(b, x), greatest);
+    struct val power =
+        BLD_IMM(bld_max, b, BLD_IMM(bld_and, b, size, flt_infinity_bits(PTX_F32)), least);
+    struct val shifter = BLD_IMM(bld_add, b, power, (uint64_t)lost << flt_mantissa_bits(PTX_F32));
+    struct val sum = as_unsigned(b, bld_add(b, bld_as(b, PTX_F32, size), shifter));
+    struct val exponent = BLD_IMM(bld_shr, b, BLD_IMM(bld_sub, b, power, least), lost);
+    return bld_add(b, bld_sub(b, sum, shifter), exponent);
 }
 
 /* The magnitude of x in the fields of `type`, with no limit on the exponent from above. */
@@ -163,22 +205,34 @@ static struct val narrow_nan(struct builder *b, enum ptx_type type, struct val x
     return bld_or(b, sign, BLD_IMM(bld_or, b, payload, quiet_nan));
 }
 
+static struct val narrow_magnitude(struct builder *b, enum ptx_type type, struct val x,
+                                   enum ptx_mod rounding, bool finite)
+{
+    if (x.type == PTX_F32 && rounding == MOD_RN && bias_of(type) != bias_of(x.type))
+        return round_by_adding(b, type, x, finite);
+    struct val away = rounds_away(b, x, rounding);
+    struct val result = round_magnitude(b, type, x, rounding, away);
+    struct val limit = bld_imm(b, result.type, flt_infinity_bits(type) - 1);
+    struct val overflows = bld_or(b, away, flt_cmp(b, MOD_EQ, flt_abs(b, x), INFINITY));
+    if (!finite)
+        limit = bld_add(b, limit, bld_convert(b, result.type, overflows));
+    return bld_min(b, result, limit);
+}
+
 static struct val narrow_by_bits(struct builder *b, enum ptx_type type, struct val x,
                                  enum ptx_mod rounding, bool finite)
 {
     unsigned bits = __builtin_ctzll(flt_sign_bit(type)) + 1;
-    struct val away = rounds_away(b, x, rounding);
-    struct val result = round_magnitude(b, type, x, rounding, away);
-    /* With the same range of exponents, the carry of rounding makes infinity by itself. */
-    if (finite || bias_of(type) != bias_of(x.type)) {
-        struct val limit = bld_imm(b, result.type, flt_infinity_bits(type) - 1);
-        struct val overflows = bld_or(b, away, flt_cmp(b, MOD_EQ, flt_abs(b, x), INFINITY));
-        if (!finite)
-            limit = bld_add(b, limit, bld_convert(b, result.type, overflows));
-        result = bld_min(b, result, limit);
-    }
     struct val sign = BLD_IMM(bld_shr, b, flt_sign(b, x), width_of(x) - bits);
-    result = bld_select(b, flt_is_nan(b, x), narrow_nan(b, type, x, sign), bld_or(b, result, sign));
+    struct val result;
+    /* With the same range of exponents, the sign can stay where it is, and the carry of rounding
+     * makes infinity by itself. */
+    if (bias_of(type) == bias_of(x.type) && !finite)
+        result = shift_and_round(b, as_unsigned(b, x), bld_imm(b, PTX_U32, width_of(x) - bits),
+                                 rounding, rounds_away(b, x, rounding));
+    else
+        result = bld_or(b, narrow_magnitude(b, type, x, rounding, finite), sign);
+    result = bld_select(b, flt_is_nan(b, x), narrow_nan(b, type, x, sign), result);
     result = BLD_IMM(bld_shl, b, result, ptx_type_bits(type) - bits);
     return bld_as(b, type, bld_convert(b, ptx_int_type(ptx_type_bits(type), false), result));
 }

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 #include <random>
 
 const int COUNT = 1 << 20;
@@ -116,6 +117,75 @@ void halves() {
         "fma.bf16",
         DEVICE { return as<uint16_t>(__hfma(as<brain>(x), as<brain>(y), as<brain>(z))); },
         HOST { return is_fused<brain>(x, y, z, got, 7, -126); });
+    // nvcc keeps the sum's halves apart from one turn to the next.
+    check(
+        "a loop of fma.f16x2",
+        DEVICE {
+            half2 sum = __floats2half2_rn(0, 0);
+#pragma unroll 1
+            for (int i = 0; i < z % 4; i++)
+                sum = __hfma2(as<half2>(x >> 8 * i), __float2half2_rn(1), sum);
+            return as<uint32_t>(__halves2half2(__high2half(sum), __low2half(sum)));
+        },
+        HOST {
+            half sums[2] = {0.0f, 0.0f};
+            for (int i = 0; i < 2 * (z % 4); i++)
+                sums[~i & 1] = float(sums[~i & 1]) + float(as<half>(x >> (i / 2 * 8 + i % 2 * 16)));
+            return got == as<uint32_t>(half2(sums[0], sums[1]));
+        });
+}
+
+// The host's functions for fp8 are written in plain C++.
+template <__nv_fp8_interpretation_t format> void fp8() {
+    for (int i = 0; i < COUNT; i++)
+        xs[i] = (noise() & (i % 2 ? ~0 : 0xfff80000) & 0x8fffffff) + (i % 8 ? 0x36000000 + i % 3 * 0x2000000 : 0x70000000);
+    check(
+        "cvt to fp8", DEVICE { return __nv_cvt_float_to_fp8(as<float>(x), __NV_SATFINITE, format); },
+        HOST {
+            float value = as<float>(x);
+            return got == (value == value ? __nv_cvt_float_to_fp8(value, __NV_SATFINITE, format) : 0x7f);
+        });
+    check(
+        "cvt from fp8", DEVICE { return as<uint32_t>(__nv_cvt_fp8x2_to_halfraw2(z, format)); },
+        HOST { return got == as<uint32_t>(__nv_cvt_fp8x2_to_halfraw2(z, format)); });
+}
+
+float flushed(float x) { return std::fabs(x) < 0x1p-126f ? std::copysign(0.0f, x) : x; }
+
+#define FLUSHING(opcode)                                                  \
+    __device__ float opcode##_ftz(float x, float y) {                     \
+        asm(#opcode ".rn.ftz.f32 %0, %0, %1;" : "+f"(x) : "f"(y));        \
+        return x;                                                         \
+    }
+FLUSHING(add) FLUSHING(sub) FLUSHING(mul)
+
+// The compiler leaves out the flushes that it can prove needless. Here each is just needed.
+void flushing() {
+    for (int i = 0; i < COUNT; i++)
+        xs[i] = noise() & 0x83ff, ys[i] = noise() & 0x80ffffff, zs[i] = noise() & 0x81ffffff;
+    check(
+        "a half times a small literal",
+        DEVICE { return as<uint32_t>(mul_ftz(float(as<half>(x)), 0x1p-103f)); },
+        HOST { return got == as<uint32_t>(flushed(float(as<half>(x)) * 0x1p-103f)); });
+    check(
+        "a half that a loop scales down",
+        DEVICE {
+            float value = as<half>(x);
+#pragma unroll 1
+            for (int i = 0; i < z % 16; i++) value = mul_ftz(value, 0x1p-8f);
+            return as<uint32_t>(value);
+        },
+        HOST { return got == as<uint32_t>(flushed(std::ldexp(float(as<half>(x)), -8 * int(z % 16)))); });
+    check(
+        "a sum of flushed and other values",
+        DEVICE {
+            float sum = add_ftz(as<float>(y), as<float>(z));
+            return as<uint32_t>(sub_ftz(x & 1 ? sum : as<float>(z), add_ftz(sum, sum)));
+        },
+        HOST {
+            float other = flushed(as<float>(z)), sum = flushed(flushed(as<float>(y)) + other);
+            return got == as<uint32_t>(flushed((x & 1 ? sum : other) - (sum + sum)));
+        });
 }
 
 #define APPROXIMATE(opcode, low, high, truth, bound)                         \
@@ -153,6 +223,9 @@ int main() {
     for (uint64_t **array : {&xs, &ys, &zs, &results}) cudaMallocManaged(array, COUNT * 8);
     integers();
     halves();
+    fp8<__NV_E4M3>();
+    fp8<__NV_E5M2>();
+    flushing();
     approximations();
     printf("%d checks\n", checks);
 }
