@@ -52,6 +52,10 @@ struct jit_block {
     uint32_t votes, tally; /* of a reducing barrier: so far, which starts at 0, and in the end */
     /* The code of a `divisible` kernel, which is straight, runs only these warps of a block. */
     uint32_t first_warp, end_warp;
+    /* JIT_HOOK_SYNC: the warps at a __syncthreads(), and a name for where the last one came to it.
+     */
+    uint32_t waiting_warps;
+    uint64_t waiting_at;
     struct jit_counters *counters;  /* JIT_HOOK_COUNT */
     struct interp_program *program; /* if the block is interpreted */
 };
@@ -171,7 +175,9 @@ enum jit_event {
     /* JIT_HOOK_USES: the same, where the first result surely matters. */
     JIT_EVENT_AFTER_CONSUMED_SYNC,
     /* The same without inputs: after an atomic whose result is not used, and around
-     * __syncthreads(). */
+     * __syncthreads(). Code whose warps never split reports only a warp that comes to another
+     * barrier than jit_block.waiting_at, and one that leaves while it is in `waiting_warps`. The
+     * hook clears both fields when the first leaves. */
     JIT_EVENT_AFTER_UPDATE,
     JIT_EVENT_BEFORE_BARRIER,
     JIT_EVENT_AFTER_BARRIER,
@@ -186,12 +192,13 @@ enum jit_event {
 enum jit_access_kind { JIT_LOAD, JIT_STORE, JIT_ATOMIC };
 #define JIT_ACCESS(kind, space, bytes) ((uint32_t)(kind) << 24 | (uint32_t)(space) << 16 | (bytes))
 #define JIT_ACCESS_KIND_OF(access) ((enum jit_access_kind)((access) >> 24 & 3))
-#define JIT_ACCESS_SPACE_OF(access) ((enum ptx_space)((access) >> 16 & 0x1f))
+#define JIT_ACCESS_SPACE_OF(access) ((enum ptx_space)((access) >> 16 & 0xf))
 #define JIT_ACCESS_BYTES_OF(access) ((access) & 0xff)
 /* A store with a number from 1 up stores just what the last load with that number has loaded. */
 #define JIT_ACCESS_COPY(number) ((uint32_t)(number) << 8)
 #define JIT_ACCESS_COPY_OF(access) ((access) >> 8 & 0xff)
 enum {
+    JIT_ACCESS_ASYNC = 1 << 20,      /* it goes on after its instruction */
     JIT_ACCESS_RACE_FREE = 1 << 21,  /* as long as the block's threads meet at the same barriers */
     JIT_ACCESS_IN_TAIL = 1 << 22,    /* it can come after a barrier, but never before one */
     JIT_ACCESS_KEPT = 1 << 23,       /* what it reads is at least stored somewhere */
@@ -212,12 +219,12 @@ uint32_t hw_hook_access(struct jit_warp *warp, uint32_t active, jit_site site, u
 enum { JIT_MOST_RUNS = 4 };
 struct jit_runs {
     uint64_t starts[JIT_MOST_RUNS];
+    int64_t stride;
     uint32_t count; /* 0 if the lanes are not evenly spaced, and only `addresses` has them */
-    int32_t stride;
-    /* The valid range that it has missed, or JIT_MOST_RANGES if it has none. An address that passes
-     * stands for the bytes from `below` before it until `above` after it, perhaps of several loads.
-     */
-    uint32_t range, below, above;
+    uint32_t range; /* the valid range that it has missed, or JIT_MOST_RANGES if it has none */
+    /* An address that passes stands for the bytes from `below` before it until `above` after it,
+     * which may be those of several loads. */
+    uint32_t below, above;
     struct jit_lanes addresses; /* the hook may fill them in */
 };
 
@@ -228,7 +235,7 @@ uint32_t hw_hook_runs(struct jit_warp *warp, uint32_t active, jit_site site, uin
 static inline void jit_spell_out(struct jit_runs *runs)
 {
     enum { SHORTEST = JIT_LANES / JIT_MOST_RUNS };
-    uint64_t stride = (uint64_t)(int64_t)runs->stride;
+    uint64_t stride = (uint64_t)runs->stride;
     uint64_t start = 0;
     for (unsigned part = 0, run = 0; runs->count && part < JIT_MOST_RUNS; part++) {
         bool begins_run = part * runs->count % JIT_MOST_RUNS == 0;

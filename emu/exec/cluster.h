@@ -94,6 +94,7 @@ struct block {
     uint32_t run_length; /* the `count` of jit_entry */
     uint32_t live;       /* a mask of the warps that have not exited */
     bool in_ring, barriers_used;
+    void *watch; /* the observer's */
     struct barrier barriers[BLOCK_BARRIERS];
 };
 

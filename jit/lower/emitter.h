@@ -29,7 +29,6 @@ struct emitter {
     const struct ssa_program *program;
     /* By index in the module: the place in the kernel's links. */
     uint32_t *function_links, *variable_links;
-    struct range_test *group_tests; /* by ssa_group; see valid_range.c */
 
     /* The function in hand. */
     const struct ssa_func *func;
@@ -54,7 +53,8 @@ struct emitter {
     const struct ssa_bb *bb;
     const struct ssa_insn *insn;
     const struct val *sources;
-    bool on_rare_path; /* from which the making of vectors must not be hoisted */
+    struct batch *batch; /* see batch.c */
+    bool on_rare_path;   /* from which the making of vectors must not be hoisted */
 };
 
 /* ---- function.c ---- */
@@ -151,6 +151,16 @@ void emit_tick(struct emitter *e);
 struct val emit_hook_call(struct emitter *e, const char *hook, struct val access,
                           struct val memory);
 struct val emit_access_hook(struct emitter *e, struct val access, struct val addresses);
+
+/* ---- batch.c ---- */
+
+/* Returns false unless the instruction is in an ssa_batch, which is emitted whole at its first. */
+bool emit_in_batch(struct emitter *e, const struct ssa_insn *insn);
+
+/* ---- barrier_event.c ---- */
+
+/* Returns false unless it is an event of __syncthreads() that most warps can keep to themselves. */
+bool emit_barrier_event(struct emitter *e, const struct ssa_insn *insn);
 
 /* ---- count.c ---- */
 

@@ -170,6 +170,8 @@ void emit_insn(struct emitter *e, const struct ssa_insn *insn)
     e->insn = insn;
     e->b.site = insn->site;
     lines_resume(e);
+    if (emit_in_batch(e, insn))
+        return;
     switch (insn->kind) {
     case SSA_CLOCK:
         emit_routine(e, insn, "hw_clock");
@@ -177,7 +179,7 @@ void emit_insn(struct emitter *e, const struct ssa_insn *insn)
     case SSA_HOOK:
         if (e->b.spec->hooks & JIT_HOOK_COUNT)
             emit_count_event(e, insn);
-        else
+        else if (!emit_barrier_event(e, insn))
             emit_routine(e, insn, "hw_hook_event");
         break;
     case SSA_SERVICE:

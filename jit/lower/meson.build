@@ -1,4 +1,5 @@
 lower_sources = files(
+  'barrier_event.c',
   'builder.c',
   'builder_call.c',
   'builder_flow.c',
@@ -11,6 +12,7 @@ lower_sources = files(
   'masks.c',
   'memory/access.c',
   'memory/address.c',
+  'memory/batch.c',
   'memory/valid_range.c',
   'memory/count.c',
   'memory/pattern.c',

@@ -1,4 +1,5 @@
 ssa_sources = files(
+  'batches.c',
   'calls.c',
   'construct.c',
   'contract.c',

@@ -68,13 +68,6 @@ enum ssa_kind {
 #undef KIND
 };
 
-/* Loads of one basic block, a constant apart, that share a test of their valid range. */
-struct ssa_group {
-    const struct ssa_insn *first;
-    uint32_t id;
-    int32_t lowest, highest; /* of their distances from the first */
-};
-
 struct ssa_insn {
     enum ssa_kind kind;
     const struct ptx_insn *ptx; /* SSA_PTX */
@@ -83,7 +76,7 @@ struct ssa_insn {
     union {
         struct ssa_func *callee; /* SSA_CALL */
         const char *routine;     /* SSA_SERVICE */
-        struct ssa_group *group; /* SSA_PTX, or NULL */
+        struct ssa_group *group; /* SSA_PTX, or NULL; see instrument.h */
     };
     struct ssa_use *src;
     struct ssa_value **dst;
@@ -187,7 +180,6 @@ struct ssa_program {
     bool divisible;   /* see jit_block.first_warp */
     struct jit_overlaps overlaps;
     struct jit_outputs outputs;
-    uint32_t group_count;
 };
 
 /* How much of its local memory a thread may use. */

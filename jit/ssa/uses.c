@@ -244,8 +244,10 @@ void ssa_describe_uses(struct ssa_func *func)
                 describe_event(insn, demands);
             else if (ssa_is_op(insn, OP_ST))
                 insn->imm = flags_of_store(insn);
+            else if (insn->kind == SSA_PTX && insn->ptx->async)
+                insn->imm = JIT_ACCESS_ASYNC;
             else if (insn->kind == SSA_PTX && insn->ptx->access != PTX_ACCESS_MBARRIER &&
-                     !ptx_has(insn->ptx, MOD_EXCH) && !insn->ptx->async)
+                     !ptx_has(insn->ptx, MOD_EXCH))
                 insn->imm = JIT_ACCESS_CONSUMED;
         }
     }

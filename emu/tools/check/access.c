@@ -42,9 +42,9 @@ __attribute__((noinline)) static void report_undefined(const struct access *a, u
 }
 
 static void check_contents(const struct access *a, uint32_t lanes, struct shadow *shadow,
-                           const struct record *record, bool tracks)
+                           const struct record *record)
 {
-    uint32_t undefined = tracks ? defined_access(a, lanes, shadow) : 0;
+    uint32_t undefined = tracks_definedness(shadow, record) ? defined_access(a, lanes, shadow) : 0;
     /* A kernel may copy unwritten padding, but not from memory that has never been written. */
     if (undefined &&
         (a->flags & (JIT_ACCESS_CONSUMED | (shadow->ever_written ? 0 : JIT_ACCESS_KEPT))))
@@ -59,12 +59,10 @@ static void check_contents(const struct access *a, uint32_t lanes, struct shadow
 static void check_stretch(const struct access *a, uint32_t lanes, struct shadow *shadow,
                           const struct record *record)
 {
-    bool tracks = shadow->written && !(record && record->all_written);
     if (!(a->flags & JIT_ACCESS_UNUSED))
-        check_contents(a, lanes, shadow, record, tracks);
+        check_contents(a, lanes, shadow, record);
     if (a->runs && a->runs->range != JIT_MOST_RANGES)
-        ranges_grant(a, shadow, record, tracks ? defined_prefix(shadow) : shadow->size,
-                     tracks && !record);
+        ranges_grant(a, shadow, record);
 }
 
 /* ---- Each space. Each function deals with `lane` and those that go with it. ---- */
@@ -325,36 +323,23 @@ static uint32_t check_warp(const struct access *a)
     return allowed;
 }
 
-/* One of `addresses` and `runs` is NULL. */
-CPU_VECTORIZED_256 static uint32_t check_either(struct jit_warp *warp, uint32_t active,
-                                                jit_site site, uint32_t access,
-                                                const struct jit_lanes *addresses,
-                                                struct jit_runs *runs)
+CPU_VECTORIZED_256 static uint32_t check_laid_out(struct access *a)
 {
-    struct access a = {.warp = warp,
-                       .watch = watch_of(warp),
-                       .own = warp_watch_of(warp),
-                       .site = site,
-                       .active = active,
-                       .flags = access,
-                       .kind = JIT_ACCESS_KIND_OF(access),
-                       .bytes = JIT_ACCESS_BYTES_OF(access),
-                       .addresses = runs ? runs->addresses.lane : addresses->lane,
-                       .runs = runs};
-    if (runs)
-        jit_spell_out(runs);
-    a.layout = layout_of(a.addresses, a.bytes);
-    return check_warp(&a);
+    a->layout = layout_of(a->addresses, a->bytes);
+    return check_warp(a);
+}
+
+uint32_t check_each_lane(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
+                         const struct jit_lanes *addresses, const struct jit_runs *runs)
+{
+    struct access a = access_for(warp, active, site, access, runs);
+    a.addresses = addresses->lane;
+    return check_laid_out(&a);
 }
 
 uint32_t check_access(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
                       const struct jit_lanes *addresses)
 {
-    return watch_of(warp) ? check_either(warp, active, site, access, addresses, NULL) : active;
-}
-
-uint32_t check_runs(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
-                    struct jit_runs *runs)
-{
-    return watch_of(warp) ? check_either(warp, active, site, access, NULL, runs) : active;
+    return block_watch_of(warp) ? check_each_lane(warp, active, site, access, addresses, NULL)
+                                : active;
 }

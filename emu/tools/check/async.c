@@ -41,6 +41,7 @@ static bool append(struct async_list *list, struct async_word word)
 static void start_copy(const struct access *a, uint32_t lanes, const struct shadow *shadow,
                        struct async_list *list)
 {
+    a->watch->trusts_recent_lines = false;
     FOREACH_BIT (lane, lanes) {
         size_t offset = a->addresses[lane] - shadow->base;
         for (size_t at = offset; at < offset + a->bytes; at += CHECK_WORD) {

@@ -52,6 +52,9 @@ struct shadow {
     union cell *history; /* each part of it for all words, and then the next */
     /* In global memory: no work with a higher first actor is in the parts for reads. */
     _Atomic uint32_t latest_reader;
+    /* In shared memory, for each part: bit n % 64 is set if the nth 128 bytes may have a cell from
+     * after the barrier at `recent_since`. */
+    uint64_t recent_lines[HISTORY_LENGTH], recent_since;
 };
 
 static inline size_t history_cells(size_t bytes)
@@ -165,6 +168,9 @@ struct warp_watch {
 };
 
 struct block_watch {
+    struct cluster_watch *cluster;
+    struct warp_watch *warps;
+    struct shared_variable *variables;
     uint64_t barrier_time, released;
     uint32_t acquired;
     jit_site waiting_site; /* plus one, while threads wait there for the whole block */
@@ -191,9 +197,12 @@ struct cluster_watch {
     struct work *work; /* NULL in a grid that a kernel has launched */
     uint64_t time;
     uint32_t first_actor, actor_count, warps_per_block;
-    uint32_t renewed_by; /* what a new cell adds to its warp's actor; see time.c */
-    uint64_t cycle;      /* of the actors, if the work shares them */
-    bool waited_apart;   /* at different barriers, so JIT_ACCESS_RACE_FREE no longer holds */
+    uint32_t renewed_by;      /* what a new cell adds to its warp's actor; see time.c */
+    uint64_t cycle;           /* of the actors, if the work shares them */
+    bool waited_apart;        /* at different barriers, so JIT_ACCESS_RACE_FREE no longer holds */
+    bool trusts_recent_lines; /* no other block and no asynchronous copy uses shared memory */
+    const struct emu_device *device;
+    const struct record *constants; /* the module's, or NULL */
     struct record *recent;
     const struct record *reachable; /* of another device, and last found to be enabled */
     struct async_list bulk_copies;
@@ -236,26 +245,36 @@ static inline bool is_remembered(const struct access *a, const struct shadow *sh
            (!(a->flags & JIT_ACCESS_RACE_FREE) || a->watch->waited_apart);
 }
 
-static inline struct cluster_watch *watch_of(const struct jit_warp *warp)
+/* NULL if there was no memory for it. The two below are then not to be called. */
+static inline struct block_watch *block_watch_of(const struct jit_warp *warp)
 {
-    return cluster_of(warp)->watch;
+    return ((const struct block *)warp->block)->watch;
 }
 
-static inline size_t block_rank_of(const struct jit_warp *warp)
+static inline struct cluster_watch *watch_of(const struct jit_warp *warp)
 {
-    return (size_t)((const struct block *)warp->block - cluster_of(warp)->blocks);
+    return block_watch_of(warp)->cluster;
 }
 
 /* A straight kernel runs all of a block's warps in one `struct warp`, so only the index tells. */
 static inline struct warp_watch *warp_watch_of(const struct jit_warp *warp)
 {
-    struct cluster_watch *watch = watch_of(warp);
-    return &watch->warps[block_rank_of(warp) * watch->warps_per_block + warp->index];
+    return &block_watch_of(warp)->warps[warp->index];
 }
 
-static inline struct block_watch *block_watch_of(const struct jit_warp *warp)
+/* It has no addresses yet. */
+static inline struct access access_for(struct jit_warp *warp, uint32_t active, jit_site site,
+                                       uint32_t flags, const struct jit_runs *runs)
 {
-    return &watch_of(warp)->blocks[block_rank_of(warp)];
+    return (struct access){.warp = warp,
+                           .watch = watch_of(warp),
+                           .own = warp_watch_of(warp),
+                           .site = site,
+                           .active = active,
+                           .flags = flags,
+                           .kind = JIT_ACCESS_KIND_OF(flags),
+                           .bytes = JIT_ACCESS_BYTES_OF(flags),
+                           .runs = runs};
 }
 
 static inline const struct ptx_insn *insn_at(const struct ptx_module *module, jit_site site)
@@ -324,6 +343,8 @@ void record_add(struct emu_allocation *allocation);
 void record_release(struct emu_allocation *allocation);
 /* The record whose memory, or whose surroundings, hold the address. Needs no lock. */
 struct record *record_near(uintptr_t address);
+/* The same for the heap alone. */
+struct record *record_in_heap(uintptr_t address);
 struct record *record_first(void);
 /* Looks again at the allocations made since the last call. */
 void record_settle(void);
@@ -336,10 +357,8 @@ void check_cluster_started(struct cluster *cluster);
 
 /* ---- ranges.c ---- */
 
-/* Follows an access that has missed its range, and lies in the shadow. The first `size` bytes of
- * that have been written, which may hold only `for_block`. */
-void ranges_grant(const struct access *access, const struct shadow *shadow,
-                  const struct record *record, size_t size, bool for_block);
+/* Follows an access that has missed its range, and lies in the shadow. */
+void ranges_grant(const struct access *access, struct shadow *shadow, const struct record *record);
 void ranges_forget_all(struct cluster_watch *watch);
 void ranges_forget_for_block(struct cluster_watch *watch);
 /* For a kernel that is about to start, and beside which nothing can run. */
@@ -349,6 +368,12 @@ void ranges_mark_outputs(struct work *work, const struct emu_launch *launch);
 
 uint32_t check_access(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
                       const struct jit_lanes *addresses);
+/* `runs` is only for its range, and may be NULL. */
+uint32_t check_each_lane(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
+                         const struct jit_lanes *addresses, const struct jit_runs *runs);
+
+/* ---- runs.c ---- */
+
 uint32_t check_runs(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,
                     struct jit_runs *runs);
 
@@ -397,8 +422,15 @@ bool check_deadlocked(const struct jit_warp *warp, uint32_t lanes, jit_site site
 /* Follows an access with JIT_ACCESS_IN_TAIL, and one with JIT_ACCESS_STRONG. */
 void sync_tail_access(const struct access *access);
 void sync_strong_access(const struct access *access);
+
+extern atomic_bool sync_progressed;
+
 /* Something has happened that might end a wait. */
-void sync_note_progress(void);
+static inline void sync_note_progress(void)
+{
+    if (!atomic_load_explicit(&sync_progressed, memory_order_relaxed))
+        atomic_store_explicit(&sync_progressed, true, memory_order_relaxed);
+}
 
 /* ---- meeting.c ---- */
 
@@ -429,7 +461,8 @@ void order_drain(void);
 
 /* ---- pages.c ---- */
 
-void pages_protect(uintptr_t first, size_t size, int protection);
+/* Lets the host go on with an access that has faulted, and is no race. */
+void pages_admit(struct record *record, uintptr_t address, bool writes);
 /* The device is about to use, or has used, these bytes. */
 void pages_note_touch(struct record *record, uintptr_t first, uintptr_t last);
 /* Keeps the host from what it must not use. The device is idle. */

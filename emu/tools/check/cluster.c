@@ -1,6 +1,8 @@
 /* What the checkers keep for a running cluster. It stays with the cluster from launch to launch. */
 #include "emu/tools/check/check.h"
 
+#include "emu/device/module.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -112,7 +114,11 @@ static struct cluster_watch *start_launch(struct cluster *cluster)
     watch->work = grid->root == grid ? grid->config.watch : NULL;
     if (watch->work && !watch->work->actor_count)
         watch->work = NULL;
+    const struct emu_module *module = grid->config.module;
+    watch->device = module->context->device;
+    watch->constants = module->constants ? module->constants->watch : NULL;
     watch->reachable = watch->recent = NULL;
+    watch->trusts_recent_lines = cluster->block_count == 1;
     watch->actor_count = need.warps;
     watch->warps_per_block = warps_per_block;
     watch->variable_count = count;
@@ -150,6 +156,7 @@ static void forget_last_blocks(const struct cluster *cluster, struct cluster_wat
         struct shadow *shadow = &watch->variables[i].shadow;
         atomic_store_explicit(&shadow->written_prefix, 0, memory_order_relaxed);
         atomic_store_explicit(&shadow->ever_written, false, memory_order_relaxed);
+        shadow->recent_since = UINT64_MAX;
         if (shadow->written)
             memset(shadow->written, 0, shadow->size);
     }
@@ -158,7 +165,10 @@ static void forget_last_blocks(const struct cluster *cluster, struct cluster_wat
     for (uint32_t i = 0; watch->holds_undefined && i < watch->room.warps; i++)
         memset(watch->warps[i].undefined, 0, sizeof watch->warps[i].undefined);
     watch->holds_undefined = watch->waited_apart = false;
-    memset(watch->blocks, 0, cluster->block_count * sizeof *watch->blocks);
+    for (uint32_t i = 0; i < cluster->block_count; i++)
+        watch->blocks[i] =
+            (struct block_watch){watch, watch->warps + i * watch->warps_per_block,
+                                 .variables = watch->variables + i * watch->variable_count};
 }
 
 void check_cluster_started(struct cluster *cluster)
@@ -170,9 +180,15 @@ void check_cluster_started(struct cluster *cluster)
     sync_note_progress();
     for (uint32_t i = 0; i < cluster->block_count * cluster->warps_per_block; i++)
         cluster->warps[i].jit.valid_ranges = watch ? watch->valid_ranges : none;
+    for (uint32_t i = 0; i < cluster->block_count; i++) {
+        cluster->blocks[i].watch = watch ? &watch->blocks[i] : NULL;
+        cluster->blocks[i].jit.waiting_at = cluster->blocks[i].jit.waiting_warps = 0;
+    }
     if (!watch)
         return;
     forget_last_blocks(cluster, watch);
+    if (!(emu_observer->hooks & JIT_HOOK_SYNC))
+        return;
     watch->time = 1;
     watch->renewed_by = 0;
     watch->channels_read = watch->channels_heard = 0;

@@ -6,6 +6,11 @@
 
 #include <string.h>
 
+static inline bool tracks_definedness(const struct shadow *shadow, const struct record *record)
+{
+    return shadow->written && !(record && record->all_written);
+}
+
 /* How many bytes from the start on have all been written. Each is looked at about once. */
 static inline size_t defined_prefix(struct shadow *shadow)
 {

@@ -14,7 +14,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -110,7 +109,7 @@ bool host_faulted(void *address, const void *instruction, bool writes, bool in_k
                                      writes ? "the host writes" : "the host reads")) {
         pages_unguard(record);
     } else {
-        pages_protect(at, 1, writes ? PROT_READ | PROT_WRITE : PROT_READ);
+        pages_admit(record, at, writes);
     }
     emu_unlock();
     return true;

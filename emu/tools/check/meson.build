@@ -10,6 +10,7 @@ emu_sources += files(
   'ranges.c',
   'records.c',
   'report.c',
+  'runs.c',
   'setup.c',
   'sync.c',
   'time.c',

@@ -4,8 +4,12 @@
  * has not waited for has used it. A system call fails on a protected page instead of faulting, so
  * a page is protected only against accesses that would be a race on every byte of it. Of a page
  * that the work has used in part, a snapshot is kept, in which the next call finds the host's
- * writes. Everything here needs the lock, except what workers call: pages_reveal and
- * pages_note_touch. */
+ * writes.
+ *
+ * The exception is a kernel's small result, which programs often read too early and seldom put
+ * beside a buffer for system calls. Its page is protected until the host uses another part of it.
+ *
+ * Everything here needs the lock, except what workers call: pages_reveal and pages_note_touch. */
 #include "emu/tools/check/check.h"
 
 #include <stdlib.h>
@@ -21,6 +25,7 @@ struct guard {
     uint32_t actor; /* the first of the work that the host has to wait for */
     int protection;
     uint8_t *snapshot; /* if the protection is OPEN */
+    bool is_partial;   /* it is protected, though only some bytes would race */
 };
 
 struct guards {
@@ -28,7 +33,7 @@ struct guards {
     struct guard items[MOST_GUARDS];
 };
 
-void pages_protect(uintptr_t first, size_t size, int protection)
+static void protect(uintptr_t first, size_t size, int protection)
 {
     mprotect((void *)(first - first % CHECK_PAGE), size + first % CHECK_PAGE, protection);
 }
@@ -37,7 +42,7 @@ void pages_reveal(struct record *record)
 {
     if (!record->hidden)
         return;
-    pages_protect(record->shadow.base, record->shadow.size, OPEN);
+    protect(record->shadow.base, record->shadow.size, OPEN);
     record->hidden = false;
 }
 
@@ -69,7 +74,7 @@ static void lift_guards(struct record *record, size_t begin, size_t end)
         else if (guard.snapshot)
             free(guard.snapshot);
         else if (record->hidden)
-            pages_protect(record->shadow.base + guard.begin, guard.end - guard.begin, OPEN);
+            protect(record->shadow.base + guard.begin, guard.end - guard.begin, OPEN);
     }
     if (guards)
         guards->count = kept;
@@ -123,6 +128,27 @@ static struct guard guard_for_page(const struct record *record, size_t begin)
     return guard;
 }
 
+/* Whether the guard's work is a kernel that has written to the page, and the only one to use it. Of
+ * the cells, only a kernel's have a site. */
+static bool holds_small_result(const struct record *record, struct guard guard)
+{
+    const struct work *work = guard.actor ? order_work_of(guard.actor) : NULL;
+    if (!work || work->kind != EMU_OP_KERNEL ||
+        record->last_touched - record->first_touched >= CHECK_PAGE)
+        return false;
+    bool has_written = false;
+    for (size_t at = guard.begin; at < guard.end; at += CHECK_WORD) {
+        union cell write = *history_at(&record->shadow, LAST_WRITE, at);
+        union cell read = *history_at(&record->shadow, LAST_READ, at);
+        bool is_result = work_has_actor(work, time_of(write).actor);
+        if (is_result ? write.strong
+                      : (write.site || read.site) && !work_has_actor(work, time_of(read).actor))
+            return false;
+        has_written |= is_result;
+    }
+    return has_written;
+}
+
 static void add_guard(struct guards *guards, struct guard guard)
 {
     unsigned snapshots = 0;
@@ -130,7 +156,8 @@ static void add_guard(struct guards *guards, struct guard guard)
         snapshots += guards->items[i].snapshot != NULL;
     struct guard *last = guards->count ? &guards->items[guards->count - 1] : NULL;
     if (last && guard.protection != OPEN && last->protection == guard.protection &&
-        last->actor == guard.actor && last->end == guard.begin) {
+        last->actor == guard.actor && last->end == guard.begin && !last->is_partial &&
+        !guard.is_partial) {
         last->end = guard.end;
         return;
     }
@@ -151,6 +178,9 @@ static void guard_touched_pages(struct record *record)
         return;
     for (size_t at = begin; at < end;) {
         struct guard guard = guard_for_page(record, at);
+        guard.is_partial = guard.protection != PROT_NONE && holds_small_result(record, guard);
+        if (guard.is_partial)
+            guard.protection = PROT_NONE;
         if (guard.actor)
             add_guard(record->guards, guard);
         at = guard.end;
@@ -167,7 +197,7 @@ static void apply_guards(struct record *record)
             memcpy(guard->snapshot, (const void *)first, guard->end - guard->begin);
         } else if (!was_hidden) {
             record->hidden = true;
-            pages_protect(first, guard->end - guard->begin, guard->protection);
+            protect(first, guard->end - guard->begin, guard->protection);
         }
     }
 }
@@ -180,7 +210,7 @@ void pages_hide(struct record *record, bool any_unseen)
     if (record->kind == EMU_MEMORY_DEVICE) {
         if (!record->hidden && CHECKS(DEVICE_POINTER_ON_HOST)) {
             record->hidden = true;
-            pages_protect(shadow->base, shadow->size, PROT_NONE);
+            protect(shadow->base, shadow->size, PROT_NONE);
         }
     } else if (!any_unseen) {
         pages_unguard(record);
@@ -190,6 +220,24 @@ void pages_hide(struct record *record, bool any_unseen)
         forget_touches(record);
         apply_guards(record);
     }
+}
+
+void pages_admit(struct record *record, uintptr_t address, bool writes)
+{
+    size_t offset = address - record->shadow.base;
+    for (unsigned i = 0; record->guards && i < record->guards->count; i++) {
+        struct guard *guard = &record->guards->items[i];
+        if (!guard->is_partial || offset - guard->begin >= guard->end - guard->begin ||
+            !(guard->snapshot = check_allocate(CHECK_PAGE, 1)))
+            continue;
+        guard->is_partial = false;
+        guard->protection = OPEN;
+        protect(address, 1, OPEN);
+        memcpy(guard->snapshot, (const void *)(record->shadow.base + guard->begin),
+               guard->end - guard->begin);
+        return;
+    }
+    protect(address, 1, writes ? OPEN : PROT_READ);
 }
 
 void pages_find_writes(struct record *record,

@@ -22,25 +22,10 @@
  * but two. It does not ask whether an acquiring read saw this very release, and tells flags apart
  * by a hash. And in a launch of tens of millions of warps, some that are far apart share an actor.
  * ranges.c says which accesses it never sees. */
-#include "emu/tools/check/check.h"
+#include "emu/tools/check/cells.h"
 
 #include <stdio.h>
-
-enum { QUAD_BYTES = QUAD * CHECK_WORD };
-
-static uint32_t site_number(struct work *work, jit_site site)
-{
-    uint32_t number = (uint32_t)(site ^ site >> 27) % CHECK_SITES;
-    for (uint32_t probe = 0; probe < JIT_LANES && work->sites;
-         probe++, number = (number + 1) % CHECK_SITES) {
-        jit_site found = atomic_load_explicit(&work->sites[number], memory_order_relaxed);
-        if (number &&
-            (found == site + 1 ||
-             (!found && atomic_compare_exchange_strong(&work->sites[number], &found, site + 1))))
-            return number;
-    }
-    return 0;
-}
+#include <string.h>
 
 static const struct ptx_insn *insn_of(const struct work *work, union cell cell)
 {
@@ -78,14 +63,6 @@ static struct work *concurrent_work_of(const struct work *work, union cell cell)
         if (work_has_actor(work->concurrent[i], actor))
             return work->concurrent[i];
     return NULL;
-}
-
-static void note_reader(struct shadow *shadow, const struct work *work)
-{
-    for (uint32_t old = shadow->latest_reader;
-         old < work->first_actor &&
-         !atomic_compare_exchange_weak(&shadow->latest_reader, &old, work->first_actor);)
-        ;
 }
 
 /* ---- Within a kernel ---- */
@@ -204,145 +181,34 @@ __attribute__((noinline)) static void judge(const struct judge *j, union cell ol
         report_race(j, FINDING_RACE_STREAM, other, old, old_wrote, lane);
 }
 
-static union cell load_cell(const union cell *cell)
+static inline void touch_word(const struct judge *j, struct cell_test t, size_t word,
+                              union cell now)
 {
-    return (union cell){.bits = __atomic_load_n(&cell->bits, __ATOMIC_RELAXED)};
-}
-
-static void store_cell(union cell *cell, union cell value)
-{
-    __atomic_store_n(&cell->bits, value.bits, __ATOMIC_RELAXED);
-}
-
-static bool is_same_thread(union cell x, union cell y)
-{
-    return (uint32_t)x.bits == (uint32_t)y.bits; /* the actor and the lane */
-}
-
-/* What the loops over words need, by value, so that no store to a cell can be thought to change it.
- */
-struct sweep {
-    union cell *parts[HISTORY_LENGTH];
-    int64_t first_suspect, last_suspect; /* no other actor's access can be a race */
-    int64_t first_in_block, last_in_block;
-    int64_t barrier_time;
-    unsigned judged; /* how many of the parts may hold a race */
-    bool writes;
-    bool excuses_strong; /* two strong accesses need no closer look */
-};
-
-/* Whether an old cell needs a closer look. It takes scalars and quads alike. */
-#define ACTOR(bits) ((bits) & (CHECK_ACTORS - 1))
-#define IS_OUTSIDE(actor, first, last) (((first) > (actor)) | ((actor) > (last)))
-#define IS_HARMLESS(s, old, time, now)                                                            \
-    (IS_OUTSIDE(ACTOR(old), (s).first_suspect, (s).last_suspect) | (((old) ^ (now)) << 32 == 0) | \
-     ((IS_OUTSIDE(ACTOR(old), (s).first_in_block, (s).last_in_block) == 0) &                      \
-      ((s).barrier_time > (time))))
-
-static inline void touch_word(const struct judge *j, struct sweep s, size_t word, union cell now)
-{
-    for (unsigned part = 0; part < s.judged; part++) {
-        union cell old = load_cell(s.parts[part] + word);
-        if (!(s.excuses_strong && old.strong) && (old.bytes & now.bytes) &&
-            !IS_HARMLESS(s, (int64_t)old.bits, (int64_t)old.time, now.bits))
+    /* Two strong accesses mostly need no closer look. */
+    bool excuses_strong = j->model.strong && !j->is_for_block && (t.writes || j->record);
+    FOREACH_BIT (part, t.suspect_parts) {
+        union cell old = load_cell(t.parts[part] + word);
+        if (!(excuses_strong && old.strong) && (old.bytes & now.bytes) && !is_harmless(t, old, now))
             judge(j, old, part == LAST_WRITE, now.lane);
     }
-    union cell *last = (s.writes ? s.parts[LAST_WRITE] : s.parts[LAST_READ]) + word;
-    union cell old = load_cell(last);
-    /* Atomics would otherwise hide a plain write from other atomics. */
-    if (s.writes
-            ? now.strong && !old.strong
-            : !is_same_thread(old, now) && !IS_OUTSIDE(old.actor, s.first_suspect, s.last_suspect))
-        store_cell(s.parts[OTHER_READ] + word, old);
-    store_cell(last, now);
-}
-
-/* Reads from before the suspects' time are dropped, which mostly leaves that part untouched. */
-static inline void keep_other_reads(struct sweep s, size_t word, size_t count, const quad *first,
-                                    int64_t step)
-{
-    quad latest = {0};
-    for (size_t i = word; i < word + count; i += QUAD)
-        latest |= ACTOR(QUAD_AT(s.parts[LAST_READ] + i)) > s.first_suspect - 1;
-    if (!QUAD_UNION(latest))
-        return;
-    quad now = *first;
-    for (size_t i = word; i < word + count; i += QUAD, now += step) {
-        quad old = QUAD_AT(s.parts[LAST_READ] + i);
-        quad same = (old ^ now) << 32 == 0;
-        QUAD_AT(s.parts[OTHER_READ] + i) =
-            (QUAD_AT(s.parts[OTHER_READ] + i) & same) | (old & ~same);
-    }
-}
-
-/* touch_word for whole quads of words. Returns false, having done nothing, if any needs a closer
- * look. */
-static inline bool touch_quads(struct sweep s, size_t word, size_t count, const quad *first,
-                               int64_t step)
-{
-    quad harmless = {-1, -1, -1, -1};
-    for (unsigned part = 0; part < s.judged; part++) {
-        quad now = *first;
-        for (size_t i = word; i < word + count; i += QUAD, now += step) {
-            quad old = QUAD_AT(s.parts[part] + i);
-            harmless &= IS_HARMLESS(s, old, (quad)((unsigned_quad)old >> 48), now);
-        }
-    }
-    harmless = ~harmless;
-    if (QUAD_UNION(harmless))
-        return false;
-    if (!s.writes)
-        keep_other_reads(s, word, count, first, step);
-    quad now = *first;
-    for (size_t i = word; i < word + count; i += QUAD, now += step)
-        QUAD_AT((s.writes ? s.parts[LAST_WRITE] : s.parts[LAST_READ]) + i) = now;
-    return true;
-}
-
-static inline struct sweep sweep_for(const struct judge *j)
-{
-    const struct cluster_watch *watch = j->a->watch;
-    bool writes = j->a->kind != JIT_LOAD;
-    bool was_read = !j->record || j->shadow->latest_reader >= j->work->oldest_actor;
-    uint64_t era = watch->time - watch->time % CHECK_ERA;
-    uint32_t block_actor = j->block_actor + watch->renewed_by;
-    return (struct sweep){
-        .parts = {history_at(j->shadow, LAST_WRITE, 0), history_at(j->shadow, LAST_READ, 0),
-                  history_at(j->shadow, OTHER_READ, 0)},
-        .first_suspect = j->record ? j->work->oldest_actor : watch->first_actor,
-        .last_suspect =
-            j->record || era ? CHECK_ACTORS : watch->first_actor + watch->actor_count - 1,
-        .first_in_block = block_actor,
-        .last_in_block = block_actor + j->work->warps_per_block - 1,
-        .barrier_time = (int64_t)(j->block->barrier_time - era),
-        .judged = writes && was_read ? HISTORY_LENGTH : 1,
-        .writes = writes,
-        .excuses_strong = j->model.strong && !j->is_for_block && (writes || j->record),
-    };
+    remember_word(t, word, now);
 }
 
 /* Returns the lanes that are left to do, one by one. */
-static inline uint32_t touch_spans(const struct judge *j, struct sweep s, uint32_t lanes)
+static inline uint32_t touch_spans(const struct judge *j, struct cell_test t, uint32_t lanes)
 {
-    const int64_t next_lane = (int64_t)(union cell){.lane = 1}.bits;
     const struct access *a = j->a;
-    unsigned shift = (unsigned)__builtin_ctz(a->bytes / CHECK_WORD);
-    quad start = (quad)((unsigned_quad){0, 1, 2, 3} >> shift) * next_lane +
-                 (int64_t)(j->model.bits | (union cell){.bytes = 15}.bits);
     uint32_t left = lanes;
     for (lanes &= a->layout.follows | a->layout.follows >> 1; lanes;) {
         struct span span = take_span(&lanes, a->layout.follows);
-        span.count -= span.count & ((QUAD >> shift) - 1);
-        quad first = start + span.first * next_lane;
-        if (span.count &&
-            touch_quads(s, (a->addresses[span.first] - j->shadow->base) / CHECK_WORD,
-                        (size_t)span.count << shift, &first, next_lane * QUAD >> shift))
-            left &= ~span_lanes(span);
+        size_t word = (a->addresses[span.first] - j->shadow->base) / CHECK_WORD;
+        span.count = touch_quads(t, word, span, a->bytes, j->model);
+        left &= ~span_lanes(span);
     }
     return left;
 }
 
-static inline void touch_each(const struct judge *j, struct sweep s, uint32_t lanes)
+static inline void touch_each(const struct judge *j, struct cell_test t, uint32_t lanes)
 {
     const uint64_t *addresses = j->a->addresses;
     uint64_t base = j->shadow->base;
@@ -353,7 +219,7 @@ static inline void touch_each(const struct judge *j, struct sweep s, uint32_t la
         size_t offset = addresses[lane] - base;
         union cell own = {.lane = lane, .bytes = bytes << offset % CHECK_WORD};
         for (size_t at = offset; at < offset + size; at += CHECK_WORD)
-            touch_word(j, s, at / CHECK_WORD, (union cell){.bits = model | own.bits});
+            touch_word(j, t, at / CHECK_WORD, (union cell){.bits = model | own.bits});
     }
 }
 
@@ -369,12 +235,12 @@ static uint32_t redundant_lanes(const struct access *a, uint32_t lanes)
 /* Reads and writes each get code of their own. */
 CPU_VECTORIZED_256 static void touch_lanes(const struct judge *j, uint32_t lanes)
 {
-    struct sweep s = sweep_for(j);
+    struct cell_test t = cell_test_for(j->a, j->block, j->shadow, j->record);
     bool in_words = j->a->bytes >= CHECK_WORD && j->a->bytes <= QUAD_BYTES;
-    if (!s.writes) {
-        touch_each(j, s, in_words ? touch_spans(j, s, lanes) : lanes);
+    if (!t.writes) {
+        touch_each(j, t, in_words ? touch_spans(j, t, lanes) : lanes);
     } else {
-        touch_each(j, s, in_words && !j->model.strong ? touch_spans(j, s, lanes) : lanes);
+        touch_each(j, t, in_words && !j->model.strong ? touch_spans(j, t, lanes) : lanes);
     }
 }
 
@@ -390,12 +256,11 @@ void race_access(const struct access *a, uint32_t lanes, struct shadow *shadow,
     j.acquired = a->own->acquired > j.block->acquired ? a->own->acquired : j.block->acquired;
     j.is_for_block = record && a->kind == JIT_ATOMIC &&
                      insn_at(module_of(a->warp), a->site)->scope == PTX_SCOPE_CTA;
-    j.model = (union cell){.actor = a->own->actor + a->watch->renewed_by,
-                           .strong = (a->flags & JIT_ACCESS_STRONG) != 0,
-                           .site = site_number(j.work, a->site),
-                           .time = a->watch->time % CHECK_ERA};
+    j.model = model_cell(a);
     if (record && (a->kind == JIT_LOAD || j.model.strong))
         note_reader(shadow, j.work);
+    if (!record)
+        memset(recent_lines(shadow, j.block), -1, sizeof shadow->recent_lines);
     touch_lanes(&j, lanes & ~redundant_lanes(a, lanes));
 }
 

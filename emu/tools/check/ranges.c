@@ -8,7 +8,7 @@
  *     stream that could run beside the kernel's. Only a stream that is made later can then race
  *     with it. So that such a race still shows, a worker's first reads of a launch are remembered.
  */
-#include "emu/tools/check/check.h"
+#include "emu/tools/check/defined.h"
 
 #include <string.h>
 
@@ -40,9 +40,11 @@ static bool has_no_writer(const struct access *a, const struct record *record)
            ++a->watch->remembered_reads == REMEMBERED_READS;
 }
 
-void ranges_grant(const struct access *a, const struct shadow *shadow, const struct record *record,
-                  size_t size, bool for_block)
+void ranges_grant(const struct access *a, struct shadow *shadow, const struct record *record)
 {
+    bool tracks = tracks_definedness(shadow, record);
+    bool for_block = tracks && !record;
+    size_t size = tracks ? defined_prefix(shadow) : shadow->size;
     struct cluster_watch *watch = a->watch;
     const struct jit_runs *runs = a->runs;
     if (!watch->grants_ranges || watch->holds_undefined || size < runs->below + runs->above ||

@@ -30,10 +30,15 @@ static unit_entry *entry_of(uintptr_t address, bool creates)
     return *leaf ? *leaf + (address >> UNIT_BITS) % (1 << LEAF_BITS) : NULL;
 }
 
-struct record *record_near(uintptr_t address)
+struct record *record_in_heap(uintptr_t address)
 {
     unit_entry *entry = entry_of(address, false);
-    struct record *record = entry ? *entry : NULL;
+    return entry ? *entry : NULL;
+}
+
+struct record *record_near(uintptr_t address)
+{
+    struct record *record = record_in_heap(address);
     if (record || emu_heap_covers((const void *)address))
         return record;
     pthread_rwlock_rdlock(&foreign_lock);

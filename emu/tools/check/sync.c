@@ -11,7 +11,7 @@ enum { POLLS_PER_LOOK = 1 << 10 };
 /* A wait is a deadlock once nothing at all has changed for this long. */
 static const uint64_t patience_ns = 4000000000;
 
-static atomic_bool progressed;
+atomic_bool sync_progressed;
 
 /* ---- Releasing and acquiring ---- */
 
@@ -154,6 +154,7 @@ static void pass_barrier(const struct jit_warp *warp)
     }
     if (block->tail_site)
         ranges_forget_for_block(watch_of(warp));
+    warp->block->waiting_at = warp->block->waiting_warps = 0;
     block->waiting_site = block->barrier_site = block->tail_site = 0;
     for (struct warp_watch *each = first; each < first + watch_of(warp)->warps_per_block; each++) {
         each->at_barrier = 0;
@@ -185,16 +186,10 @@ static void leave_barrier(const struct jit_warp *warp)
 
 /* ---- Deadlocks ---- */
 
-void sync_note_progress(void)
-{
-    if (!atomic_load_explicit(&progressed, memory_order_relaxed))
-        atomic_store_explicit(&progressed, true, memory_order_relaxed);
-}
-
 bool check_deadlocked(const struct jit_warp *warp, uint32_t lanes, jit_site site, const char *what)
 {
     uint32_t lane = lanes ? (uint32_t)__builtin_ctz(lanes) : 0;
-    if (watch_of(warp) && (warp_watch_of(warp)->gathered & lanes))
+    if (block_watch_of(warp) && (warp_watch_of(warp)->gathered & lanes))
         report_at(FINDING_BAD_MASK, warp, lane, site, NULL,
                   "the mask 0x%08x names lanes that never come",
                   warp_watch_of(warp)->members[lane]);
@@ -222,7 +217,7 @@ static void note_poll(struct jit_warp *warp, uint32_t active, jit_site site, uin
     if (++watch->idle_polls % POLLS_PER_LOOK)
         return;
     uint64_t now = emu_now();
-    if (atomic_exchange(&progressed, false) || !host_is_in_call())
+    if (atomic_exchange(&sync_progressed, false) || !host_is_in_call())
         last_progress = now;
     if (now < last_progress + patience_ns)
         return;
@@ -316,12 +311,13 @@ __attribute__((noinline)) static void follow(struct jit_warp *warp, uint32_t act
 void check_event(struct jit_warp *warp, uint32_t active, jit_site site, enum jit_event event,
                  uint32_t count, const struct jit_lanes *in)
 {
-    if (!watch_of(warp))
+    if (!block_watch_of(warp))
         return;
     if (event == JIT_EVENT_BEFORE_BARRIER)
         arrive(warp, active, site);
     else if (event != JIT_EVENT_AFTER_BARRIER)
         follow(warp, active, site, event, count, in);
-    else if (warp_watch_of(warp)->at_barrier & active)
+    else if ((warp->block->waiting_warps >> warp->index & 1) ||
+             (warp_watch_of(warp)->at_barrier & active))
         pass_barrier(warp);
 }

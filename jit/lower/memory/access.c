@@ -53,37 +53,46 @@ static unsigned move_unchecked(struct emitter *e, struct transfer *t, struct val
     return (t->kind == JIT_LOAD ? load_items : store_items)(e, t, items);
 }
 
-static unsigned move_checked(struct emitter *e, struct transfer *t, struct val *items)
+/* For those `lanes` that the hook has let through. */
+static unsigned move_some(struct emitter *e, struct transfer t, struct val lanes, struct val *items)
 {
-    t->hooked = e->b.spec->hooks & JIT_HOOK_ACCESS;
-    t->lanes = address_check(e, t->address, t->kind, t->alignment);
-    return move_unchecked(e, t, items);
+    t.hooked = e->b.spec->hooks & JIT_HOOK_ACCESS;
+    t.lanes = lanes;
+    return move_unchecked(e, &t, items);
 }
 
-/* An access inside its valid range moves as in a plain run, and only the others call the hook. */
-static void move(struct emitter *e, struct transfer *t, struct val *items)
+/* An access inside its valid range, or one that the hook has let through whole, moves as in a plain
+ * run. */
+static void move_tested(struct emitter *e, struct transfer *t, struct val *items)
 {
     struct builder *b = &e->b;
-    struct val passes = emit_in_valid_range(e, &t->address, t->runs, t->kind, t->alignment);
-    if (!passes.ref) {
-        move_checked(e, t, items);
+    struct bld_branch outside =
+        bld_fork(b, bld_not(b, range_passes(e, t->address.test)), LANE_RARE);
+    struct lane_bb *partly = bld_new_bb(b);
+    e->on_rare_path = true;
+    struct val lanes = address_check(e, t->address, t->kind, t->alignment);
+    bld_branch(b, bld_cmp(b, MOD_NE, lanes, b->active), partly, outside.other, LANE_RARE);
+    bld_enter(b, partly);
+    bld_end_arm(b, &outside, items, move_some(e, *t, lanes, items));
+    e->on_rare_path = false;
+    bld_end_arm(b, &outside, items, move_unchecked(e, t, items));
+}
+
+static void move(struct emitter *e, struct transfer *t, struct val *items)
+{
+    if (e->batch) {
+        struct val lanes = batch_lanes(e, t->address, t->alignment);
+        if (lanes.ref)
+            move_some(e, *t, lanes, items);
+        else
+            move_unchecked(e, t, items);
         return;
     }
-    struct bld_branch in_range = bld_fork(b, passes, LANE_USUAL);
-    unsigned count = move_unchecked(e, t, items);
-    bool leads = emit_leads_group(e, t->address);
-    if (leads)
-        items[count++] = bld_imm(b, PTX_PRED, 1);
-    bld_end_arm(b, &in_range, items, count);
-    e->on_rare_path = true;
-    move_checked(e, t, items);
-    /* The hook has probably granted a range, by which the rest of the group can pass. */
-    if (leads)
-        items[count - 1] = emit_range_test(e, t->address.test);
-    e->on_rare_path = false;
-    bld_end_arm(b, &in_range, items, count);
-    if (leads)
-        t->address.test->passes = items[count - 1];
+    range_prepare(e, &t->address, t->runs, t->kind, t->alignment, NULL);
+    if (t->address.test)
+        move_tested(e, t, items);
+    else
+        move_some(e, *t, address_check(e, t->address, t->kind, t->alignment), items);
 }
 
 /* The same bits, lowest first, as `count` values of another width. */
@@ -160,7 +169,7 @@ static unsigned load(struct emitter *e, struct address address, enum ptx_type ty
                      struct val values[SSA_MAX_RUNS][MOST_VALUES])
 {
     struct runs runs;
-    struct val items[SSA_MAX_RUNS * MOST_VALUES + 1] = {0};
+    struct val items[SSA_MAX_RUNS * MOST_VALUES] = {0};
     struct transfer t = begin(e, JIT_LOAD, address, type, count, &runs);
     move(e, &t, items);
     unsigned run_count = is_level(&t) ? runs.count : 1;

@@ -322,12 +322,12 @@ struct val bld_checked_address(struct builder *b, enum jit_access_kind kind, enu
     struct address at = address_of(e, space, address);
     struct runs runs;
     bool is_regular = (b->spec->hooks & JIT_HOOK_VALID_RANGES) && address_runs(e, at, &runs);
-    struct val passes = emit_in_valid_range(e, &at, is_regular ? &runs : NULL, kind, bytes);
+    range_prepare(e, &at, is_regular ? &runs : NULL, kind, bytes, NULL);
     struct bld_branch outside = {0};
-    if (passes.ref)
-        outside = bld_if(b, bld_not(b, passes), true);
+    if (at.test)
+        outside = bld_if(b, bld_not(b, range_passes(e, at.test)), true);
     *lanes = address_check(e, at, kind, bytes);
-    if (passes.ref)
+    if (at.test)
         bld_end_if(b, outside, lanes, &b->active, 1);
     return bld_generic_address(b, space, address);
 }

@@ -3,13 +3,14 @@
 #define HOSTWARP_JIT_LOWER_MEMORY_ADDRESS_H
 
 #include "jit/lower/emitter.h"
+#include "jit/ssa/instrument.h"
 
 struct address {
     enum ptx_space space;
     const struct ssa_value *value; /* NULL if a lowering has computed it, */
     struct val computed;           /* as this */
     struct val is_level;           /* if set, a scalar: whether the active lanes store one value */
-    struct range_test *test;       /* of its valid range, or NULL */
+    const struct range_test *test; /* of its valid range, or NULL */
 };
 
 /* Lane i of run r is at `starts[r] + i * stride`, if `holds` does or is not set. */
@@ -40,24 +41,23 @@ struct scattered address_scattered(struct emitter *e, struct address address);
 
 /* ---- valid_range.c ---- */
 
-/* The loads of an ssa_group share one, which is made at the first of them. */
 struct range_test {
     struct address address;
     struct runs runs; /* none if each lane is tested */
     unsigned bytes;
     uint32_t index, below, above; /* see struct jit_runs */
-    struct val passes;
 };
 
-/* A scalar that says whether the access may pass by the hook, or no value if it has no test. `runs`
- * may be NULL. */
-struct val emit_in_valid_range(struct emitter *e, struct address *address, const struct runs *runs,
-                               enum jit_access_kind kind, unsigned bytes);
-/* Whether later loads go by this one's test, and that test once more. */
-bool emit_leads_group(const struct emitter *e, struct address address);
-struct val emit_range_test(struct emitter *e, const struct range_test *test);
+/* Gives the access a test, unless it can have none. `runs` and `group` may be NULL. */
+void range_prepare(struct emitter *e, struct address *address, const struct runs *runs,
+                   enum jit_access_kind kind, unsigned bytes, const struct ssa_group *group);
+/* A scalar that says whether the access may pass by the hook. */
+struct val range_passes(struct emitter *e, const struct range_test *test);
 /* Calls hw_hook_runs. */
 struct val emit_runs_hook(struct emitter *e, struct address address, struct val access);
+
+/* batch.c: the lanes that go on with a load of the batch in hand, or no value for all of them. */
+struct val batch_lanes(struct emitter *e, struct address address, unsigned bytes);
 
 /* count.c */
 void emit_count_access(struct emitter *e, struct address address, enum jit_access_kind kind,

@@ -2,6 +2,8 @@
  * the hook then decides, and the call of that hook. */
 #include "jit/lower/memory/address.h"
 
+#include <string.h>
+
 enum { LONGEST_STRIDE = 1 << 24 };
 
 static bool are_usable(const struct runs *runs)
@@ -80,125 +82,97 @@ static struct val lanes_inside(struct emitter *e, struct bounds bounds, struct a
     return bld_and(b, inside, has_low_zeros(b, low_bits, bounds.alignment));
 }
 
-struct val emit_range_test(struct emitter *e, const struct range_test *t)
+/* A thread's local memory has bounds that never change, so it needs no entry in the table. */
+static struct bounds bounds_of(struct emitter *e, const struct range_test *t)
 {
     struct builder *b = &e->b;
+    unsigned alignment = is_known_aligned(t->address, t->bytes) ? 1 : t->bytes;
+    if (t->address.space == PTX_LOCAL)
+        return (struct bounds){FIXED_WARP(b, local, PTX_U64),
+                               bld_imm(b, PTX_U64, ssa_local_bytes(e->program) - t->bytes + 1),
+                               alignment};
     struct val table = FIXED_WARP(b, valid_ranges, PTX_U64);
     size_t entry = t->index * sizeof(struct jit_valid_range);
-    struct bounds bounds = {
+    return (struct bounds){
         bld_read(b, table, entry + offsetof(struct jit_valid_range, first), PTX_U64),
-        bld_read(b, table, entry + offsetof(struct jit_valid_range, count), PTX_U64),
-        is_known_aligned(t->address, t->bytes) ? 1 : t->bytes};
+        bld_read(b, table, entry + offsetof(struct jit_valid_range, count), PTX_U64), alignment};
+}
+
+struct val range_passes(struct emitter *e, const struct range_test *t)
+{
+    struct builder *b = &e->b;
+    struct bounds bounds = bounds_of(e, t);
     if (t->runs.count)
         return are_runs_inside(b, bounds, &t->runs);
-    return in_active_lanes(b, lanes_inside(e, bounds, t->address));
+    if (t->address.space != PTX_LOCAL)
+        return in_active_lanes(b, lanes_inside(e, bounds, t->address));
+    struct val frames = value_steps(e, PTX_U64, e->program->local_stride, JIT_LANES);
+    struct val in_first_frame = bld_sub(b, bld_splat(b, address_generic(e, t->address)), frames);
+    return in_active_lanes(b, is_inside(b, bounds, in_first_frame));
 }
 
-/* A thread's local memory has bounds that never change, so it needs no range. */
-static struct val test_local(struct emitter *e, struct address address, const struct runs *runs,
-                             unsigned bytes)
+void range_prepare(struct emitter *e, struct address *address, const struct runs *runs,
+                   enum jit_access_kind kind, unsigned bytes, const struct ssa_group *group)
 {
     struct builder *b = &e->b;
-    uint32_t room = ssa_local_bytes(e->program);
-    struct bounds bounds = {FIXED_WARP(b, local, PTX_U64),
-                            bld_imm(b, PTX_U64, room < bytes ? 0 : room - bytes + 1),
-                            is_known_aligned(address, bytes) ? 1 : bytes};
-    uint32_t stride = e->program->local_stride;
-    if (stride % bytes != 0)
-        return (struct val){0};
-    if (runs && runs->count == 1 && runs->stride == stride)
-        return are_runs_inside(b, bounds, runs);
-    struct val own = value_steps(e, PTX_U64, stride, JIT_LANES);
-    struct val in_first_lane = bld_sub(b, bld_splat(b, address_generic(e, address)), own);
-    return in_active_lanes(b, is_inside(b, bounds, in_first_lane));
-}
-
-/* The race detector has to see every other access, so a test would be wasted. */
-static bool may_get_range(const struct emitter *e, enum jit_access_kind kind, enum ptx_space space)
-{
-    uint64_t flags = e->insn->imm;
-    return !(e->b.spec->hooks & JIT_HOOK_SYNC) || (flags & JIT_ACCESS_RACE_FREE) ||
-           (kind == JIT_LOAD && space != PTX_SHARED && !(flags & JIT_ACCESS_STRONG));
-}
-
-static struct range_test *room_for_test(struct emitter *e, const struct ssa_group *group)
-{
-    if (!group)
-        return ARENA_NEW(e->b.arena, struct range_test, 1);
-    if (!e->group_tests)
-        e->group_tests = ARENA_NEW(e->b.arena, struct range_test, e->program->group_count);
-    return &e->group_tests[group->id];
-}
-
-struct val emit_in_valid_range(struct emitter *e, struct address *address, const struct runs *runs,
-                               enum jit_access_kind kind, unsigned bytes)
-{
-    struct builder *b = &e->b;
-    if (!(b->spec->hooks & JIT_HOOK_VALID_RANGES))
-        return (struct val){0};
-    if (address->space == PTX_LOCAL)
-        return test_local(e, *address, runs, bytes);
-    if (!may_get_range(e, kind, address->space))
-        return (struct val){0};
-    const struct ssa_group *group = e->insn->group;
-    struct range_test *t = room_for_test(e, group);
-    if (group && group->first != e->insn) {
-        address->test = t->passes.ref ? t : NULL;
-        return t->passes;
-    }
     uint32_t *count = &b->func->program->range_count;
-    *t = (struct range_test){.address = *address, .bytes = bytes, .index = *count};
-    if (*count == JIT_MOST_RANGES)
-        return (struct val){0};
-    ++*count;
+    uint32_t frame = e->program->local_stride;
+    bool is_local = address->space == PTX_LOCAL;
+    if (!(b->spec->hooks & JIT_HOOK_VALID_RANGES) || bytes == 0)
+        return;
+    if (is_local ? frame % bytes != 0 || bytes > ssa_local_bytes(e->program)
+                 : *count == JIT_MOST_RANGES ||
+                       !ssa_may_get_range(b->spec, e->insn, kind, address->space))
+        return;
+    struct range_test *t = ARENA_NEW(b->arena, struct range_test, 1);
+    *t = (struct range_test){*address, .bytes = bytes,
+                             .index = is_local ? JIT_MOST_RANGES : (*count)++};
     int64_t reach = 0;
-    if (are_usable(runs) && !runs->is_guess && runs->stride % bytes == 0) {
+    if (are_usable(runs) && !runs->is_guess && runs->stride % bytes == 0 &&
+        (!is_local || (runs->count == 1 && runs->stride == frame))) {
         t->runs = *runs;
         reach = runs->stride * (runs->length - 1);
     }
     t->below = (uint32_t)((reach < 0 ? -reach : 0) - (group ? group->lowest : 0));
     t->above = (uint32_t)((reach > 0 ? reach : 0) + (group ? group->highest : 0) + bytes);
     address->test = t;
-    return t->passes = emit_range_test(e, t);
-}
-
-bool emit_leads_group(const struct emitter *e, struct address address)
-{
-    const struct ssa_group *group = address.test ? e->insn->group : NULL;
-    return group && group->first == e->insn && group->lowest != group->highest;
 }
 
 /* ---- The hook ---- */
 
-static void write_word(struct builder *b, struct val runs, size_t offset, uint32_t bits)
+/* Sets two neighbouring words of a struct jit_runs, in one instruction. */
+static void write_words(struct builder *b, struct val runs, size_t offset, uint32_t first,
+                        uint32_t second)
 {
-    bld_write(b, runs, offset, bld_imm(b, PTX_U32, bits));
+    uint32_t words[] = {first, second};
+    uint64_t bits;
+    memcpy(&bits, words, sizeof bits);
+    bld_write(b, runs, offset, bld_imm(b, PTX_U64, bits));
 }
 
 struct val emit_runs_hook(struct emitter *e, struct address address, struct val access)
 {
     struct builder *b = &e->b;
+    const struct range_test *t = address.test;
     struct runs runs;
     bool is_regular = address_runs(e, address, &runs) && are_usable(&runs);
+    uint32_t range = t ? t->index : JIT_MOST_RANGES;
     struct val memory = bld_scratch(b, SCRATCH_IN, sizeof(struct jit_runs));
     for (unsigned i = 0; is_regular && i < runs.count; i++)
         bld_write(b, memory, offsetof(struct jit_runs, starts) + i * sizeof(uint64_t),
                   runs.starts[i]);
-    write_word(b, memory, offsetof(struct jit_runs, count), is_regular ? runs.count : 0);
-    write_word(b, memory, offsetof(struct jit_runs, stride), is_regular ? runs.stride : 0);
-    const struct range_test *t = address.test;
-    write_word(b, memory, offsetof(struct jit_runs, range), t ? t->index : JIT_MOST_RANGES);
-    if (t) {
-        write_word(b, memory, offsetof(struct jit_runs, below), t->below);
-        write_word(b, memory, offsetof(struct jit_runs, above), t->above);
-    }
+    write_words(b, memory, offsetof(struct jit_runs, count), is_regular ? runs.count : 0, range);
+    if (is_regular)
+        bld_write(b, memory, offsetof(struct jit_runs, stride), bld_imm(b, PTX_S64, runs.stride));
+    if (t)
+        write_words(b, memory, offsetof(struct jit_runs, below), t->below, t->above);
     if (!is_regular || runs.holds.ref) {
         bool was_rare = e->on_rare_path;
         struct bld_branch uneven = {0};
         if (is_regular) {
             uneven = bld_if(b, bld_not(b, runs.holds), !runs.is_guess);
             e->on_rare_path = was_rare || !runs.is_guess;
-            write_word(b, memory, offsetof(struct jit_runs, count), 0);
+            write_words(b, memory, offsetof(struct jit_runs, count), 0, range);
         }
         bld_write(b, memory, offsetof(struct jit_runs, addresses),
                   bld_splat(b, address_generic(e, address)));
