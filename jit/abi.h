@@ -49,6 +49,7 @@ struct jit_block {
     uint32_t origin; /* rank in the cluster * JIT_SHARED_WINDOW */
     uint32_t id[3];
     uint32_t sm;
+    uint8_t *local;        /* that of its first warp, which the others' follows */
     uint32_t votes, tally; /* of a reducing barrier: so far, which starts at 0, and in the end */
     /* The code of a `divisible` kernel, which is straight, runs only these warps of a block. */
     uint32_t first_warp, end_warp;
@@ -90,9 +91,9 @@ struct jit_warp {
     jit_site barrier; /* JIT_SUPPORT_TIMEOUT: where it last switched to `next` */
 };
 
-/* Runs warp->lanes of one warp to their end. The code of a `straight` kernel never waits, and
- * instead runs every warp of `count` blocks, from block->id on along x. It keeps block->id and
- * warp->index up to date, and sets warp->lanes itself. */
+/* Runs warp->lanes of one warp to their end. Code that has sweeps (struct jit_facts) never leaves
+ * its stack, and instead runs every warp of `count` blocks, from block->id on along x. It keeps
+ * block->id and warp->index up to date, and sets warp->lanes itself. */
 typedef void jit_entry(struct jit_warp *warp, uint32_t count);
 
 /* Runs the rest of an interpreted call, from a basic block of a lane function on. */

@@ -65,6 +65,7 @@ static struct jit_facts facts_of(const struct ssa_program *program,
         stack += at_most((uint64_t)program->spec->stack_bytes * STACK_GROWTH, LARGEST_RECURSION);
     return (struct jit_facts){.straight = program->straight,
                               .divisible = program->divisible,
+                              .sweeps = lanes->sweep_count,
                               .local_stride = program->local_stride,
                               .local_bytes = ssa_local_bytes(program),
                               .native_stack = (uint32_t)stack,
@@ -86,7 +87,7 @@ static void run_stages(struct preparation *p)
     struct lane_program lanes = {.arena = &p->arena};
     ssa_build(&program);
     lower_program(&program, recipe->symbols.target, recipe->links, &lanes);
-    if (!lane_run_passes(&lanes, recipe->spec->debug, p->error))
+    if (!lane_run_passes(&lanes, p->error))
         return;
     const struct lane_insn *culprit =
         interp_translate(&p->prepared->program, &lanes, &recipe->symbols, &p->prepared->arena);

@@ -58,7 +58,10 @@ struct jit_outputs {
 
 /* What the device needs to know to run the code. */
 struct jit_facts {
-    uint32_t straight;     /* see jit_entry */
+    uint32_t straight; /* no warp ever waits for another */
+    /* If it is not 0, one call runs whole blocks, in so many loops over their warps; see jit_entry.
+     * With just one, the warps can use the same local memory. */
+    uint32_t sweeps;
     uint32_t divisible;    /* see jit_block.first_warp */
     uint32_t local_stride; /* bytes of local memory for each lane, a multiple of 16 */
     uint32_t local_bytes;  /* how many of those a thread may use */

@@ -109,6 +109,12 @@ static size_t local_alignment(const struct jit_code *code)
     return stride ? stride & -stride : 1;
 }
 
+static size_t block_local_bytes(const struct emu_grid *grid, const struct jit_code *code)
+{
+    size_t warps = code->facts.sweeps == 1 ? 1 : warps_for(grid->block_threads);
+    return warps * JIT_LANES * code->facts.local_stride;
+}
+
 static void lay_out_block(struct cluster *cluster, uint32_t rank, const struct jit_code *code,
                           size_t stack_stride)
 {
@@ -118,6 +124,7 @@ static void lay_out_block(struct cluster *cluster, uint32_t rank, const struct j
         cluster->locals.base + (-(uintptr_t)cluster->locals.base & (local_alignment(code) - 1));
     block->jit.shared = cluster->windows + window_slack(cluster->grid);
     block->jit.origin = rank * JIT_SHARED_WINDOW;
+    block->jit.local = locals + rank * block_local_bytes(cluster->grid, code);
     block->cluster = cluster;
     block->warps = &cluster->warps[first];
     block->code = code;
@@ -129,7 +136,7 @@ static void lay_out_block(struct cluster *cluster, uint32_t rank, const struct j
         warp->jit.block = &block->jit;
         warp->jit.barrier = UNKNOWN_SITE;
         warp->jit.local = code->facts.local_stride
-                              ? locals + (first + i) * JIT_LANES * code->facts.local_stride
+                              ? block->jit.local + (size_t)i * JIT_LANES * code->facts.local_stride
                               : NULL;
         warp->jit.stack_floor = stack + ROUTINE_STACK;
         warp->stack_top = stack + stack_stride;
@@ -143,12 +150,12 @@ bool cluster_lay_out(struct cluster *cluster, const struct jit_code *code)
 {
     const struct emu_grid *grid = cluster->grid;
     uint32_t blocks = grid->cluster_blocks;
-    uint32_t warps_per_block = code->facts.straight ? 1 : warps_for(grid->block_threads);
+    uint32_t warps_per_block = code->facts.sweeps ? 1 : warps_for(grid->block_threads);
     uint32_t warps = blocks * warps_per_block;
     size_t stack_stride =
         (round_to_pages((size_t)code->facts.native_stack + ROUTINE_STACK) | PAGE) + STACK_STAGGER;
-    size_t local_size = (size_t)warps * JIT_LANES * code->facts.local_stride +
-                        (local_alignment(code) & -(size_t)PAGE);
+    size_t local_size =
+        blocks * block_local_bytes(grid, code) + (local_alignment(code) & -(size_t)PAGE);
 
     drop_strands(cluster);
     cluster->blocks =

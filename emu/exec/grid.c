@@ -351,7 +351,7 @@ static bool run_in_order(struct cluster *cluster, uint64_t first, uint64_t count
     struct emu_grid *grid = cluster->grid;
     const uint32_t *extent = grid->extent;
     bool in_runs =
-        grid->config.code->facts.straight && grid->cluster_blocks == 1 && !watches_blocks(grid);
+        grid->config.code->facts.sweeps && grid->cluster_blocks == 1 && !watches_blocks(grid);
     uint64_t row = first / extent[0];
     uint32_t position[3] = {(uint32_t)(first % extent[0]), (uint32_t)row % extent[1],
                             (uint32_t)row / extent[1]};

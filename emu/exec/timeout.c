@@ -80,11 +80,11 @@ static void describe_strand(FILE *out, const struct emu_grid *grid, const struct
         (void)fprintf(out, "; lanes %#010x waiting to reconverge", strand->lanes & ~lanes);
 }
 
-/* From malloc, or NULL. In straight code, one `struct warp` is each warp in turn. */
+/* From malloc, or NULL. In code with sweeps, one `struct warp` is each warp in turn. */
 static char *describe_warp(const struct block *block, uint32_t index)
 {
     const struct emu_grid *grid = block->cluster->grid;
-    const struct warp *warp = &block->warps[grid->config.code->facts.straight ? 0 : index];
+    const struct warp *warp = &block->warps[grid->config.code->facts.sweeps ? 0 : index];
     if (index > warp->jit.index)
         return strdup("not started");
     if (index < warp->jit.index || !warp->strands)

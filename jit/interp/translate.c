@@ -172,7 +172,7 @@ static bool needs_no_step(const struct lane_insn *insn)
     if (insn->op == LANE_JUMP)
         return insn->bb->succ[0]->id == insn->bb->id + 1;
     return insn->op == LANE_VAR || insn->op == LANE_PREFETCH || insn->op == LANE_LINE ||
-           insn->op == LANE_WARP_LOOP;
+           insn->op == LANE_WARPS;
 }
 
 /* A jump gets its targets' positions, which link_jumps turns into distances. */

@@ -73,7 +73,8 @@ enum {
     LANE_MOST_PARAMS = 3,
     LANE_MOST_ARGUMENTS = 6, /* of a routine */
     LANE_SCRATCH_AREAS = 4,
-    LANE_ALIGNMENT = 64, /* of a scratch area, and of a frame */
+    LANE_STATE_AREA = LANE_SCRATCH_AREAS - 1, /* what warps keep between sweeps */
+    LANE_ALIGNMENT = 64,                      /* of a scratch area, and of a frame */
 };
 
 struct lane_value {
@@ -87,7 +88,7 @@ struct lane_value {
 struct lane_insn {
     uint8_t op; /* enum lane_op */
     uint8_t dst_count, src_count;
-    uint16_t flags; /* enum lane_flag */
+    uint32_t flags; /* enum lane_flag */
     uint32_t place; /* for a debugger: an index into program->places, from 1, or 0 */
     int64_t imm;
     union {
@@ -136,6 +137,9 @@ struct lane_program {
     struct lane_func **funcs;
     struct lane_place *places; /* only if it is for a debugger; the first is not used */
     uint32_t func_count, place_count;
+    /* These are for the passes, and are not printed. */
+    uint64_t debug;       /* the bits of debug_flags() */
+    uint32_t sweep_count; /* see struct jit_facts */
 };
 
 #define lane_foreach_bb(bb, func)                       \

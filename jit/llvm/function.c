@@ -61,8 +61,12 @@ LLVMValueRef pointer_of(struct backend *b, const struct lane_value *value)
         return b->structures[LANE_BIT_OF_WARP];
     if (lane_is_op(value, LANE_SCRATCH))
         return b->scratch[def->imm];
-    if (lane_is_op(value, LANE_ADD) && !def->src[1]->def &&
-        (stays_at_hand(b, def->src[0]) || lane_is_op(def->src[0], LANE_SCRATCH)))
+    /* LLVM then knows that nothing else points there. */
+    if (lane_is_op(value, LANE_ADD) && lane_is_op(def->src[0], LANE_SCRATCH) &&
+        stays_at_hand(b, def->src[1]))
+        return LLVMBuildGEP2(b->llvm, llvm_type(b, LANE_I8), pointer_of(b, def->src[0]),
+                             &(LLVMValueRef){integer_of(b, def->src[1])}, 1, "");
+    if (lane_is_op(value, LANE_ADD) && !def->src[1]->def && stays_at_hand(b, def->src[0]))
         return llvm_offset(b, pointer_of(b, def->src[0]),
                            (int64_t)lane_constant_bits(def->src[1], 0));
     return LLVMBuildIntToPtr(b->llvm, integer_of(b, value), llvm_pointer_type(b), "");
@@ -178,8 +182,6 @@ static void build_insn(struct backend *b, const struct lane_insn *insn)
         break;
     case LANE_LINE:
         lines_stop(b, insn);
-        break;
-    case LANE_WARP_LOOP:
         break;
     case LANE_JUMP:
         build_jump(b, insn);

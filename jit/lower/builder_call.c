@@ -1,6 +1,8 @@
 /* The warp's state, calls to C and waits, as jit/lower/builder.h declares them. */
 #include "jit/lower/emitter.h"
 
+#include <string.h>
+
 enum { LANES_BYTES = sizeof(struct jit_lanes) };
 
 struct val bld_field(struct builder *b, unsigned flags, size_t offset, enum ptx_type type)
@@ -163,6 +165,8 @@ void bld_call_warp(struct builder *b, const char *name, uint64_t mode, const str
     struct val inputs = put_lanes(b, SCRATCH_IN, in, in_count);
     if ((ssa_traits(b->emitter->insn) & (POLLS | MEETS)) == (POLLS | MEETS))
         emit_useful_lanes(b->emitter);
+    if ((ssa_traits(b->emitter->insn) & BLOCKS) || strcmp(name, "hw_give_way") == 0)
+        b->emitter->asks_for_sweeps = false;
     call_for(b, name, PTX_NO_TYPE, b->active,
              BLD_VALUES(bld_imm(b, PTX_U64, mode), inputs, results));
     emit_split_test(b->emitter);

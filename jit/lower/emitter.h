@@ -22,6 +22,7 @@ struct place {
     struct lane_bb *test, *body; /* one and the same if the mask cannot be empty */
     struct val arrived;          /* a variable: the lanes that are bound for it */
     struct val mask;             /* with which the body starts */
+    bool takes_turns;            /* it heads a loop at which a block's warps should */
 };
 
 struct emitter {
@@ -30,24 +31,24 @@ struct emitter {
     /* By index in the module: the place in the kernel's links. */
     uint32_t *function_links, *variable_links;
 
+    bool asks_for_sweeps; /* no wait so far needs a stack for each warp */
+
     /* The function in hand. */
     const struct ssa_func *func;
     struct lane_bb *finish;
     struct val words; /* a device function's parameters and results */
     struct val frame, warp_index, block_x, lane_ids;
-    struct val serial_lane;                 /* if the program is serial */
-    const struct ssa_loop *loop_with_turns; /* see strides.c */
-    struct lane_bb *after_turn;             /* where that loop goes on */
-    struct slot *slots;                     /* by value */
-    struct form **forms;                    /* see outline.c */
-    bool has_been_long[OP_COUNT];           /* some lowering of the operation, so far */
-    struct val passed_site;                 /* in an outlined instruction */
-    struct place *places;                   /* by block */
-    uint32_t size;                          /* in SSA instructions */
-    uint32_t block_length;                  /* likewise, since the last boundary */
-    uint32_t chain_length;                  /* how many of those at its end compute on vectors */
-    uint32_t last_place;                    /* for a debugger */
-    bool in_general_version;                /* of blocks that have another for a full warp */
+    struct val serial_lane;       /* if the program is serial */
+    struct slot *slots;           /* by value */
+    struct form **forms;          /* see outline.c */
+    bool has_been_long[OP_COUNT]; /* some lowering of the operation, so far */
+    struct val passed_site;       /* in an outlined instruction */
+    struct place *places;         /* by block */
+    uint32_t size;                /* in SSA instructions */
+    uint32_t block_length;        /* likewise, since the last boundary */
+    uint32_t chain_length;        /* how many of those at its end compute on vectors */
+    uint32_t last_place;          /* for a debugger */
+    bool in_general_version;      /* of blocks that have another for a full warp */
 
     /* The instruction in hand, and its sources as its lowering got them. */
     const struct ssa_bb *bb;
@@ -71,11 +72,14 @@ void emit_flow(struct emitter *e, struct val mask);
  * those that it has. */
 void emit_split_test(struct emitter *e);
 
-/* ---- strides.c ---- */
+/* ---- steps.c and order.c ---- */
 
-/* At the top of a straight kernel's loop over at most so many warps: looks for a loop at which they
- * should take turns, and sets e->loop_with_turns. */
-void offer_turns(struct emitter *e, unsigned warps);
+/* An s64 that says how the value changes on each turn of `loop` or, without one, from block to
+ * block, or no value. It is only an estimate, since it ignores wraps. */
+struct val emit_step(struct emitter *e, const struct ssa_loop *loop, const struct ssa_value *value);
+/* Asked just before the loop's header is lowered. */
+bool emit_wants_turns(struct emitter *e, const struct ssa_loop *loop);
+bool emit_wants_blocks_inside(const struct emitter *e);
 
 /* ---- insn.c ---- */
 

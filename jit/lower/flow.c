@@ -133,33 +133,19 @@ static void clear_variables(struct emitter *e, const struct ssa_bb *bb)
             bld_set(b, e->slots[phi->dst[0]->id].variables[i], bld_imm(b, phi->dst[0]->type, 0));
 }
 
-/* A full warp has no lanes waiting elsewhere. Saying so spares the turn most of its state. */
-static void take_turn_if_full(struct emitter *e, const struct ssa_bb *header)
-{
-    struct builder *b = &e->b;
-    struct val all = bld_imm(b, PTX_U32, UINT32_MAX);
-    struct bld_branch full = bld_if(b, bld_cmp(b, MOD_EQ, b->active, all), false);
-    for (uint32_t id = header->loop->latch->id + 1; id < e->func->bb_count; id++)
-        if (e->places[id].body)
-            clear_variables(e, e->func->bbs[id]);
-    if (has_own_mask(header))
-        bld_set(b, place_of(e, header)->arrived, all);
-    bld_jump(b, e->after_turn, LANE_TURN);
-    bld_enter(b, full.join);
-}
-
 static void send_all(struct emitter *e, const struct ssa_bb *to)
 {
     const struct place *place = place_of(e, to);
     bool goes_back = to->id <= e->bb->id;
     send(e, to, e->b.active);
-    if (goes_back && to->loop == e->loop_with_turns)
-        take_turn_if_full(e, to);
     bld_jump(&e->b,
              !runs_next(e, to)        ? next_waiting(e)
              : runs_regardless(e->bb) ? place->test
                                       : place->body,
-             goes_back && deserves_unrolling(e, to->loop) ? LANE_UNROLL : 0);
+             !goes_back                        ? 0
+             : place->takes_turns              ? LANE_TURN
+             : deserves_unrolling(e, to->loop) ? LANE_UNROLL
+                                               : 0);
 }
 
 static void drop_lanes(struct emitter *e, struct val mask)
@@ -291,7 +277,6 @@ static void emit_body(struct emitter *e, const struct ssa_bb *bb, struct val mas
     e->bb = bb;
     e->b.active = place_of(e, bb)->mask = mask;
     e->b.together = e->func->ptx->is_kernel && bb->waiting.count == 0 && !e->program->may_split;
-    foreach_child(child, e, bb) prepare_child(e, child);
     for (const struct ssa_insn *insn = bb->first; insn; insn = insn->next) {
         if (insn->kind != SSA_PHI) {
             limit_block(e, insn);
@@ -303,6 +288,7 @@ static void emit_body(struct emitter *e, const struct ssa_bb *bb, struct val mas
             value_set(e, result, i, bld_get(&e->b, e->slots[result->id].variables[i]));
     }
     lines_leave(e);
+    foreach_child(child, e, bb) prepare_child(e, child);
     emit_end(e, bb);
     foreach_child(child, e, bb) emit_tree(e, child);
 }
@@ -326,7 +312,8 @@ static bool deserves_full_version(struct emitter *e, const struct ssa_bb *bb, st
         if (below->loop != bb->loop || ++length > LONGEST)
             return false;
         ssa_foreach_insn (insn, below) {
-            length++;
+            /* The warps of a block must all come to the same copy of a barrier. */
+            length += e->asks_for_sweeps && (ssa_traits(insn) & BLOCKS) ? LONGEST : 1;
             gains |= below->mask_of == bb->mask_of && access_suffers_from_mask(e, insn);
         }
     }
@@ -354,13 +341,12 @@ static void emit_both_versions(struct emitter *e, const struct ssa_bb *bb, struc
 
 static void emit_tree(struct emitter *e, const struct ssa_bb *bb)
 {
-    const struct place *place = place_of(e, bb);
+    struct place *place = place_of(e, bb);
     e->bb = bb;
     if (bb->may_be_empty)
         emit_test(e, bb);
-    if (ssa_is_header(bb) && bb->loop == e->loop_with_turns)
-        e->after_turn = place->body;
     bld_enter(&e->b, place->body);
+    place->takes_turns = ssa_is_header(bb) && emit_wants_turns(e, bb->loop);
     struct val mask =
         has_own_mask(bb) ? bld_get(&e->b, place->arrived) : place_of(e, bb->mask_of)->mask;
     if (deserves_full_version(e, bb, mask))

@@ -4,8 +4,6 @@
  * words: a vector for each 32 bits of the PTX parameters, and afterwards of the results. */
 #include "jit/lower/emitter.h"
 
-#include <stdlib.h>
-
 enum { WORD_BYTES = JIT_LANES * sizeof(uint32_t), MOST_THREADS = 1024 };
 enum { PARAM_MASK, PARAM_FRAME, PARAM_WORDS, PARAM_BLOCKS = 0 };
 
@@ -52,12 +50,19 @@ static void begin_function(struct emitter *e, const struct ssa_func *func, struc
     b->site = JIT_SITE(func->ptx->index, 0);
     bld_enter(b, bld_new_bb(b));
     lines_begin_function(e);
+}
+
+/* Where the warp is in its grid, and where its local memory is. */
+static void read_place(struct emitter *e)
+{
+    struct builder *b = &e->b;
     e->frame = FIXED_WARP(b, local, PTX_U64);
     e->block_x = BLD_BLOCK(b, id[0], PTX_U32);
-    /* The mask tells LLVM how small a thread's index is. */
     uint32_t last_warp = most_warps(e) - 1;
-    uint32_t index_bits = last_warp ? UINT32_MAX >> __builtin_clz(last_warp) : 0;
-    e->warp_index = BLD_IMM(bld_and, b, BLD_WARP(b, index, PTX_U32), index_bits);
+    e->warp_index = last_warp ? BLD_WARP(b, index, PTX_U32) : bld_imm(b, PTX_U32, 0);
+    /* The mask tells LLVM how small a thread's index is, as the bound of a sweep's loop does. */
+    if (last_warp && !e->asks_for_sweeps)
+        e->warp_index = BLD_IMM(bld_and, b, e->warp_index, UINT32_MAX >> __builtin_clz(last_warp));
 }
 
 static void end_function(struct emitter *e)
@@ -103,51 +108,6 @@ static struct val first_lanes(struct emitter *e)
     return bld_select(b, bld_cmp(b, MOD_EQ, e->warp_index, full_warps), some, all);
 }
 
-static struct counter begin_blocks(struct emitter *e)
-{
-    struct counter blocks = begin_counting(&e->b, e->block_x);
-    e->block_x = blocks.value;
-    SET_BLOCK(&e->b, id[0], e->block_x);
-    return blocks;
-}
-
-static struct counter begin_warps(struct emitter *e)
-{
-    struct val first = bld_imm(&e->b, PTX_U32, 0);
-    if (e->program->divisible)
-        first = BLD_IMM(bld_min, &e->b, FIXED_BLOCK(&e->b, first_warp, PTX_U32), most_warps(e) - 1);
-    struct counter warps = begin_counting(&e->b, first);
-    e->warp_index = warps.value;
-    SET_WARP(&e->b, index, e->warp_index);
-    return warps;
-}
-
-/* In a kernel that maps a 2D or 3D array, one warp of each block in turn walks along a few rows,
- * which the processor can prefetch. Loops and columns gain more from a block's reuse of its tile,
- * and shared memory needs a block's warps to run together. */
-static bool walks_rows(const struct emitter *e)
-{
-    enum { NEAR = 32 };
-    const uint32_t *size = e->b.spec->block_dim;
-    if (size[1] * size[2] <= 1 || e->func->loop_count > 0 || e->program->func_count > 1 ||
-        e->b.spec->hooks || ssa_switched_off(e->program, DEBUG_NO_TUNING))
-        return false;
-    ssa_foreach_bb (bb, e->func) {
-        ssa_foreach_insn (insn, bb) {
-            bool accesses = ssa_is_op(insn, OP_LD) || ssa_is_op(insn, OP_ST);
-            if (insn->kind == SSA_SERVICE ||
-                (insn->kind == SSA_PTX && insn->ptx->space == PTX_SHARED))
-                return false;
-            if (!accesses || insn->ptx->space == PTX_LOCAL)
-                continue;
-            struct ssa_shape address = insn->src[0].value->shape;
-            if (address.kind == SSA_REGULAR ? llabs(address.stride) > NEAR : !address.guessed)
-                return false;
-        }
-    }
-    return true;
-}
-
 static void emit_lanes_in_turn(struct emitter *e, struct val lanes)
 {
     struct builder *b = &e->b;
@@ -163,52 +123,74 @@ static void call(struct builder *b, uint32_t function, const struct val *args, u
     bld_insn(b, LANE_CALL, 0, args, count)->imm = function;
 }
 
-/* `body` is 0, or the function that runs one warp. */
-static void emit_straight_kernel(struct emitter *e, uint32_t body)
+/* Tools and the report of a timeout look at each warp's own state at a barrier. In a long kernel,
+ * switching stacks costs next to nothing. */
+static bool may_run_in_sweeps(const struct emitter *e)
+{
+    enum { LONGEST = 2 * LONG_FUNCTION };
+    const struct ssa_program *program = e->program;
+    const struct jit_spec *spec = program->spec;
+    for (uint32_t i = 1; i < program->func_count; i++)
+        ssa_foreach_bb (bb, program->funcs[i])
+            ssa_foreach_insn (insn, bb)
+                if (ssa_traits(insn) & BLOCKS)
+                    return false;
+    return program->straight ||
+           (!program->polls && !program->may_split && !spec->branch_order && !spec->held_outputs &&
+            !spec->hooks && !spec->supports && e->size <= LONGEST);
+}
+
+static struct lane_insn *ask_for_sweeps(struct emitter *e)
 {
     struct builder *b = &e->b;
-    struct val last_block = bld_add(b, e->block_x, param(e, PARAM_BLOCKS, PTX_U32));
-    struct val last_warp =
+    struct val warps =
         BLD_IMM(bld_div, b, BLD_IMM(bld_add, b, thread_count(e), JIT_LANES - 1), JIT_LANES);
-    if (e->program->divisible)
-        last_warp = bld_min(b, last_warp, FIXED_BLOCK(b, end_warp, PTX_U32));
-    bool by_rows = walks_rows(e);
-    struct counter outer = by_rows ? begin_warps(e) : begin_blocks(e);
-    struct counter inner = by_rows ? begin_blocks(e) : begin_warps(e);
-    struct val lanes = first_lanes(e);
-    SET_WARP(b, lanes, lanes);
-    if (body) {
-        call(b, body, BLD_VALUES(bld_imm(b, PTX_U32, 1)));
-    } else if (e->program->serial) {
-        emit_lanes_in_turn(e, lanes);
-    } else {
-        offer_turns(e, most_warps(e));
-        emit_flow(e, lanes);
-        e->loop_with_turns = NULL;
+    struct val first = bld_imm(b, PTX_U32, 0);
+    if (e->program->divisible) {
+        first = BLD_IMM(bld_min, b, FIXED_BLOCK(b, first_warp, PTX_U32), most_warps(e) - 1);
+        warps = bld_min(b, warps, FIXED_BLOCK(b, end_warp, PTX_U32));
     }
-    end_counting(b, inner, by_rows ? last_block : last_warp);
-    end_counting(b, outer, by_rows ? last_warp : last_block);
+    struct val local = bld_imm(b, PTX_U64, (uint64_t)e->program->local_stride * JIT_LANES);
+    struct lane_insn *mark = bld_insn(b, LANE_WARPS, 0,
+                                      BLD_VALUES(first, warps, bld_imm(b, PTX_U32, most_warps(e)),
+                                                 param(e, PARAM_BLOCKS, PTX_U32), local));
+    mark->flags = emit_wants_blocks_inside(e) ? LANE_BLOCKS_INSIDE : 0;
+    return mark;
 }
 
 /* LLVM would hoist a little from every part of a long kernel out of the loops over warps and
  * blocks, and take quadratic time to keep all that alive. So those loops call it instead. */
-static void emit_long_straight_kernel(struct emitter *e)
+static void emit_as_callee(struct emitter *e)
 {
     struct lane_program *lanes = e->b.func->program;
-    emit_straight_kernel(e, lanes->func_count);
+    call(&e->b, lanes->func_count, BLD_VALUES(bld_imm(&e->b, PTX_U32, 1)));
     end_function(e);
+    e->asks_for_sweeps = false;
     begin_function(e, e->func, declare_function(lanes, e->func));
+    read_place(e);
     emit_flow(e, first_lanes(e));
 }
 
 static void emit_kernel(struct emitter *e)
 {
-    if (!e->program->straight)
-        emit_flow(e, first_lanes(e));
-    else if (e->size > LONG_FUNCTION && !e->program->serial && !emits_lines(e))
-        emit_long_straight_kernel(e);
+    e->asks_for_sweeps = may_run_in_sweeps(e);
+    struct lane_insn *mark = e->asks_for_sweeps ? ask_for_sweeps(e) : NULL;
+    read_place(e);
+    struct val lanes = first_lanes(e);
+    if (mark)
+        SET_WARP(&e->b, lanes, lanes);
+    if (e->program->serial)
+        emit_lanes_in_turn(e, lanes);
+    else if (e->program->straight && e->size > LONG_FUNCTION && !emits_lines(e))
+        emit_as_callee(e);
     else
-        emit_straight_kernel(e, 0);
+        emit_flow(e, lanes);
+    if (!mark || e->asks_for_sweeps || e->program->straight)
+        return;
+    struct lane_insn *previous = mark->bb->first;
+    while (previous->next != mark)
+        previous = previous->next;
+    lane_remove(previous, mark);
 }
 
 /* ---- Device functions ---- */
@@ -260,6 +242,7 @@ static void check_for_overflow(struct emitter *e)
 
 static void emit_device_function(struct emitter *e)
 {
+    read_place(e);
     e->b.active = param(e, PARAM_MASK, PTX_U32);
     e->frame = param(e, PARAM_FRAME, PTX_U64);
     e->words = param(e, PARAM_WORDS, PTX_U64);
@@ -278,6 +261,7 @@ void lower_program(const struct ssa_program *program, const struct jit_target *t
                             .target = target,
                             .emitter = e};
     e->program = program;
+    lanes->debug = program->spec->debug;
     lanes->param_bytes = program->kernel->entry->param_bytes;
     lanes->link_count = links->count;
     emit_find_links(e, links);

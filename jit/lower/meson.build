@@ -44,8 +44,9 @@ lower_sources = files(
   'ops/texture.c',
   'ops/video.c',
   'ops/warp.c',
+  'order.c',
   'outline.c',
   'sregs.c',
-  'strides.c',
+  'steps.c',
   'values.c',
 )

@@ -40,8 +40,7 @@ void lane_tidy_blocks(struct lane_func *func)
         struct lane_bb *bb = func->bbs[id];
         if (!edges[id])
             continue;
-        if (edges[id] == 1 && may_join(previous, bb) &&
-            !(before_end && before_end->op == LANE_WARP_LOOP)) {
+        if (edges[id] == 1 && may_join(previous, bb)) {
             join(previous, before_end, bb);
         } else {
             before_end = NULL;

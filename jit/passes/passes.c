@@ -14,7 +14,7 @@ static bool validate(const struct lane_program *program, const char *pass, struc
                          pass, fault);
 }
 
-bool lane_run_passes(struct lane_program *program, uint64_t debug, struct ptx_error *error)
+bool lane_run_passes(struct lane_program *program, struct ptx_error *error)
 {
     static const struct {
         const char *name;
@@ -22,11 +22,12 @@ bool lane_run_passes(struct lane_program *program, uint64_t debug, struct ptx_er
         unsigned off; /* an enum debug_flag */
     } passes[] = {
         {"lowering", lane_tidy_blocks, ALWAYS},
-        {"taking turns", lane_take_turns, DEBUG_NO_TURNS},
+        {"making sweeps", lane_make_sweeps, ALWAYS},
         {"sharing subexpressions", lane_share_subexpressions, DEBUG_NO_SHARING},
         {"removing dead code", lane_remove_dead, ALWAYS},
         {"cutting regions", lane_cut_regions, DEBUG_NO_REGIONS},
     };
+    uint64_t debug = program->debug;
     for (unsigned i = 0; i < COUNT_OF(passes); i++) {
         if (debug >> passes[i].off & 1)
             continue;

@@ -5,14 +5,14 @@
 
 #include "jit/lanes/lanes.h"
 
-/* Runs them in order. `debug` has the bits of debug_flags(). If the validator is on and objects,
+/* Runs them in order. If the validator is on and objects,
  * this prints the program and returns false. */
-bool lane_run_passes(struct lane_program *program, uint64_t debug, struct ptx_error *error);
+bool lane_run_passes(struct lane_program *program, struct ptx_error *error);
 
 void lane_tidy_blocks(struct lane_func *func);
 void lane_share_subexpressions(struct lane_func *func);
 void lane_remove_dead(struct lane_func *func);
-void lane_take_turns(struct lane_func *func);
+void lane_make_sweeps(struct lane_func *func);
 void lane_cut_regions(struct lane_func *func);
 
 #endif

@@ -17,7 +17,7 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 
 static uint64_t hash_of(const struct lane_insn *insn)
 {
-    uint64_t hash = mix(insn->op | insn->flags << 8 | (uint64_t)insn->dst->type << 24, insn->imm);
+    uint64_t hash = mix(insn->op | insn->flags << 8 | (uint64_t)insn->dst->type << 32, insn->imm);
     for (unsigned i = 0; i < insn->src_count; i++)
         hash = mix(hash, insn->src[i]->id);
     for (unsigned i = 0; insn->op == LANE_SHUFFLE && i < lane_table_length(insn); i += 4)

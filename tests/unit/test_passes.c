@@ -50,7 +50,7 @@ static const struct {
     {lane_remove_dead, 8,
      START "  %1:i32 = var\n  set %1, i32(8)\n  %2:i32 = get %1\n  store %0, %2\n  return\n", NULL},
 
-    {lane_take_turns, 5, LOAD "  return\n", NULL},
+    {lane_make_sweeps, 5, LOAD "  return\n", NULL},
     {lane_cut_regions, 5, START "  jump b1\nb1:\n  return\n", NULL},
 };
 
@@ -68,40 +68,6 @@ UNIT_TABLE(a_pass_changes_the_text_but_not_the_result, rewrites)
     rewrites[_i].pass(program->funcs[0]);
     ck_assert_str_eq(text_of(program, NULL), rewrites[_i].after ?: rewrites[_i].before);
     ck_assert_uint_eq(result_of(program, 5), rewrites[_i].result);
-}
-
-/* Warp w appends the hex digits 4w + 5 to 4w + 7 to the word, one on each turn of its loop.
- * Both the warp and the loop over warps compute w + 1. */
-static const char two_warps[] = START "  %1:i32 = var\n  set %1, i32(0)\n  jump b1\n"
-                                      "b1:\n  %2:i32 = get %1\n  warp_loop %2 #2\n  jump b2\n"
-                                      "b2:\n  %3:i32 = add %2, i32(1)\n"
-                                      "  %4:i32 = shl %3, i32(2)\n  %5:i32 = var\n"
-                                      "  set %5, i32(1)\n  jump b3\n"
-                                      "b3:\n  %6:i32 = get %5\n  %7:i32 = load %0\n"
-                                      "  %8:i32 = shl %7, i32(4)\n  %9:i32 = add %4, %6\n"
-                                      "  %10:i32 = or %8, %9\n  store %0, %10\n"
-                                      "  %11:i32 = add %6, i32(1)\n  set %5, %11\n"
-                                      "  %12:i1 = ult %6, i32(3)\n  branch %12, b4, b5\n"
-                                      "b4:\n  jump.turn b3\n"
-                                      "b5:\n  %13:i32 = add %2, i32(1)\n  set %1, %13\n"
-                                      "  %14:i1 = ult %13, i32(2)\n  branch %14, b1, b6\n"
-                                      "b6:\n  return\n";
-
-UNIT_TEST(warps_take_turns_and_keep_their_state)
-{
-    struct lane_program *program = parse_lanes(two_warps);
-    ck_assert_uint_eq(result_of(program, 0), 0x5679ab);
-    lane_take_turns(program->funcs[0]);
-    ck_assert_ptr_null(strstr(text_of(program, NULL), ".turn"));
-    ck_assert_uint_eq(result_of(program, 0), 0x596a7b);
-}
-
-UNIT_TEST(the_loop_over_warps_shares_nothing_with_a_paused_warp)
-{
-    struct lane_program *program = parse_lanes(two_warps);
-    struct ptx_error error;
-    ck_assert(lane_run_passes(program, 0, &error));
-    ck_assert_uint_eq(result_of(program, 0), 0x596a7b);
 }
 
 UNIT_TEST(a_long_function_is_cut_between_its_loops)
