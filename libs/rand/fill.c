@@ -121,7 +121,7 @@ static void take_half_turn(const struct fill *fill, unsigned lane, size_t index)
     float *spare = &generator->lanes->spares[lane];
     double pair[2] = {*spare, NAN};
     if (isnan(*spare)) {
-        uint32_t draws[2];
+        uint32_t draws[MOST_DRAWS] = {0};
         generator->engine->draw(&generator->lanes->items[lane], draws, 2);
         pair[0] = uniform(fill, draws, 0);
         pair[1] = uniform(fill, draws, 1);
