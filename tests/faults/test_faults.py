@@ -150,7 +150,13 @@ def test_sarif_has_both_accesses_with_paths_from_the_current_folder(programs):
 
 @pytest.mark.parametrize(
     "case",
-    ["advanced/bulk_copies", "advanced/split_barrier", "simt/group_tiles", "api/graph_conditional"],
+    [
+        "advanced/bulk_copies",
+        "advanced/split_barrier",
+        "simt/group_tiles",
+        "core/dynamic_shared",
+        "api/graph_conditional",
+    ],
 )
 def test_correct_programs_that_order_in_other_ways_only_leak(case, tmp_path):
     (tmp_path / "rules").write_text("leak")

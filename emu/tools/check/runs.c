@@ -129,11 +129,12 @@ static inline bool follow_races(const struct access *a, struct shadow *shadow,
 
 /* ---- The access ---- */
 
+/* Dynamic arrays all lie at one address, and the first stands for them, as in access.c. */
 static inline struct shadow *find_variable(const struct access *a, uint64_t address)
 {
     const struct cluster_watch *watch = a->watch;
     struct shared_variable *first = block_watch_of(a->warp)->variables;
-    for (struct shared_variable *each = first + watch->variable_count; each-- > first;)
+    for (struct shared_variable *each = first; each < first + watch->variable_count; each++)
         if (address - each->shadow.base < each->shadow.size)
             return &each->shadow;
     return NULL;
