@@ -20,12 +20,12 @@ enum {
 /* What a word of A or B holds: two numbers, or one tf32. */
 enum tile_format { TILE_F16, TILE_BF16, TILE_TF32, TILE_S16 };
 
-/* A step is four words of each row of A and each column of B. Lane 4g + t has word t of the rows g
- * and g + 8, and the sums in those rows at the columns 2t and 2t + 1. */
+/* A step is four words of each row of A and each column of B. Lane 4g + t has word t of column g
+ * and of the rows g and g + 8, and the sums in those rows at the columns 2t and 2t + 1. */
 struct tile_operands {
     _Alignas(64) uint32_t sum[2][2][JIT_LANES]; /* f32 or s32, by row and column; also the result */
     uint32_t a[TILE_STEPS][2][JIT_LANES];
-    uint32_t b[TILE_STEPS][2][4][4]; /* [step][c][word][t] belongs to column 2t + c */
+    uint32_t b[TILE_STEPS][JIT_LANES];
     /* Only if sparse: like `a`, and not 0 for the numbers that take part, at most 16 in a row. The
      * others are 0 in `a`, but do not turn an infinity in B into a NaN. */
     uint32_t present[TILE_STEPS][2][JIT_LANES];

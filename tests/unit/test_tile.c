@@ -60,6 +60,7 @@ __attribute__((constructor)) static void skip_without_the_level(void)
 static const struct tile_mode modes[] = {
     {TILE_F16, 1, false, false},  {TILE_F16, 2, false, false},  {TILE_F16, 2, false, true},
     {TILE_BF16, 2, false, false}, {TILE_TF32, 2, false, false}, {TILE_S16, 4, false, false},
+    {TILE_TF32, 1, false, false}, {TILE_TF32, 4, false, false},
 };
 
 UNIT_TABLE(vector_code_gives_the_same_bits, modes)

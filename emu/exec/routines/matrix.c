@@ -101,8 +101,7 @@ static void multiply_floats(struct tile_operands *tile, struct tile_mode mode)
     struct term columns[8][DEPTH];
     for (unsigned column = 0; column < 8; column++)
         for (unsigned k = 0; k < 8U * mode.steps; k++)
-            columns[column][k] =
-                factor(mode.format, tile->b[k / 8][column % 2][k / 2 % 4][column / 2], k % 2);
+            columns[column][k] = factor(mode.format, tile->b[k / 8][4 * column + k / 2 % 4], k % 2);
     for (unsigned row = 0; row < 16; row++)
         multiply_row(tile, mode, row, columns);
 }
@@ -113,7 +112,7 @@ static uint32_t integer_sum(const struct tile_operands *tile, struct tile_mode m
     uint32_t sum = tile->sum[row][column][lane];
     for (unsigned k = 0; k < 4U * mode.steps; k++) {
         uint32_t x = tile->a[k / 4][row][lane / 4 * 4 + k % 4];
-        uint32_t y = tile->b[k / 4][column][k % 4][lane % 4];
+        uint32_t y = tile->b[k / 4][4 * (lane % 4 * 2 + column) + k % 4];
         sum += (int16_t)x * (int16_t)y + (int16_t)(x >> 16) * (int16_t)(y >> 16);
     }
     return sum;

@@ -1,4 +1,7 @@
-/* The tile product in vector code. This file is compiled once for each width of vector in x86.h.
+/* The tile product in vector code. This file is compiled once for each level of processor.
+ *
+ * A vector is a row of the sums, with the even columns first. So a number of A is repeated from
+ * memory in all lanes, and only B has to be transposed.
  *
  * A product of two factors is exact as an f32, and so is its scaling to the place of the cut; the
  * conversion to an integer then does the cutting. Tiles with an infinity, a NaN or a sum near the
@@ -7,183 +10,279 @@
 #include "jit/routines/matrix.h"
 
 enum {
-    WIDTH = sizeof(ints) / sizeof(int32_t),
-    PIECES = JIT_LANES / WIDTH,
-    /* Stand-ins for exponents. Any sum with a SPECIAL is too great, and any other with a ZERO is
-     * below ZERO / 2. */
-    ZERO = -4096,
-    SPECIAL = 8192,
+    ROWS = 16,
+    ROWS_AT_ONCE = 4,
+    WORDS = 4, /* of a row of A or a column of B, in one step */
+    PIECES = ROWS * WORDS / 8,
+    /* Exponents are biased as an f32's field is. A factor's has about MARK added unless the factor
+     * is zero, so a sum of two is over NONZERO only if the product is not zero. */
+    BIAS = 127,
+    MARK = 512,
+    NONZERO = 880,
     /* Between these, no term that counts and no result leaves the normal f32s. */
-    LEAST_TOP = -100,
-    GREATEST_TOP = 120,
+    LEAST_TOP = BIAS - 100,
+    GREATEST_TOP = BIAS + 120,
 };
 
-INLINE floats power_of_two(ints exponent)
+#define UNROLLED _Pragma("GCC unroll 16")
+
+INLINE ints all(int32_t x)
 {
-    return (floats)((words)(exponent + 127) << 23);
+    return (ints){0} + x;
 }
 
-/* A register of A or B, taken apart. Lane n of each is at index n of its memory. */
-struct factors {
-    ints values[2][PIECES]; /* as f32s: of the low and of the high halves */
-    ints exponents[PIECES]; /* of both halves */
-};
-
-INLINE shorts exponents_of(words pairs, enum tile_format format)
+INLINE ints load_row(const struct tile_operands *tile, size_t row)
 {
-    /* The upper half of a tf32 is a bf16, except that it must not be 0 unless the whole is. */
-    if (format == TILE_TF32)
-        pairs = (pairs | ((pairs & 0xe000) + 0xe000)) & 0xffff0000;
-    const int16_t bias = format == TILE_F16 ? 15 : 127;
-    shorts size = (shorts)pairs & 0x7fff;
-    shorts field = size >> (format == TILE_F16 ? 10 : 7);
-    shorts exponent = greater_shorts(field, (shorts){0} + 1) - bias;
-    return exponent + ((size == 0) & ZERO) + ((field > (int16_t)(2 * bias)) & SPECIAL);
+    return load_quads(&tile->sum[row / 8][0][row % 8 * 4], &tile->sum[row / 8][1][row % 8 * 4]);
 }
 
-INLINE void take_apart(struct factors *out, const void *lanes, enum tile_format format)
+INLINE void store_row(struct tile_operands *tile, size_t row, ints x)
 {
-    for (unsigned piece = 0; piece < PIECES; piece++) {
-        words x = ((const words *)lanes)[piece];
-        out->exponents[piece] = (ints)exponents_of(x, format);
-        if (format == TILE_F16) {
-            out->values[0][piece] = (ints)widen_low_halves(x);
-            out->values[1][piece] = (ints)widen_low_halves(x >> 16);
-        } else {
-            out->values[0][piece] = (ints)(x << 16);
-            out->values[1][piece] = (ints)(x & (format == TILE_TF32 ? 0xffffe000 : 0xffff0000));
-        }
-    }
+    store_quads(&tile->sum[row / 8][0][row % 8 * 4], &tile->sum[row / 8][1][row % 8 * 4], x);
 }
 
-/* The same word of B in each lane's column `column`. */
-INLINE ints column_word(const void *lanes, unsigned column, unsigned word)
-{
-    return repeat_quad((const uint32_t *)lanes + (size_t)4 * (4 * column + word));
-}
+/* ---- Taking the factors apart ---- */
 
 struct step {
-    struct factors a[2], b;
+    floats a[2 * PIECES]; /* see place_in_a */
+    floats b[WORDS][2];
+    shorts a_exponents[PIECES], b_exponents[WORDS];
 };
 
-/* For each of a lane's four sums, the greatest exponent among its products. */
-INLINE void find_tops(ints *tops, const struct step *steps, unsigned count, unsigned piece)
+INLINE size_t place_in_a(enum tile_format format, size_t row, size_t word, size_t half)
 {
-    shorts pairs[4];
-    for (unsigned i = 0; i < 4; i++)
-        pairs[i] = (shorts){0} + ZERO;
-    for (const struct step *s = steps; s < steps + count; s++)
-        for (unsigned word = 0; word < 4; word++)
-            for (unsigned i = 0; i < 4; i++) {
-                shorts x = (shorts)from_lane(s->a[i / 2].exponents[piece], word);
-                shorts y = (shorts)column_word(s->b.exponents, i % 2, word);
-                pairs[i] = greater_shorts(pairs[i], x + y);
-            }
-    for (unsigned i = 0; i < 4; i++)
-        tops[i] = (ints)greater_shorts(pairs[i], (shorts)((words)pairs[i] << 16)) >> 16;
+    return format == TILE_F16 ? (row * WORDS + word) * 2 + half
+                              : (half * ROWS + row) * WORDS + word;
 }
 
-/* Each product is below 2^27 when scaled, so 16 of them cannot overflow. */
-INLINE void add_products(ints *totals, const floats *scales, const struct step *s, unsigned half,
-                         unsigned piece)
+/* `sizes` gets the greatest magnitude so far, of a tf32 its upper half. */
+INLINE shorts exponents_of(ints pairs, enum tile_format format, int16_t mark, shorts *sizes)
 {
-    for (unsigned word = 0; word < 4; word++)
-        for (unsigned i = 0; i < 4; i++) {
-            floats x = (floats)from_lane(s->a[i / 2].values[half][piece], word);
-            floats y = (floats)column_word(s->b.values[half], i % 2, word);
-            totals[i] += truncated(x * y * scales[i]);
+    if (format == TILE_TF32) {
+        ints size = pairs & 0x7fffe000;
+        *sizes = (shorts)greater((ints)*sizes, size);
+        return (shorts)times_sign(greater(size >> 23, all(1)) + mark, size);
+    }
+    shorts size = (shorts)pairs & 0x7fff;
+    shorts field = size >> (format == TILE_F16 ? 10 : 7);
+    *sizes = greater_shorts(*sizes, size);
+    return shorts_times_sign(greater_shorts(field, (shorts){0} + 1) + mark, size);
+}
+
+INLINE void split_pairs(ints pairs, enum tile_format format, floats *low, floats *high)
+{
+    if (format == TILE_BF16)
+        *low = (floats)((words)pairs << 16);
+    *high = (floats)((words)pairs & (format == TILE_TF32 ? 0xffffe000 : 0xffff0000));
+}
+
+/* Returns false if a factor is an infinity or a NaN. */
+INLINE bool take_apart(struct step *steps, const struct tile_operands *tile, struct tile_mode mode)
+{
+    shorts sizes = {0};
+    int16_t b_mark = MARK + BIAS - 2 * (mode.format == TILE_F16 ? 15 : BIAS);
+    for (size_t i = 0; i < mode.steps; i++) {
+        struct step *s = &steps[i];
+        UNROLLED
+        for (size_t piece = 0; piece < PIECES; piece++) {
+            const ints *pairs = (const ints *)tile->a[i] + piece;
+            s->a_exponents[piece] = exponents_of(*pairs, mode.format, MARK, &sizes);
+            if (mode.format != TILE_F16)
+                split_pairs(*pairs, mode.format, &s->a[piece], &s->a[PIECES + piece]);
+            for (size_t row = 0; row < 2 && mode.format == TILE_F16; row++)
+                s->a[2 * piece + row] = widen_eight_halves((const uint32_t *)pairs + row * WORDS);
+        }
+        ints columns[WORDS];
+        transpose_quads(tile->b[i], columns);
+        UNROLLED
+        for (size_t word = 0; word < WORDS; word++) {
+            s->b_exponents[word] = exponents_of(columns[word], mode.format, b_mark, &sizes);
+            if (mode.format == TILE_F16)
+                widen_pairs(columns[word], &s->b[word][0], &s->b[word][1]);
+            else
+                split_pairs(columns[word], mode.format, &s->b[word][0], &s->b[word][1]);
+        }
+    }
+    if (mode.format == TILE_TF32)
+        return !any((ints)sizes >= 0x7f800000);
+    return !any((ints)(sizes >= (int16_t)(mode.format == TILE_F16 ? 0x7c00 : 0x7f80)));
+}
+
+/* ---- Placing the cut ---- */
+
+/* For some rows, the greatest sum of two factors' exponents, in the low half of each word. */
+INLINE void find_greatest_products(shorts *tops, const struct step *steps, struct tile_mode mode,
+                                   size_t first_row)
+{
+    for (size_t i = 0; i < ROWS_AT_ONCE; i++)
+        tops[i] = (shorts){0};
+    for (size_t step = 0; step < mode.steps; step++) {
+        const void *rows = from_word(steps[step].a_exponents, first_row * WORDS);
+        UNROLLED
+        for (size_t word = 0; word < WORDS; word++) {
+            for (size_t i = 0; i < ROWS_AT_ONCE; i++) {
+                ints x = repeat_word(rows, i * WORDS + word);
+                shorts sum = (shorts)x + steps[step].b_exponents[word];
+                sum = step + word ? greater_shorts(tops[i], sum) : sum;
+                tops[i] = (shorts)computed_now((words)sum);
+            }
+        }
+    }
+    for (size_t i = 0; i < ROWS_AT_ONCE && mode.format != TILE_TF32; i++)
+        tops[i] = greater_shorts(tops[i], (shorts)((words)tops[i] >> 16));
+}
+
+/* The greatest exponent among a row's terms, but at least 0. */
+INLINE ints top_of_row(shorts greatest_product, ints old, bool half_sums)
+{
+    ints of_products = (ints)excess_of_shorts(greatest_product, (shorts)all(-0x10000 + 2 * MARK));
+    ints of_old = (ints)(((words)old + (words)old) >> 24);
+    if (!half_sums)
+        return greater(of_products, of_old);
+    of_old = times_sign(greater(of_old, all(BIAS - 14)), of_old);
+    return greater(greater(of_products, of_old), all(BIAS + TILE_LEAST_EXPONENT_F16));
+}
+
+/* Whether some sum has a top below LEAST_TOP, although not all its terms are zero. */
+static bool has_tiny_sum(const struct tile_operands *tile, const struct step *steps,
+                         struct tile_mode mode)
+{
+    ints tiny = {0};
+    for (size_t first = 0; first < ROWS; first += ROWS_AT_ONCE) {
+        shorts products[ROWS_AT_ONCE];
+        find_greatest_products(products, steps, mode, first);
+        for (size_t i = 0; i < ROWS_AT_ONCE; i++) {
+            ints old = load_row(tile, first + i);
+            ints has_term = (((ints)products[i] & 0xffff) > NONZERO) | ((old & INT32_MAX) != 0);
+            tiny |= has_term & (top_of_row(products[i], old, mode.half_sums) < LEAST_TOP);
+        }
+    }
+    return any(tiny);
+}
+
+/* Each sum in units of its last place, and what scales a term to those. */
+struct totals {
+    words totals[ROWS];
+    floats scales[ROWS];
+};
+
+/* Starts the totals with the old sums. Returns false if some top is out of range. */
+INLINE bool place_cuts(struct totals *t, const struct tile_operands *tile, const struct step *steps,
+                       struct tile_mode mode)
+{
+    ints least = all(BIAS), greatest = all(BIAS);
+    for (size_t first = 0; first < ROWS; first += ROWS_AT_ONCE) {
+        shorts products[ROWS_AT_ONCE];
+        find_greatest_products(products, steps, mode, first);
+        for (size_t row = first; row < first + ROWS_AT_ONCE; row++) {
+            ints old = load_row(tile, row);
+            ints top = top_of_row(products[row - first], old, mode.half_sums);
+            least = lesser(least, top);
+            greatest = greater(greatest, top);
+            top = greater(top, all(LEAST_TOP));
+            t->scales[row] = (floats)((words)(2 * BIAS + TILE_FRACTION_BITS - top) << 23);
+            t->totals[row] = (words)truncated((floats)old * t->scales[row]);
+        }
+    }
+    return !any(greatest > GREATEST_TOP) &&
+           !(any(least < LEAST_TOP) && has_tiny_sum(tile, steps, mode));
+}
+
+/* ---- Adding ---- */
+
+INLINE void add_step(words *totals, const floats *scales, const struct step *s,
+                     enum tile_format format, size_t first_row)
+{
+    const void *rows = from_word(s->a, place_in_a(format, first_row, 0, 0));
+    UNROLLED
+    for (size_t k = format == TILE_TF32; k < 2 * WORDS; k += format == TILE_TF32 ? 2 : 1) {
+        UNROLLED
+        for (size_t i = 0; i < ROWS_AT_ONCE; i++) {
+            floats x = (floats)repeat_word(rows, place_in_a(format, i, k / 2, k % 2));
+            totals[i] += (words)truncated(x * s->b[k / 2][k % 2] * scales[i]);
             /* Left alone, the C compiler puts off all additions and runs out of registers. */
             totals[i] = computed_now(totals[i]);
         }
+    }
 }
 
-INLINE ints exponent_of_sum(ints sum, bool half_sums)
+/* Each of at most 16 products is below 2^27, and the old sum below 2^26. So a total that has
+ * wrapped is within 2^26 of the end of the range; returns false if any is. */
+INLINE bool add_products(struct totals *t, const struct step *steps, struct tile_mode mode)
 {
-    ints size = sum & INT32_MAX;
-    return greater((size >> 23) - 127, (ints){0} + (half_sums ? -14 : -126)) + ((size == 0) & ZERO);
+    words greatest = {0};
+    for (size_t first = 0; first < ROWS; first += ROWS_AT_ONCE) {
+        words totals[ROWS_AT_ONCE];
+        for (size_t i = 0; i < ROWS_AT_ONCE; i++)
+            totals[i] = t->totals[first + i];
+        for (size_t i = 0; i < mode.steps; i++)
+            add_step(totals, t->scales + first, &steps[i], mode.format, first);
+        for (size_t i = 0; i < ROWS_AT_ONCE; i++) {
+            t->totals[first + i] = totals[i];
+            greatest = greater_words(greatest, magnitude((ints)totals[i]));
+        }
+    }
+    return !any((ints)(greatest >= (1U << 31) - (1U << 26)));
 }
 
-/* Rounds toward zero, or to odd. The total is not INT32_MIN. */
+/* Rounds toward zero, or to odd. With the first bit that does not fit cleared, rounding to nearest
+ * goes down. */
 INLINE floats cut_off(ints total, bool to_odd)
 {
-    floats result;
-    if (!to_odd && try_convert_toward_zero(total, &result))
-        return result;
-    ints size = magnitude(total);
-    ints nearest = (ints) __builtin_convertvector(size, floats);
-    ints excess = (ints)((words)truncated((floats)nearest) - (words)size);
-    ints bits = (nearest + (excess > 0)) | (total & INT32_MIN);
-    return (floats)(bits | ((excess != 0) & (int)to_odd));
+    words size = magnitude(total);
+    floats result =
+        __builtin_convertvector(times_sign((ints)(size & ~(size >> 24)), total), floats);
+    return to_odd ? (floats)((words)result | (words)(truncated(result) != total) >> 31) : result;
 }
 
-/* Returns a vector with a negative lane if the results are of no use. */
-INLINE ints sum_piece(ints (*results)[PIECES], const struct tile_operands *tile,
-                      const struct step *steps, struct tile_mode mode, unsigned piece)
+INLINE bool multiply_floats(struct tile_operands *tile, struct tile_mode mode)
 {
-    ints tops[4];
-    ints totals[4] = {0};
-    floats scales[4];
-    ints unusual = {0};
-    find_tops(tops, steps, mode.steps, piece);
-    for (unsigned i = 0; i < 4; i++) {
-        ints old = ((const ints *)tile->sum[i / 2][i % 2])[piece];
-        ints top = greater(tops[i], exponent_of_sum(old, mode.half_sums));
-        unusual |= (GREATEST_TOP - top) | ((top - LEAST_TOP) & (ZERO / 2 - top));
-        tops[i] = greater(top, (ints){0} + (mode.half_sums ? TILE_LEAST_EXPONENT_F16 : LEAST_TOP));
-        scales[i] = power_of_two(TILE_FRACTION_BITS - tops[i]);
-    }
-    for (const struct step *s = steps; s < steps + mode.steps; s++) {
-        if (mode.format != TILE_TF32)
-            add_products(totals, scales, s, 0, piece);
-        add_products(totals, scales, s, 1, piece);
-    }
-    for (unsigned i = 0; i < 4; i++) {
-        ints old = truncated(((const floats *)tile->sum[i / 2][i % 2])[piece] * scales[i]);
-        ints total = (ints)((words)totals[i] + (words)old);
-        unusual |= ((total ^ old) & (total ^ totals[i])) | magnitude(total);
-        floats unit = power_of_two(tops[i] - TILE_FRACTION_BITS);
-        results[i][piece] = (ints)(cut_off(total, mode.half_sums) * unit);
-    }
-    return unusual;
-}
-
-INLINE bool multiply_floats(struct tile_operands *tile, struct tile_mode mode,
-                            enum tile_format format, bool half_sums)
-{
-    /* As constants, these two leave no tests in the loops. */
-    mode.format = format;
-    mode.half_sums = half_sums;
     struct step steps[TILE_STEPS];
-    for (unsigned i = 0; i < mode.steps; i++) {
-        take_apart(&steps[i].a[0], tile->a[i][0], format);
-        take_apart(&steps[i].a[1], tile->a[i][1], format);
-        take_apart(&steps[i].b, tile->b[i], format);
-    }
-    ints results[4][PIECES];
-    ints unusual = {0};
-    for (unsigned piece = 0; piece < PIECES; piece++)
-        unusual |= sum_piece(results, tile, steps, mode, piece);
-    if (any_negative(unusual))
+    struct totals t;
+    if (!take_apart(steps, tile, mode) || !place_cuts(&t, tile, steps, mode) ||
+        !add_products(&t, steps, mode))
         return false;
-    for (unsigned i = 0; i < 4; i++)
-        for (unsigned piece = 0; piece < PIECES; piece++)
-            ((ints *)tile->sum[i / 2][i % 2])[piece] = results[i][piece];
+    UNROLLED
+    for (size_t row = 0; row < ROWS; row++) {
+        floats unit = (floats)((2 * BIAS << 23) - (ints)t.scales[row]);
+        store_row(tile, row, (ints)(cut_off((ints)t.totals[row], mode.half_sums) * unit));
+    }
     return true;
 }
 
-static void multiply_integers(struct tile_operands *tile, unsigned steps)
+/* As constants, the parts of the mode leave no tests in the loops. Two steps are the usual number.
+ */
+INLINE bool multiply_as(struct tile_operands *tile, uint8_t steps, enum tile_format format,
+                        bool half_sums)
 {
-    for (unsigned piece = 0; piece < PIECES; piece++) {
-        words totals[4] = {0};
-        for (unsigned step = 0; step < steps; step++)
-            for (unsigned word = 0; word < 4; word++)
-                for (unsigned i = 0; i < 4; i++) {
-                    ints x = from_lane(((const ints *)tile->a[step][i / 2])[piece], word);
-                    ints y = column_word(tile->b[step], i % 2, word);
-                    totals[i] += dot_pairs(x, y);
-                }
-        for (unsigned i = 0; i < 4; i++)
-            ((words *)tile->sum[i / 2][i % 2])[piece] += totals[i];
+    if (steps == 2)
+        return multiply_floats(tile, (struct tile_mode){format, 2, false, half_sums});
+    return multiply_floats(tile, (struct tile_mode){format, steps, false, half_sums});
+}
+
+/* With so little arithmetic, the loads count. So A is repeated two words at a time, against two
+ * vectors of four columns, and neighbouring lanes are added at the end. */
+static void multiply_integers(struct tile_operands *tile, size_t steps)
+{
+    words columns[TILE_STEPS][2][2]; /* by half of the columns, and pair of words */
+    for (size_t i = 0; i < 2 * steps; i++)
+        transpose_pairs((const words *)tile->b + 2 * i, columns[i / 2][i % 2]);
+    for (size_t first = 0; first < ROWS; first += ROWS_AT_ONCE) {
+        words totals[ROWS_AT_ONCE][2] = {0};
+        for (size_t step = 0; step < steps; step++) {
+            const void *rows = from_word(tile->a[step], first * WORDS);
+            UNROLLED
+            for (size_t i = 0; i < (size_t)2 * ROWS_AT_ONCE; i++) {
+                words x = repeat_pair(rows, i);
+                for (size_t half = 0; half < 2; half++)
+                    totals[i / 2][half] = computed_now(totals[i / 2][half] +
+                                                       dot_pairs(x, columns[step][half][i % 2]));
+            }
+        }
+        for (size_t i = 0; i < ROWS_AT_ONCE; i++) {
+            words sums = add_neighbours(totals[i][0], totals[i][1]);
+            store_row(tile, first + i, (ints)(sums + (words)load_row(tile, first + i)));
+        }
     }
 }
 
@@ -194,13 +293,13 @@ void TILE_PRODUCT(struct tile_operands *tile, uint32_t mode)
     if (how.format == TILE_S16)
         multiply_integers(tile, how.steps);
     else if (how.format == TILE_TF32)
-        done = multiply_floats(tile, how, TILE_TF32, false);
+        done = multiply_as(tile, how.steps, TILE_TF32, false);
     else if (how.format == TILE_BF16)
-        done = multiply_floats(tile, how, TILE_BF16, false);
+        done = multiply_as(tile, how.steps, TILE_BF16, false);
     else if (how.half_sums)
-        done = multiply_floats(tile, how, TILE_F16, true);
+        done = multiply_as(tile, how.steps, TILE_F16, true);
     else
-        done = multiply_floats(tile, how, TILE_F16, false);
+        done = multiply_as(tile, how.steps, TILE_F16, false);
     if (!done)
         hw_tile_product(tile, mode);
 }

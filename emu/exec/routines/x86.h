@@ -1,116 +1,133 @@
-/* The vector operations of matrix_vector.c that C's operators cannot express, for AVX2 or AVX-512,
- * whichever that file is being compiled for. */
+/* The vector operations of matrix_vector.c that C's operators cannot express. A vector is a row of
+ * a tile, and so has 8 lanes even with AVX-512, from which the C compiler takes only its registers
+ * and its shorter forms. */
 #ifndef HOSTWARP_EMU_EXEC_ROUTINES_X86_H
 #define HOSTWARP_EMU_EXEC_ROUTINES_X86_H
 
 #include <immintrin.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __AVX512F__
 #define TILE_PRODUCT hw_tile_product_avx512
-#define X86(operation) _mm512_##operation
-typedef __m512i native;
 #else
 #define TILE_PRODUCT hw_tile_product_avx2
-#define X86(operation) _mm256_##operation
-typedef __m256i native;
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
-#define VECTOR __attribute__((vector_size(sizeof(native)), may_alias))
+#define VECTOR __attribute__((vector_size(sizeof(__m256i)), may_alias))
 typedef int32_t ints VECTOR;
 typedef uint32_t words VECTOR;
 typedef int16_t shorts VECTOR;
 typedef float floats VECTOR;
 
-#ifdef __AVX512F__
-INLINE ints repeat_quad(const void *quad)
+INLINE ints load_quads(const uint32_t *low, const uint32_t *high)
 {
-    return (ints)_mm512_broadcast_i32x4(_mm_load_si128(quad));
+    return (ints)_mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
 }
 
-INLINE floats widen_low_halves(words x)
+INLINE void store_quads(uint32_t *low, uint32_t *high, ints x)
 {
-    return _mm512_cvtph_ps(_mm512_cvtepi32_epi16((native)x));
+    _mm256_storeu2_m128i((__m128i *)high, (__m128i *)low, (__m256i)x);
 }
 
-INLINE bool any_negative(ints x)
+/* One word of an array of vectors, in every lane. */
+INLINE ints repeat_word(const void *vectors, size_t index)
 {
-    return _mm512_movepi32_mask((native)x);
-}
-#else
-INLINE ints repeat_quad(const void *quad)
-{
-    return (ints)_mm256_broadcastsi128_si256(_mm_load_si128(quad));
+    typedef float word __attribute__((may_alias));
+    return (ints)_mm256_set1_ps(((const word *)vectors)[index]);
 }
 
-INLINE floats widen_low_halves(words x)
+/* Likewise two words. */
+INLINE words repeat_pair(const void *vectors, size_t index)
 {
-    native low = (native)(x & 0xffff);
-    return _mm256_cvtph_ps(
-        _mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1)));
+    typedef double pair __attribute__((may_alias));
+    return (words)_mm256_set1_pd(((const pair *)vectors)[index]);
 }
 
-INLINE bool any_negative(ints x)
+/* Takes each quad of two vectors as two pairs of words, and transposes those. */
+INLINE void transpose_pairs(const words *from, words *to)
 {
-    return _mm256_movemask_ps((floats)x);
-}
-#endif
-
-/* Gives every four lanes the value of one of them. */
-INLINE ints from_lane(ints x, unsigned lane)
-{
-    native v = (native)x;
-    return (ints)(lane == 0   ? X86(shuffle_epi32)(v, 0x00)
-                  : lane == 1 ? X86(shuffle_epi32)(v, 0x55)
-                  : lane == 2 ? X86(shuffle_epi32)(v, 0xaa)
-                              : X86(shuffle_epi32)(v, 0xff));
+    to[0] = (words)_mm256_unpacklo_epi64((__m256i)from[0], (__m256i)from[1]);
+    to[1] = (words)_mm256_unpackhi_epi64((__m256i)from[0], (__m256i)from[1]);
 }
 
-INLINE shorts greater_shorts(shorts x, shorts y)
+/* Transposes the low quads of four vectors, and likewise the high ones. */
+INLINE void transpose_quads(const void *from, ints *to)
 {
-    return (shorts)X86(max_epi16)((native)x, (native)y);
+    const __m256i *x = from;
+    __m256i low[] = {_mm256_unpacklo_epi32(x[0], x[1]), _mm256_unpacklo_epi32(x[2], x[3])};
+    __m256i high[] = {_mm256_unpackhi_epi32(x[0], x[1]), _mm256_unpackhi_epi32(x[2], x[3])};
+    to[0] = (ints)_mm256_unpacklo_epi64(low[0], low[1]);
+    to[1] = (ints)_mm256_unpackhi_epi64(low[0], low[1]);
+    to[2] = (ints)_mm256_unpacklo_epi64(high[0], high[1]);
+    to[3] = (ints)_mm256_unpackhi_epi64(high[0], high[1]);
 }
 
-INLINE ints greater(ints x, ints y)
+INLINE floats widen_eight_halves(const void *halves)
 {
-    return (ints)X86(max_epi32)((native)x, (native)y);
+    return _mm256_cvtph_ps(_mm_load_si128(halves));
 }
+
+/* The low f16s of the words, and the high ones. */
+INLINE void widen_pairs(ints x, floats *low, floats *high)
+{
+    __m128i apart = _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15);
+    __m256i quads = _mm256_shuffle_epi8((__m256i)x, _mm256_broadcastsi128_si256(apart));
+    __m256i sorted = _mm256_permute4x64_epi64(quads, 0xd8);
+    *low = _mm256_cvtph_ps(_mm256_castsi256_si128(sorted));
+    *high = _mm256_cvtph_ps(_mm256_extracti128_si256(sorted, 1));
+}
+
+INLINE bool any(ints truths)
+{
+    return _mm256_movemask_epi8((__m256i)truths);
+}
+
+#define DEFINE_BINARY(name, type, operation)                     \
+    INLINE type name(type x, type y)                             \
+    {                                                            \
+        return (type)_mm256_##operation((__m256i)x, (__m256i)y); \
+    }
+DEFINE_BINARY(greater, ints, max_epi32)
+DEFINE_BINARY(lesser, ints, min_epi32)
+DEFINE_BINARY(greater_words, words, max_epu32)
+DEFINE_BINARY(greater_shorts, shorts, max_epi16)
+/* As unsigned numbers, and 0 if that would be negative. */
+DEFINE_BINARY(excess_of_shorts, shorts, subs_epu16)
+/* x times -1, 0 or 1, as y is. */
+DEFINE_BINARY(times_sign, ints, sign_epi32)
+DEFINE_BINARY(shorts_times_sign, shorts, sign_epi16)
+/* Each quad gets the sums of the two pairs in x's, and then of those in y's. */
+DEFINE_BINARY(add_neighbours, words, hadd_epi32)
+/* Takes each word as two signed halves, and adds their two products. */
+DEFINE_BINARY(dot_pairs, words, madd_epi16)
 
 INLINE ints truncated(floats x)
 {
-    return (ints)X86(cvttps_epi32)(x);
+    return (ints)_mm256_cvttps_epi32(x);
 }
 
-INLINE ints magnitude(ints x)
+INLINE words magnitude(ints x)
 {
-    return (ints)X86(abs_epi32)((native)x);
-}
-
-/* Takes each word as two signed halves, and adds their two products. */
-INLINE words dot_pairs(ints x, ints y)
-{
-    return (words)X86(madd_epi16)((native)x, (native)y);
-}
-
-/* Returns false if no single instruction does that. */
-INLINE bool try_convert_toward_zero(ints x, floats *result)
-{
-#ifdef __AVX512F__
-    *result = _mm512_cvt_roundepi32_ps((native)x, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
-    return true;
-#else
-    (void)x, (void)result;
-    return false;
-#endif
+    return (words)_mm256_abs_epi32((__m256i)x);
 }
 
 /* Returns `x`, which the C compiler must have in a register at this point. */
-INLINE ints computed_now(ints x)
+INLINE words computed_now(words x)
 {
     __asm__("" : "+v"(x));
     return x;
+}
+
+/* The address of a word, which the C compiler cannot see through. It would otherwise work out each
+ * address that follows from this one in advance, and keep them all on the stack. */
+INLINE const void *from_word(const void *vectors, size_t index)
+{
+    const uint32_t *address = (const uint32_t *)vectors + index;
+    __asm__("" : "+r"(address));
+    return address;
 }
 
 #endif

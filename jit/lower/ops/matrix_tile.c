@@ -21,12 +21,8 @@ static void put(struct builder *b, struct val operands, size_t field, unsigned i
 static void call_routine(struct builder *b, struct matrix_tile *tile, enum tile_format format)
 {
     struct val operands = bld_scratch(b, SCRATCH_TILE, sizeof(struct tile_operands));
-    unsigned by_word[JIT_LANES];
-    for (unsigned i = 0; i < JIT_LANES; i++)
-        by_word[i] = i % 4 * 8 + i / 4;
     for (unsigned step = 0; step < tile->steps; step++) {
-        struct val columns = matrix_gather(b, &tile->b[step], 1, by_word);
-        put(b, operands, offsetof(struct tile_operands, b), step, columns);
+        put(b, operands, offsetof(struct tile_operands, b), step, tile->b[step]);
         for (unsigned h = 0; h < 2; h++) {
             put(b, operands, offsetof(struct tile_operands, a), 2 * step + h, tile->a[step][h]);
             if (tile->sparse)
