@@ -86,7 +86,8 @@ struct jit_warp {
     uint32_t swappers; /* lanes that have done an atomic cas or exch, and so may hold a lock */
     /* JIT_HOOK_VALID_RANGES: jit_facts.range_count of them. Only hooks change them. */
     const struct jit_valid_range *valid_ranges;
-    /* JIT_SUPPORT_TIMEOUT: counted down by every loop and recursion, which call hw_tick at zero. */
+    /* JIT_SUPPORT_TIMEOUT: counted down by every loop and recursion, which call hw_tick at zero. So
+     * do the long loops of a `preemptible` kernel. */
     int32_t ticks;
     jit_site barrier; /* JIT_SUPPORT_TIMEOUT: where it last switched to `next` */
 };
@@ -137,7 +138,7 @@ void hw_yield(struct jit_warp *warp, uint32_t active, jit_site site);
 /* The same for a routine that knows that the lanes are waiting. Its row has POLLS and MEETS. */
 void hw_pause(struct jit_warp *warp, uint32_t active, jit_site site);
 
-/* Refills warp->ticks, or never returns. Does not split. */
+/* Refills warp->ticks, or never returns. Does not split, but may go on in another thread. */
 void hw_tick(struct jit_warp *warp, uint32_t active, jit_site site);
 
 /* Waits until every lane that an active lane names in `members` has come to a meeting or exited.

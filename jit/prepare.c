@@ -65,6 +65,7 @@ static struct jit_facts facts_of(const struct ssa_program *program,
         stack += at_most((uint64_t)program->spec->stack_bytes * STACK_GROWTH, LARGEST_RECURSION);
     return (struct jit_facts){.straight = program->straight,
                               .divisible = program->divisible,
+                              .preemptible = program->preemptible,
                               .sweeps = lanes->sweep_count,
                               .local_stride = program->local_stride,
                               .local_bytes = ssa_local_bytes(program),

@@ -62,7 +62,8 @@ struct jit_facts {
     /* If it is not 0, one call runs whole blocks, in so many loops over their warps; see jit_entry.
      * With just one, the warps can use the same local memory. */
     uint32_t sweeps;
-    uint32_t divisible;    /* see jit_block.first_warp */
+    uint16_t divisible;    /* see jit_block.first_warp */
+    uint16_t preemptible;  /* see jit_warp.ticks */
     uint32_t local_stride; /* bytes of local memory for each lane, a multiple of 16 */
     uint32_t local_bytes;  /* how many of those a thread may use */
     uint32_t native_stack; /* bytes of stack for compiled code, not counting routines it calls */

@@ -51,9 +51,11 @@ struct emu_kernel {
     const struct ptx_kernel *ptx;
     bool failure_reported;
     uint64_t brief_blocks; /* going by its last launch, how many blocks are not worth a wake-up */
-    uint32_t registers;    /* a thread's, or 0 if the binary does not say */
-    uint32_t fitting_threads; /* the most that its registers allow a block; see registers.h */
-    bool more_may_fit;        /* so far, that number is for an older card */
+    uint64_t block_time;   /* and how many nanoseconds a block took, or 0 before the first */
+    _Atomic uint32_t block_ticks; /* see emu/exec/balance.h */
+    uint32_t registers;           /* a thread's, or 0 if the binary does not say */
+    uint32_t fitting_threads;     /* the most that its registers allow a block; see registers.h */
+    bool more_may_fit;            /* so far, that number is for an older card */
     struct emu_kernel_settings settings;
     uint32_t own_settings; /* a bit for each enum cudaFuncAttribute that was set in this context */
 };

@@ -116,6 +116,8 @@ struct cluster {
     bool awaits_wave;                 /* some strand does */
     bool is_stalled;                  /* and nothing else can run */
     bool aborted;                     /* a fault has left its warps in no state to go on */
+    struct warp *preempted;           /* the warp that is to go on in the ring, or NULL */
+    uint64_t granted_ticks;           /* see balance.c */
     struct replay *replay;            /* set while it runs only to find the thread behind a fault */
     uint64_t random_state;            /* used under a schedule seed */
     uint32_t longest_turn, turn_left; /* and the accesses before another warp may go first */
@@ -204,12 +206,14 @@ void windows_release(uint8_t *windows, uint32_t count);
 /* `position` counts in clusters. Straight code runs `run_length` blocks from there. */
 void cluster_start(struct cluster *cluster, const uint32_t position[3], uint32_t run_length);
 /* Returns true when it has ended, also by a fault, and false once it has spent `patience` polls
- * or is stalled. */
+ * or is stalled or preempted. */
 bool cluster_run(struct cluster *cluster, uint32_t patience);
 /* Links the block's live warps, each one strand that is ready to run, in a ring. */
 void block_form_ring(struct block *block);
 /* Called on a warp's stack. Returns the wait's result, or 0 in a copy that has lost its lanes. */
 uint32_t warp_wait(struct jit_warp *warp, const struct wait *wait);
+/* Called on the stack of a warp in the ring: makes cluster_run return, and returns at the next. */
+void warp_preempt(struct jit_warp *warp);
 /* Called on a warp's stack: drops the whole cluster. */
 _Noreturn void warp_abort(struct jit_warp *warp);
 

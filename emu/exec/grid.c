@@ -2,11 +2,9 @@
  *
  * A thread normally runs each cluster to its end. One that keeps yielding is parked in the grid,
  * and parked clusters take turns. While none of them ends their number doubles, up to what the card
- * would hold, since they may be waiting for a block that has not started.
- *
- * Where whole blocks would leave workers idle, and the kernel allows it, each block is divided into
- * parts of a few warps, and a part is handed out as a cluster would be. */
+ * would hold, since they may be waiting for a block that has not started. */
 #include "base/x86/float.h"
+#include "emu/exec/balance.h"
 #include "emu/exec/fault.h"
 #include "emu/exec/launch.h"
 #include "emu/exec/launch_tree.h"
@@ -21,7 +19,6 @@ enum {
     BATCH_THREADS = 1 << 16,
     BATCHES_PER_CPU = 4,
     RANDOM_BATCHES = 8, /* fixed, so that a seed gives one order on any machine */
-    BUSY_PERCENT = 94,  /* of the workers' time; blocks are divided until they fill this much */
     USUAL_PARAM_BYTES = 512,
     /* In polls: how long a cluster spins before it is parked, with none or some parked already, and
      * how long the parked ones spin, each, before more are admitted. */
@@ -79,37 +76,16 @@ static size_t params_alignment(const struct ptx_function *entry)
     return alignment;
 }
 
-/* Blocks that take equally long run in rounds, and the last round may leave workers idle: 24 blocks
- * keep 16 busy for only three quarters of the time. This finds the fewest parts that mend that,
- * since neighbouring warps share lines of memory. */
-static uint32_t count_parts(uint64_t blocks, uint32_t warps, uint32_t workers)
-{
-    uint32_t best = 1;
-    uint64_t least = UINT64_MAX;
-    for (uint32_t parts = 1; parts <= warps; parts++) {
-        uint64_t rounds = (blocks * parts + workers - 1) / workers;
-        uint64_t length = rounds * ((warps + parts - 1) / parts); /* in the time of one warp */
-        best = length < least ? parts : best;
-        least = smaller(length, least);
-        if (blocks * warps * 100 >= length * workers * BUSY_PERCENT)
-            break;
-    }
-    return best;
-}
-
 static void plan_batches(struct emu_grid *grid)
 {
     const struct emu_grid_config *config = &grid->config;
-    uint32_t workers = config->divide_among;
-    bool divides = config->code->facts.divisible && workers > 1 &&
-                   grid->cluster_count < (uint64_t)workers * 100 / (100 - BUSY_PERCENT);
-    grid->parts =
-        divides ? count_parts(grid->cluster_count, warps_for(grid->block_threads), workers) : 1;
+    balance_plan(grid);
     grid->cluster_count *= grid->parts;
     /* A block that others wait for must not lie unstarted in some thread's batch. */
-    grid->largest_batch = config->code->facts.polls || config->spec.held_outputs || grid->parts > 1
-                              ? 1
-                              : BATCH_THREADS / (grid->block_threads * grid->cluster_blocks) + 1;
+    grid->largest_batch =
+        config->code->facts.polls || config->spec.held_outputs || grid->parts * grid->slices > 1
+            ? 1
+            : BATCH_THREADS / (grid->block_threads * grid->cluster_blocks) + 1;
 }
 
 struct emu_grid *grid_create(const struct emu_grid_config *config)
@@ -144,7 +120,7 @@ struct emu_grid *grid_create(const struct emu_grid_config *config)
     atomic_init(&grid->unfinished, grid->cluster_count);
     if (config->spec.held_outputs)
         wave_init(grid);
-    if (config->cooperative)
+    if (config->cooperative || grid->slices > 1)
         grid->admissions = (uint32_t)grid->cluster_count;
     EMU_OBSERVE(grid_created, grid);
     return grid;
@@ -305,10 +281,13 @@ static bool run(struct cluster *cluster)
     signals_watch(cluster);
     do
         ended = cluster_run(cluster, patience);
-    while (!ended && !grid->config.code->facts.polls && !cluster->is_stalled);
+    while (!ended && !grid->config.code->facts.polls && !cluster->is_stalled &&
+           !cluster->preempted);
     signals_watch(NULL);
     if (cluster->signal.raised)
         fault_explain_signal(cluster);
+    if (ended && grid->slices > 1)
+        balance_end(cluster);
     if (ended && grid->wave.size)
         update_wave(grid, cluster);
     return ended;
@@ -376,21 +355,11 @@ static bool run_in_order(struct cluster *cluster, uint64_t first, uint64_t count
     return true;
 }
 
-/* Sets the warps that the cluster's one block runs, and returns the number of that block. */
-static uint64_t select_part(struct cluster *cluster, uint64_t number)
-{
-    uint32_t parts = cluster->grid->parts, part = (uint32_t)(number % parts);
-    uint32_t warps = warps_for(cluster->grid->block_threads);
-    cluster->blocks->jit.first_warp = part * warps / parts;
-    cluster->blocks->jit.end_warp = (part + 1) * warps / parts;
-    return number / parts;
-}
-
 static bool run_batch(struct cluster *cluster, uint64_t first, uint64_t count)
 {
     cluster->number = first;
-    if (cluster->grid->config.code->facts.divisible)
-        first = select_part(cluster, first);
+    if (cluster->grid->config.code->facts.divisible || cluster->grid->slices > 1)
+        first = balance_start(cluster, first);
     if (!emu_debugging.random_schedule)
         return run_in_order(cluster, first, count);
     for (uint64_t turn = first; turn < first + count && !grid_has_failed(cluster->grid); turn++)

@@ -18,7 +18,9 @@ struct emu_grid_config {
     /* Copied, parameters and all. The grid fills in `id` and `workspace` itself. */
     struct jit_grid launch;
     uint32_t resident_blocks; /* how many blocks the card would run at once */
-    uint32_t divide_among;    /* workers, for which blocks may be divided; 0 keeps them whole */
+    /* To keep so many workers busy, a block may be cut into so many pieces; see balance.h. */
+    uint32_t workers, most_pieces;
+    _Atomic uint32_t *block_ticks; /* the kernel's, which lasts from launch to launch */
     bool cooperative;
     void *watch; /* the task's */
     /* If not NULL: while it is true, emu_grid_work returns as soon as a batch of blocks has ended.

@@ -12,7 +12,7 @@ struct emu_grid {
     struct emu_grid_config config;
     uint32_t extent[3]; /* in clusters */
     uint32_t cluster_blocks, block_threads, largest_batch;
-    uint32_t parts;         /* into which each block is divided, usually 1 */
+    uint32_t parts, slices; /* of each block, usually 1; see balance.h */
     uint64_t cluster_count; /* each part counts as one */
     size_t param_capacity;
     struct nested_op *nested; /* if its kernel can launch others, or another has launched it */

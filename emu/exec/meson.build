@@ -1,4 +1,5 @@
 emu_sources += files(
+  'balance.c',
   'barrier.c',
   'clock.c',
   'converge.c',

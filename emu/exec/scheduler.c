@@ -36,6 +36,12 @@ uint32_t warp_wait(struct jit_warp *warp, const struct wait *wait)
     return warp_of(warp)->wait.result;
 }
 
+void warp_preempt(struct jit_warp *warp)
+{
+    cluster_of(warp)->preempted = warp_of(warp);
+    context_switch(&warp->context, &cluster_of(warp)->scheduler);
+}
+
 void warp_abort(struct jit_warp *warp)
 {
     cluster_of(warp)->aborted = true;
@@ -92,6 +98,7 @@ void cluster_start(struct cluster *cluster, const uint32_t position[3], uint32_t
         }
     }
     cluster->barrier_pending = cluster->awaits_wave = false;
+    cluster->preempted = NULL;
     if (emu_debugging.random_schedule)
         random_start(cluster);
     if (!cluster->replay)
@@ -182,9 +189,10 @@ static void file_wait(struct warp *warp)
 static void run_ring(struct block *block)
 {
     struct cluster *cluster = block->cluster;
-    struct warp *first = block->first;
+    struct warp *first = cluster->preempted ? cluster->preempted : block->first;
+    cluster->preempted = NULL;
     struct warp *warp = (struct warp *)context_switch(&cluster->scheduler, &first->jit.context);
-    if (!block->live || cluster->aborted)
+    if (!block->live || cluster->aborted || cluster->preempted)
         return;
     if (dissolve_ring(block, warp))
         file_wait(warp);
@@ -295,6 +303,8 @@ bool cluster_run(struct cluster *cluster, uint32_t patience)
             }
             live |= block->live != 0;
         }
+        if (cluster->preempted)
+            return false;
         if (!live || must_stop(cluster))
             return true;
         if (cluster->barrier_pending)

@@ -3,6 +3,7 @@
 #include "base/debug.h"
 #include "base/demangle.h"
 #include "emu/device/debugging.h"
+#include "emu/exec/balance.h"
 #include "emu/exec/clock.h"
 #include "emu/exec/fault.h"
 #include "emu/exec/launch.h"
@@ -43,6 +44,10 @@ void timeout_check(struct emu_grid *grid)
 void hw_tick(struct jit_warp *warp, uint32_t active, jit_site site)
 {
     struct cluster *cluster = cluster_of(warp);
+    if (!emu_debugging.kernel_timeout) {
+        balance_tick(warp);
+        return;
+    }
     warp->ticks = TICKS_PER_LOOK;
     if (cluster->replay) {
         if (replay_expired(cluster->replay))

@@ -161,8 +161,10 @@ static void finish_kernel(struct emu_job *job)
 {
     struct emu_task *task = task_of(job);
     const struct emu_launch *launch = &task->op.launch;
-    launch->kernel->brief_blocks =
-        block_count(launch) * EMU_WORTH_WAKING / (emu_now() - job->entered_at + 1);
+    uint64_t time = emu_now() - job->entered_at + 1;
+    uint32_t workers = job->width < emu_workers_limit() ? job->width : emu_workers_limit();
+    launch->kernel->brief_blocks = block_count(launch) * EMU_WORTH_WAKING / time;
+    launch->kernel->block_time = time * workers / block_count(launch) + 1;
     enum status status = status_of(emu_grid_result(task->grid));
     emu_grid_release(task->grid);
     task->grid = NULL;
@@ -171,14 +173,19 @@ static void finish_kernel(struct emu_job *job)
     emu_task_finish(task);
 }
 
-/* The workers that a block's parts would go to must be worth waking several times over. A kernel
- * that is still interpreted has not run for long, whatever its last launch took. */
-static bool is_worth_dividing(const struct emu_launch *launch)
+/* A piece of a block must be worth waking a worker twice over. A kernel that is still interpreted
+ * has not run for long, whatever its last launch took. Before any launch, a few blocks suggest a
+ * test, and more of them real work. */
+static uint32_t most_pieces(const struct emu_launch *launch)
 {
-    enum { WAKE_UPS = 4 };
-    return launch->code->facts.divisible &&
-           block_count(launch) / WAKE_UPS >= launch->kernel->brief_blocks &&
-           !jit_code_is_interpreted(launch->code);
+    enum { FEW_BLOCKS = 4, MOST = 32 };
+    const struct jit_code *code = launch->code;
+    if (!(code->facts.divisible || code->facts.preemptible) || jit_code_is_interpreted(code))
+        return 1;
+    if (!launch->kernel->block_time)
+        return block_count(launch) > FEW_BLOCKS ? MOST : 1;
+    uint64_t pieces = launch->kernel->block_time / EMU_WORTH_WAKING / 2;
+    return pieces < MOST ? (uint32_t)pieces : MOST;
 }
 
 static void start_kernel(struct emu_task *task)
@@ -188,7 +195,9 @@ static void start_kernel(struct emu_task *task)
     emu_launch_configure(launch, &config);
     config.watch = task->watch;
     config.make_way = &task->job.make_way;
-    config.divide_among = is_worth_dividing(launch) ? emu_workers_limit() : 0;
+    config.workers = emu_workers_limit();
+    config.most_pieces = most_pieces(launch);
+    config.block_ticks = &launch->kernel->block_ticks;
     if (!(task->grid = emu_grid_create(&config))) {
         hw_message("cannot launch %s: out of memory", launch->kernel->entry->name);
         emu_context_fail(task->stream->context, ST_LAUNCH_FAILURE);

@@ -1,4 +1,5 @@
 ssa_sources = files(
+  'balance.c',
   'batches.c',
   'calls.c',
   'construct.c',
@@ -7,7 +8,6 @@ ssa_sources = files(
   'copies.c',
   'dead.c',
   'divergence.c',
-  'divisible.c',
   'evaluate.c',
   'frames.c',
   'hooks.c',

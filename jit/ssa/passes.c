@@ -63,7 +63,7 @@ void ssa_build(struct ssa_program *program)
     if (program->serial)
         ssa_analyze_lanes(program);
     validate_all(program, "analyzing lanes");
-    program->divisible = ssa_is_divisible(program);
+    ssa_allow_balancing(program);
     for (uint32_t i = 0; i < program->func_count; i++)
         ssa_join_fields(program->funcs[i]);
     validate_all(program, "joining fields");

@@ -178,6 +178,7 @@ struct ssa_program {
     bool serial;      /* lanes run one after another, so every value is uniform */
     bool straight;    /* nothing ever waits */
     bool divisible;   /* see jit_block.first_warp */
+    bool preemptible; /* see jit_warp.ticks */
     struct jit_overlaps overlaps;
     struct jit_outputs outputs;
 };
@@ -351,8 +352,8 @@ void ssa_analyze_lanes(struct ssa_program *program);
 /* serial.c and fields.c, which need its results */
 bool ssa_is_better_serial(const struct ssa_program *program);
 void ssa_join_fields(struct ssa_func *func);
-/* divisible.c */
-bool ssa_is_divisible(const struct ssa_program *program);
+/* balance.c */
+void ssa_allow_balancing(struct ssa_program *program);
 /* patterns.c */
 void ssa_find_patterns(struct ssa_func *func);
 /* subnormals.c */

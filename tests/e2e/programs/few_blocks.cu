@@ -1,4 +1,5 @@
-// Grids of so few blocks that workers share a block's warps. Each thread must still run just once.
+// Grids of so few blocks that workers share a block's warps, or take turns at a block. Each thread
+// must still run just once.
 #include "common.cuh"
 
 constexpr int ROUNDS = 300, LENGTH = 100003;
@@ -33,7 +34,33 @@ __global__ void shared_counter(uint32_t *out, int rounds) {
     if (atomicAdd(&count, one) == blockDim.x - 1) out[blockIdx.x] += blockDim.x;
 }
 
-// Only a kernel that is known to take a while is divided, so each is launched more than once.
+// Its blocks change workers with their shared memory, local memory and registers. They differ in
+// length, so time slices do not fit all. A `named` barrier gives each warp a stack.
+constexpr int TILE = 96;
+
+template <bool named> __global__ void tiled(uint32_t *out, int tiles) {
+    __shared__ uint32_t tile[TILE];
+    uint32_t sums[4] = {};
+    for (int t = 0; t < tiles + blockIdx.x % 3; t++) {
+        tile[threadIdx.x] = mix(blockIdx.x + t) * threadIdx.x;
+        __syncthreads();
+        for (int j = 0; j < TILE; j++) sums[tile[j] % 4] += stir(tile[j] + threadIdx.x);
+        __syncthreads();
+    }
+    if (named && threadIdx.x < 64) asm volatile("bar.sync 1, 64;");
+    out[thread_id()] += sums[threadIdx.x % 4];
+}
+
+static uint32_t tiled_on_host(uint32_t id, int tiles) {
+    uint32_t block = id / TILE, thread = id % TILE, sum = 0;
+    for (int t = 0; t < tiles + int(block % 3); t++)
+        for (uint32_t j = 0; j < TILE; j++)
+            if (uint32_t cell = mix(block + t) * j; cell % 4 == thread % 4)
+                sum += stir(cell + thread);
+    return sum;
+}
+
+// Only a kernel that is known to take a while is cut, so each is launched more than once.
 constexpr uint32_t LAUNCHES = 3;
 
 template <class Launch, class Want> static int count_wrong(size_t n, Launch launch, Want want) {
@@ -65,6 +92,13 @@ int main() {
         wrong += count_wrong(
             blocks, [&](uint32_t *out) { shared_counter<<<blocks, THREADS>>>(out, ROUNDS); },
             [](uint32_t) { return THREADS; });
+    }
+    for (int blocks : {3, 7, 24}) {
+        constexpr int TILES = 6;
+        for (auto kernel : {tiled<false>, tiled<true>})
+            wrong += count_wrong(
+                blocks * TILE, [&](uint32_t *out) { kernel<<<blocks, TILE>>>(out, TILES); },
+                [](uint32_t i) { return tiled_on_host(i, TILES); });
     }
     printf("%d wrong\n", wrong);
 }
