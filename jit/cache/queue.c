@@ -118,10 +118,10 @@ static struct entry *first_waiting(void)
     return entry;
 }
 
-static struct timespec in_seconds(int seconds)
+static struct timespec in_seconds(clockid_t clock, int seconds)
 {
     struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    clock_gettime(clock, &deadline);
     deadline.tv_sec += seconds;
     return deadline;
 }
@@ -131,11 +131,11 @@ static void *help(void *argument)
     struct helper *helper = argument;
     pthread_setname_np(pthread_self(), "hostwarp-jit");
     pthread_mutex_lock(&lock);
-    for (struct timespec deadline = in_seconds(IDLE_SECONDS);;) {
+    for (struct timespec deadline = in_seconds(CLOCK_MONOTONIC, IDLE_SECONDS);;) {
         struct entry *entry = first_waiting();
         if (entry) {
             compile(helper, entry);
-            deadline = in_seconds(IDLE_SECONDS);
+            deadline = in_seconds(CLOCK_MONOTONIC, IDLE_SECONDS);
         } else if (pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &deadline) != 0 &&
                    !first_waiting()) {
             break;
@@ -231,11 +231,12 @@ static void hand_over(void)
     close(file);
 }
 
-/* A signal handler may call `exit` on a thread that holds the lock. */
+/* A signal handler may call `exit` on a thread that holds the lock. The deadline is by the wall
+ * clock, since a program's ThreadSanitizer may not know pthread_mutex_clocklock. */
 __attribute__((destructor)) static void at_the_end(void)
 {
-    struct timespec deadline = in_seconds(1);
-    if (pthread_mutex_clocklock(&lock, CLOCK_MONOTONIC, &deadline) != 0)
+    struct timespec deadline = in_seconds(CLOCK_REALTIME, 1);
+    if (pthread_mutex_timedlock(&lock, &deadline) != 0)
         return;
     if (!TAILQ_EMPTY(&entries) || !TAILQ_EMPTY(&postponed))
         hand_over();
