@@ -238,6 +238,8 @@ enum status emu_launch_prepare(struct emu_launch *launch)
     enum status status = ST_OK;
     if (module->unloaded)
         status = refuse(ST_CONTEXT_DESTROYED, "its module is gone");
+    else if (!launch->code && error.status == PTX_NO_MEMORY)
+        status = emu_kernel_failure(kernel, &error); /* as on a card, a later launch may succeed */
     else if (!launch->code)
         status = emu_launch_abandon(module->context, emu_kernel_failure(kernel, &error));
     emu_module_release(module);
