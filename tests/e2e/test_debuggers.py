@@ -22,7 +22,9 @@ def place(mark):
 
 
 def gdb(commands, *command_line):
-    start = ["set breakpoint pending on", "set print thread-events off"]
+    # Threads and compilers start at any time, and gdb's notices would fall between its lines.
+    quiet = ["set print thread-events off", "set print inferior-events off"]
+    start = ["set breakpoint pending on", *quiet]
     options = [word for command in [*start, *commands] for word in ("-ex", command)]
     launch = [HOSTWARP, "run", "--threads=1", *command_line]
     env = {"DEBUGINFOD_URLS": ""}

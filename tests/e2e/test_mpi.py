@@ -5,7 +5,7 @@ import os
 import re
 
 import pytest
-from support import HOSTWARP, SAMPLES, run
+from support import HOSTWARP, SAMPLES, run, wait_until
 
 MPIRUN = [
     *("mpirun", "--allow-run-as-root", "--host", "localhost:4", "--bind-to", "none", "-n", "4"),
@@ -27,7 +27,8 @@ def test_device_pointers_in_mpi_calls(transports, halo_exchange, tmp_path):
     done = run(*MPIRUN, "--mca", "btl", transports, HOSTWARP, "run", halo_exchange, env=settings)
     assert done.stdout == "4 ranks, 0 of 65536 wrong\n"
     assert "hostwarp" not in done.stderr
-    assert re.search(r"kernels +1\n", run(HOSTWARP, "cache", env=settings).stdout)
+    # The ranks have all used one short kernel, which is compiled for the cache after they end.
+    wait_until(lambda: re.search(r"kernels +1\n", run(HOSTWARP, "cache", env=settings).stdout))
 
 
 def test_ranks_share_the_cores():
