@@ -1,7 +1,7 @@
 """The statements that access memory. Each thread writes only what is its own, so none races.
 
-`out` holds 16 results for each thread and 16 counters, then an array of records for each record
-size, and last the elements of grid-stride loops.
+`out` holds 16 results for each thread and 16 counters, then a word for each block, an array of
+records for each record size, and last the elements of grid-stride loops.
 """
 
 from itertools import accumulate
@@ -10,6 +10,7 @@ from choices import VALUES, Chooser, Place
 from code_writer import FRAME_BYTES, REGIONS, SCALINGS, Item, Operand
 
 RESULTS = 16
+BLOCK_WORDS = 31 << 10
 RECORD_SIZES = [1, 2, 3, 4, 8, 12, 16, 32, 64]
 RECORDS = 512  # in each array, which is more than there are threads
 *RECORD_STARTS, ELEMENTS = accumulate((RECORDS * size for size in RECORD_SIZES), initial=32 << 10)
@@ -41,7 +42,7 @@ class Accesses:
             self.point("frame", self.w.temp("add.u32", 0, 0), 1)
             for offset in range(0, FRAME_BYTES, 16):
                 self.w.store(".local", Item("u32", 4), offset, self.rng.sample(VALUES, 4))
-        if self.chooser.emphasis("use_shared_cell"):
+        if self.chooser.emphasis("use_shared_cell") or self.chooser.style.in_phases:
             words = self.cell_size // 4
             self.point("cells", "tid", self.cell_size)
             self.w.store(".shared", Item("u32", words), 0, VALUES[:words])
@@ -78,7 +79,8 @@ class Accesses:
             return ""
         if region == "in" and self.rng.random() < 0.3:
             return ".global.nc"
-        is_volatile = region != "frame" and self.rng.random() < 0.05
+        may_be_volatile = region != "frame" and not self.chooser.style.in_phases
+        is_volatile = may_be_volatile and self.rng.random() < 0.05
         return f"{'.volatile' * is_volatile}.{REGIONS[region]}"
 
     def use_fields(self, place: Place, region: str, size: int) -> None:

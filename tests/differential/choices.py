@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass, replace
 
-from code_writer import COMPARISONS, JOINS, Condition, Writer
+from code_writer import COMPARISONS, JOINS, Condition, Item, Writer
 
 VALUES = [f"r{n}" for n in range(8)]
 LITERALS = [0, 1, 2, 3, 4, 7, 16, 31, 33, 250, 0xFFF0]
@@ -17,6 +17,16 @@ class Style:
     allowed: str
     favoured: str = ""
     regular: bool = False  # neighbouring threads access neighbouring memory
+    in_phases: bool = False  # it has the tiles, and nothing that needs a stack for each warp
+
+
+@dataclass(frozen=True)
+class Cell:
+    """An element of one of the two tiles, unless its index is too large."""
+
+    tile: int
+    index: str
+    item: Item
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,7 @@ class Place:
     leaps: tuple[str, ...] = ()  # the labels of break and continue
     uniform: tuple[str, ...] = ("a", "b")
     small: tuple[str, ...] = ()  # registers below 256
+    cell: Cell | None = None  # the thread may write it, and read all of the other tile
 
     def deeper(self) -> "Place":
         return replace(self, depth=self.depth + 1)

@@ -1,6 +1,6 @@
 """Writes a function as C and as PTX, one operation at a time. All values have 32 bits.
 
-There is one pointer, `at`, which an operation sets for the accesses that follow it.
+Only the variables of KEPT have other types. There is one pointer, `at`, which an operation sets for the accesses that follow it.
 """
 
 from collections.abc import Iterator
@@ -46,7 +46,9 @@ JOINS = {"and": "&", "or": "|", "xor": "^"}
 SHARED = "mov.u32 s, shared_words; mad.lo.u32 s, {index}, 4, s; "
 # What an access can point into, with its state space.
 REGIONS = {"in": "global", "out": "global", "cells": "shared", "frame": "local", "given": ""}
+REGIONS |= {"tiles": "shared"}
 FRAME_BYTES = 64
+TILE_BYTES = 2048
 # Ways to put index * stride into w, where the index is not negative.
 SCALINGS = [
     "mul.wide.u32 w, {index}, {stride};",
@@ -60,6 +62,36 @@ WIDENINGS = {
     "mov.b64 w, {{{x}, {y}}}; shl.b64 w, w, 32; shr.u64 w, w, 30;": "(uint64_t){x} * 4",
     "mov.b64 w, {{{x}, {y}}}; shl.b64 w, w, 2; and.b64 w, w, 0x3fffffffc;": "(uint64_t){x} * 4",
 }
+# Variables of other widths. Each has, in C and in PTX: its type, how it starts from x, how it is
+# updated with x, and how it is read into d.
+KEPT = {
+    "flag": [
+        ("bool", ".pred"),
+        ("flag = {x} > 20;", "setp.gt.u32 flag, {x}, 20;"),
+        ("flag ^= {x} > 20;", "setp.gt.xor.u32 flag, {x}, 20, flag;"),
+        ("{d} = flag ? 9 : 2;", "selp.u32 {d}, 9, 2, flag;"),
+    ],
+    "octet": [
+        ("int8_t", ".s8"),
+        ("octet = {x};", "cvt.s8.u32 octet, {x};"),
+        ("octet += {x};", "cvt.s32.s8 s, octet; add.u32 s, s, {x}; cvt.s8.u32 octet, s;"),
+        ("{d} = octet;", "cvt.s32.s8 {d}, octet;"),
+    ],
+    "pair": [
+        ("uint16_t", ".u16"),
+        ("pair = {x};", "cvt.u16.u32 pair, {x};"),
+        ("pair = pair * 771 + 5;", "mad.lo.u16 pair, pair, 771, 5;"),
+        ("{d} = pair;", "cvt.u32.u16 {d}, pair;"),
+    ],
+    "wide": [
+        ("uint64_t", ".u64"),
+        ("wide = (uint64_t){x} * 0xfffffff1;", "mul.wide.u32 wide, {x}, 0xfffffff1;"),
+        ("wide += (uint64_t){x} * 0x80000003;", "mad.wide.u32 wide, {x}, 0x80000003, wide;"),
+        ("{d} = wide ^ wide >> 32;", "mov.b64 {{{d}, s}}, wide; xor.b32 {d}, {d}, s;"),
+    ],
+}
+# The barriers that take a vote on p, with their C forms.
+VOTES = {"popc": "__syncthreads_count", "or": "!!__syncthreads_or", "and": "!!__syncthreads_and"}
 PARAMETERS = "(.param .b32 {}, .param .b32 {}, .param .b64 {})"
 KERNEL_START_C = """\
     __shared__ uint32_t shared_words[256];
@@ -147,6 +179,7 @@ class Writer:
     def __init__(self) -> None:
         self.lines: list[tuple[str, str]] = []
         self.tail: list[tuple[str, str]] = []
+        self.declarations: list[tuple[str, str]] = []
         self.registers = 8
         self.labels = 0
         self.frame_alignment = 0  # 0 if there is no local array
@@ -204,6 +237,37 @@ class Writer:
         d = self.register()
         self.binary(operation, d, x, y)
         return d
+
+    def move(self, d: str, x: str) -> None:
+        self.emit(f"{d} = {x};", f"mov.b32 {d}, {x};")
+
+    def multiply_add(self, d: str, x: str, y: str, floats: bool) -> None:
+        self.emit(
+            f"{d} = float_fma({x}, {y}, {d});" if floats else f"{d} += {x} * {y};",
+            f"{'fma.rn.f32' if floats else 'mad.lo.u32'} {d}, {x}, {y}, {d};",
+        )
+
+    def start_kept(self, name: str, x: str) -> None:
+        (c, ptx), start, _, _ = KEPT[name]
+        self.declarations.append((f"    {c} {name};", f"    .reg {ptx} {name};"))
+        self.emit(start[0].format(x=x), start[1].format(x=x))
+
+    def update_kept(self, name: str, x: str) -> None:
+        _, _, (c, ptx), _ = KEPT[name]
+        self.emit(c.format(x=x), ptx.format(x=x))
+
+    def read_kept(self, name: str) -> str:
+        d, (*_, (c, ptx)) = self.register(), KEPT[name]
+        self.emit(c.format(d=d), ptx.format(d=d))
+        return d
+
+    def declare_shared(self, name: str, size: int) -> None:
+        self.declarations.append(
+            (
+                f"    __shared__ uint8_t {name}[{size}] ALIGNED(16);",
+                f"    .shared .align 16 .b8 {name}[{size}];",
+            )
+        )
 
     def widened(self, d: str, x: str, y: Operand, signed: bool, shift: int) -> None:
         cast, kind = ("(int64_t)(int32_t)", "s") if signed else ("(uint64_t)", "u")
@@ -349,6 +413,15 @@ class Writer:
     def barrier(self) -> None:
         self.emit("__syncthreads();", "barrier.sync 0;" if self.labels % 2 else "bar.sync 0;")
 
+    def vote_at_barrier(self, kind: str, condition: Condition) -> str:
+        d = self.register()
+        ptx = f"bar.red.{kind}.pred p2, 0, p; selp.u32 {d}, 1, 0, p2;"
+        self.emit(
+            f"{d} = {VOTES[kind]}({condition.c()});",
+            f"{condition.ptx()} {f'bar.red.popc.u32 {d}, 0, p;' if kind == 'popc' else ptx}",
+        )
+        return d
+
     def shuffle(self, d: str, members: str, value: str, lane: str) -> None:
         self.emit(
             f"{d} = __shfl_sync({members}, {value}, {lane});",
@@ -373,6 +446,7 @@ class Writer:
             f"    .local .align {self.frame_alignment} .b8 frame[{FRAME_BYTES}];",
         )
         opening = [("{", "{"), declarations, *[frame] * bool(self.frame_alignment), start]
+        opening += self.declarations
         body = [(f"    {c}", f"    {ptx}") for c, ptx in self.lines + self.tail]
         c, ptx = zip(head, *opening, *body, ("}\n", "}\n"))
         return "\n".join(c), "\n".join(ptx)

@@ -11,7 +11,7 @@ UNOPTIMIZED = (
 @dataclass(frozen=True)
 class Configuration:
     name: str
-    step: int  # it runs every step-th seed; a prime other than 2 and 5 meets every style
+    step: int  # it runs every step-th seed; an odd step meets every style
     command: str = "run"  # hostwarp's arguments before the program
     debug: str = ""  # words for HOSTWARP_DEBUG, which always has `validate`
     settings: dict[str, str] = field(default_factory=dict)
@@ -37,6 +37,8 @@ CONFIGURATIONS = [
     Configuration("no-inline-take-over", 11, debug="no-inline", tier="take-over"),
     *in_both_tiers(Configuration("no-outlining", 11, debug="no-outlining")),
     *in_both_tiers(Configuration("no-sharing", 11, debug="no-sharing")),
+    *in_both_tiers(Configuration("no-sweeps", 7, debug="no-sweeps")),
+    *in_both_tiers(Configuration("no-bounds", 13, debug="no-bounds")),
     *in_both_tiers(Configuration("no-turns", 11, debug="no-turns")),
     Configuration("no-regions", 11, debug="no-regions"),  # the interpreter ignores regions
     *in_both_tiers(Configuration("avx2", 3, settings={"HOSTWARP_CPU": "avx2"})),

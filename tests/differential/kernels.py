@@ -9,9 +9,12 @@ from dataclasses import replace
 
 from accesses import Accesses
 from choices import LITERALS, VALUES, Chooser, Place, Style
-from code_writer import BINARY, WIDENINGS, Condition
+from code_writer import BINARY, WIDENINGS, Condition, Operand
+from phases import Phases
 
 BLOCKS = [(64, 1, 1), (128, 1, 1), (16, 4, 1), (8, 8, 2), (32, 3, 1), (45, 1, 1), (12, 5, 1)]
+BLOCKS_IN_PHASES = [(16, 1, 1), (33, 1, 1), (96, 1, 1), (128, 1, 1), (128, 1, 1), (100, 1, 1)]
+BLOCKS_IN_PHASES += [(64, 2, 1), (16, 6, 1)]
 # Sums and products come most often, since they keep the lanes' values in a regular pattern.
 OPERATIONS = [*BINARY, *["add.u32"] * 6, *["sub.u32", "mul.lo.u32"] * 2]
 MAX_DEPTH = 4
@@ -28,19 +31,29 @@ CALLING = "call call_through_pointer "
 RECORDS = "read_records use_own_record update_fields"
 LOCAL = "use_frame walk_frame "
 ALL = COMPUTING + ACCESSING + LOOPING + MEETING + CALLING + LOCAL + "stride_over_grid pad"
+STRIDING = "stride_over_grid stride_over_block walk_column "
+TILES = "read_tile write_tile combine_cells under_guard "
+PHASES = "wait phase narrow_phase decide repeat "
+BETWEEN = "compute widen branch store loop leap load count use_own_record update_kept swap " + TILES
 # Most tunings need a kernel that lacks something, so each seed has one style. Of a style's
 # statements a seed may lose any, but never those that the style favours.
 STYLES = [
-    Style(ALL),
+    Style(COMPUTING + LOOPING + "exchange", favoured=LOCAL),
     Style(ALL),
     Style(ALL),
     Style(COMPUTING + LOOPING + MEETING, favoured="reduce"),
     Style(COMPUTING + "leave", favoured=RECORDS, regular=True),
     Style(COMPUTING + ACCESSING + LOOPING, favoured=RECORDS),
-    Style(COMPUTING + ACCESSING + "leave pad", favoured="stride_over_grid"),
+    Style(COMPUTING + ACCESSING + "leave pad multiply", favoured=STRIDING),
     Style(COMPUTING + "load leap", favoured="gather_unevenly"),
-    Style(COMPUTING + LOOPING + "exchange", favoured=LOCAL),
     Style(COMPUTING + LOOPING + LOCAL + "exchange", favoured=CALLING),
+    Style(BETWEEN + "tangle shuffle_in_step", favoured=PHASES, in_phases=True),
+    Style(BETWEEN + STRIDING, favoured=PHASES + "retire", in_phases=True),
+    Style(BETWEEN + PHASES + "retire", favoured=LOCAL + CALLING + "repeat", in_phases=True),
+    Style(BETWEEN + PHASES + "retire", favoured=STRIDING + "repeat", in_phases=True),
+    Style(ALL),
+    Style(BETWEEN + PHASES, favoured="multiply multiply_in_phases", in_phases=True),
+    Style("compute repeat phase", favoured=TILES + "narrow_phase", in_phases=True),
 ]
 IN_FUNCTIONS = Style(
     "compute widen branch pad " + LOOPING + LOCAL + CALLING, favoured="use_given_record"
@@ -52,6 +65,7 @@ class Generator(Chooser):
         super().__init__(rng, style)
         self.callees = callees
         self.accesses = Accesses(self)
+        self.phases = Phases(self, self.accesses, self.statements)
         self.way_out = "finish"
 
     def compute(self, place: Place) -> None:
@@ -129,6 +143,16 @@ class Generator(Chooser):
         self.shuffle(place)
         self.w.place(end)
 
+    def shuffle_in_step(self, place: Place) -> None:
+        """For a style in which no thread exits early."""
+        statement = self.rng.choice([self.shuffle, self.reduce, self.vote])
+        statement(replace(place, members=self.whole_warp()))
+
+    def whole_warp(self) -> str:
+        w = self.w
+        present = w.temp("min.u32", w.temp("sub.u32", "size", w.temp("and.b32", "tid", 224)), 32)
+        return w.temp("shr.u32", 2**32 - 1, w.temp("sub.u32", 32, present))
+
     def vote(self, place: Place) -> None:
         self.w.ballot(self.result(), place.members, self.condition(place))
 
@@ -186,20 +210,38 @@ class Generator(Chooser):
         # The counter was uniform inside, but lanes may have left on different turns.
         self.w.binary("add.u32", self.result(), self.value(place), turn)
 
-    def stride_over_grid(self, place: Place) -> None:
-        count = self.w.temp("and.b32", self.rng.choice(["a", "b"]), 1023)
-        count = self.w.temp("add.u32", count, self.rng.choice([0, 300, 768, 1024]))
-        index, top, end = self.w.temp("add.u32", "id", 0), self.w.label(), self.w.label()
+    def stride(self, place: Place, first: str, step: Operand, count: str) -> None:
+        index, top, end = self.w.temp("add.u32", first, 0), self.w.label(), self.w.label()
         more = Condition(self.rng.choice(["lt.u32", "lt.s32"]), index, count)
         self.w.jump(end, more.negated())
         self.w.place(top)
         self.accesses.read_element(index, self.result())
         inner = replace(place.astray(), depth=MAX_DEPTH - self.rng.randint(0, 1), leaps=())
         self.statements(inner, self.rng.randint(0, 2))
-        self.accesses.write_element(index, self.value(place))
-        self.w.binary("add.u32", index, index, "threads")
+        if step == "threads":
+            self.accesses.write_element(index, self.value(place))
+        self.w.binary("add.u32", index, index, step)
         self.w.jump(top, more)
         self.w.place(end)
+
+    def stride_over_grid(self, place: Place) -> None:
+        count = self.w.temp("and.b32", self.rng.choice(["a", "b"]), 1023)
+        count = self.w.temp("add.u32", count, self.rng.choice([0, 300, 768, 1024]))
+        self.stride(place, "id", "threads", count)
+
+    def stride_over_block(self, place: Place) -> None:
+        count = self.w.temp("and.b32", self.rng.choice(place.uniform), 255)
+        count = self.w.temp("add.u32", count, self.rng.choice([0, 40, 256]))
+        self.stride(place, "tid", "size", count)
+
+    def walk_column(self, place: Place) -> None:
+        """All threads take the same number of rows, or else the last row is short."""
+        pitch = self.w.temp("or.b32", self.rng.choice([0, self.w.temp("and.b32", "b", 511)]), 1024)
+        rows = self.w.temp("and.b32", self.rng.choice(place.uniform), 7)
+        first = self.rng.choice(["id", "x"])
+        count = self.w.temp("mul.lo.u32", rows, pitch)
+        count = self.w.temp("add.u32", count, self.rng.choice([first, first, "50"]))
+        self.stride(place, first, pitch, count)
 
     def gather_unevenly(self, place: Place) -> None:
         """A chase of indices, as long as a row of a sparse matrix."""
@@ -231,6 +273,8 @@ class Generator(Chooser):
 
     def statements(self, place: Place, count: int) -> None:
         nests, accesses = max(0, MAX_DEPTH - place.depth), self.accesses
+        phases, tiles = self.phases, self.phases.tiles
+        together = place.whole_block * nests
         weights = {
             self.compute: 10,
             self.widen: 1.5,
@@ -261,6 +305,23 @@ class Generator(Chooser):
             accesses.use_given_record: 1,
             accesses.use_frame: 1.5,
             accesses.walk_frame: 0.5,
+            self.stride_over_block: 1 * (place.depth < 3),
+            self.walk_column: 2 * (place.depth < 3),
+            self.shuffle_in_step: 3 * place.whole_block,
+            phases.update_kept: 4,
+            phases.swap: 2,
+            phases.under_guard: 1 * nests,
+            phases.retire: 1,
+            phases.wait: 1 * place.whole_block,
+            phases.phase: 0.2 * together,
+            phases.narrow_phase: 0.6 * together,
+            phases.decide: 0.3 * together,
+            phases.repeat: 0.4 * together,
+            phases.multiply_in_phases: 2 * (place.whole_block and place.depth == 0),
+            tiles.read_tile: 3,
+            tiles.write_tile: 3,
+            tiles.combine_cells: 1,
+            tiles.multiply: 1 * (place.depth < 2),
         }
         chances = [weight * self.emphasis(kind.__name__) for kind, weight in weights.items()]
         for statement in self.rng.choices(list(weights), chances, k=count):
@@ -273,7 +334,7 @@ class Generator(Chooser):
                 self.rng.choice(OPERATIONS[-10:]), value, source, self.rng.choice(LITERALS)
             )
         self.accesses.initialize()
-        self.statements(place, count)
+        (self.phases.run if self.style.in_phases else self.statements)(place, count)
         self.w.place("finish")
 
 
@@ -288,20 +349,22 @@ def function(rng: random.Random, name: str, callees: list[str]) -> tuple[str, st
 def starting_place(generator: Generator) -> Place:
     rng, w = generator.rng, generator.w
     place = Place(uniform=("a", "b", "block"), small=("x", "y", "tid", "tid", "block"))
+    if generator.style.in_phases:
+        return generator.phases.begin(place)
     if generator.emphasis("exchange") and rng.random() < 0.6:
         place = replace(place, whole_block=True)
         w.store_shared("tid", "x")
     if generator.emphasis("reduce") and rng.random() < 0.7:
-        present = w.temp("min.u32", w.temp("sub.u32", "size", w.temp("and.b32", "tid", 224)), 32)
-        place = replace(place, members=w.temp("shr.u32", 2**32 - 1, w.temp("sub.u32", 32, present)))
+        place = replace(place, members=generator.whole_warp())
     return replace(place, may_exit=not place.members)
 
 
 def kernel(seed: int) -> tuple[str, str, tuple[int, int, int]]:
     """The C of the kernel `seed_N`, its PTX and its block's shape."""
     rng = random.Random(seed)
-    block = rng.choice(BLOCKS)
-    generator = Generator(rng, STYLES[seed % len(STYLES)], [])
+    style = STYLES[seed % len(STYLES)]
+    block = rng.choice(BLOCKS_IN_PHASES if style.in_phases else BLOCKS)
+    generator = Generator(rng, style, [])
     functions = []
     if generator.emphasis("call") or generator.emphasis("call_through_pointer"):
         for n in range(rng.randint(1, 3)):
@@ -313,9 +376,9 @@ def kernel(seed: int) -> tuple[str, str, tuple[int, int, int]]:
     if place.whole_block:
         # To skip a barrier and then join the others again is an error, which `check` reports.
         generator.way_out = "leave"
-    generator.body(place, rng.randint(3, 8))
+    generator.body(place, rng.randint(2, 3) if style.in_phases else rng.randint(3, 8))
     generator.accesses.store_results()
-    if place.whole_block:
+    if place.whole_block and place.may_exit:
         generator.w.emit("return;", "ret;")
         generator.w.place("leave")
         generator.accesses.store_results()

@@ -2,6 +2,7 @@
 #ifndef HOSTWARP_TESTS_DIFFERENTIAL_PRELUDE_H
 #define HOSTWARP_TESTS_DIFFERENTIAL_PRELUDE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* accesses.py divides `out` up. `edges` is 4 GiB long, and filled within EDGE_BYTES of both ends
@@ -31,6 +32,8 @@ struct shape {
 #define FUNCTION static __device__ __noinline__ uint32_t
 #define float_add(x, y) __float_as_uint(__fadd_rn(__uint_as_float(x), __uint_as_float(y)))
 #define float_mul(x, y) __float_as_uint(__fmul_rn(__uint_as_float(x), __uint_as_float(y)))
+#define float_fma(x, y, z) \
+    __float_as_uint(__fmaf_rn(__uint_as_float(x), __uint_as_float(y), __uint_as_float(z)))
 #define floor_of_fraction(x) \
     __float_as_uint(__fmaf_rd(__saturatef(__uint_as_float(x)), 252, 12582913))
 
@@ -54,11 +57,15 @@ typedef void launcher(const struct trial *trial, uint32_t blocks, PARAMETERS);
 launcher reference_launch;
 
 void __syncthreads(void);
+int __syncthreads_count(int vote);
+#define __syncthreads_or(vote) (__syncthreads_count(vote) != 0)
+#define __syncthreads_and(vote) (__syncthreads_count(!(vote)) == 0)
 uint32_t __ballot_sync(uint32_t members, int vote);
 uint32_t __shfl_sync(uint32_t members, uint32_t value, uint32_t lane);
 void atomicAdd(uint32_t *counter, uint32_t value);
 uint32_t float_add(uint32_t x, uint32_t y);
 uint32_t float_mul(uint32_t x, uint32_t y);
+uint32_t float_fma(uint32_t x, uint32_t y, uint32_t z);
 uint32_t floor_of_fraction(uint32_t x);
 
 #endif

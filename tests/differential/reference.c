@@ -25,12 +25,20 @@ static struct {
 } launch;
 
 static ucontext_t scheduler;
+static int votes_so_far, tally; /* at this barrier, and at the last one */
 struct shape threadIdx, blockIdx, blockDim, gridDim;
 
 void __syncthreads(void)
 {
     current->state = AT_BARRIER;
     swapcontext(&current->context, &scheduler);
+}
+
+int __syncthreads_count(int vote)
+{
+    votes_so_far += vote != 0;
+    __syncthreads();
+    return tally;
 }
 
 static const uint32_t *meet(uint32_t members, uint32_t value)
@@ -81,6 +89,11 @@ uint32_t float_mul(uint32_t x, uint32_t y)
     return bits_of((union word){x}.value * (union word){y}.value);
 }
 
+uint32_t float_fma(uint32_t x, uint32_t y, uint32_t z)
+{
+    return bits_of(fmaf((union word){x}.value, (union word){y}.value, (union word){z}.value));
+}
+
 uint32_t floor_of_fraction(uint32_t x)
 {
     double fraction = fmin(fmax((union word){x}.value, 0), 1);
@@ -124,12 +137,16 @@ static bool wake_threads(uint32_t count)
         fprintf(stderr, "%s would hang\n", launch.trial->name);
         abort();
     }
-    for (uint32_t i = 0; i < count && !meeting; i++) {
+    if (meeting)
+        return true;
+    for (uint32_t i = 0; i < count; i++) {
         if (threads[i].state == AT_BARRIER) {
             threads[i].state = RUNNABLE;
             woken = true;
         }
     }
+    tally = votes_so_far;
+    votes_so_far = 0;
     return woken;
 }
 

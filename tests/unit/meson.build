@@ -12,6 +12,7 @@ unit_parts = [
   'parser',
   'passes',
   'shapes',
+  'sweeps',
   'texels',
   'variants',
 ]
