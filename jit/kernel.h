@@ -4,6 +4,7 @@
 #define HOSTWARP_JIT_KERNEL_H
 
 #include "jit/abi.h"
+#include "jit/cache/trial.h"
 #include "jit/spec.h"
 #include "jit/symbols.h"
 
@@ -16,12 +17,26 @@ struct jit_code {
     const uint32_t *links;          /* for jit_grid.links */
     struct jit_facts facts;
     const struct ptx_kernel *kernel;
+    struct jit_forms *forms; /* NULL unless it has a serial form */
 };
 
 /* Whether a block that starts now is interpreted. */
 bool jit_code_is_interpreted(const struct jit_code *code);
 /* Whether blocks are interpreted only because the compiler is still at work. */
 bool jit_code_awaits_compiler(const struct jit_code *code);
+
+/* One call of compiled code that has a choice of forms. */
+struct jit_run {
+    jit_entry *entry;
+    struct trial_run plan;
+    uint64_t since;
+};
+
+/* Whether a launch with these parameters should use the two calls below. */
+bool jit_code_has_choice(const struct jit_code *code, const uint8_t *params);
+/* The run takes the first `plan.blocks` of so many blocks, and is timed until it is ended. */
+struct jit_run jit_code_begin_run(const struct jit_code *code, uint32_t blocks);
+void jit_code_end_run(const struct jit_code *code, const struct jit_run *run);
 
 /* Takes ownership of `ptx`, also when it fails. */
 struct jit_module *jit_module_create(struct ptx_module *ptx,

@@ -63,7 +63,8 @@ static struct jit_facts facts_of(const struct ssa_program *program,
     uint64_t stack = SPARE_STACK + frames + at_most(spills, LARGEST_FRAMES);
     if (program->recursive)
         stack += at_most((uint64_t)program->spec->stack_bytes * STACK_GROWTH, LARGEST_RECURSION);
-    return (struct jit_facts){.straight = program->straight,
+    return (struct jit_facts){.serial_form = program->serial_form,
+                              .straight = program->straight,
                               .divisible = program->divisible,
                               .preemptible = program->preemptible,
                               .sweeps = lanes->sweep_count,

@@ -14,7 +14,8 @@ struct jit_spec {
     uint32_t block_dim[3]; /* 0 stands for any size along that axis */
     uint32_t stack_bytes;  /* cudaLimitStackSize */
     uint32_t hooks;        /* enum jit_hook */
-    uint16_t clustered;    /* whether a cluster has more than one block */
+    uint8_t clustered;     /* whether a cluster has more than one block */
+    uint8_t serial;        /* whether it is the kernel's serial form */
     uint16_t small_grid;   /* whether its blocks along x have at most JIT_SMALL_GRID threads */
     uint32_t supports;     /* enum jit_support */
     /* 0, or one of JIT_BRANCH_ORDERS orders for the sides of branches. Such code is never straight,
@@ -56,8 +57,15 @@ struct jit_outputs {
     uint16_t anywhere;  /* whether there may be others */
 };
 
+/* Scalar code that runs one lane after another, and may be quicker; see jit/ssa/serial.c. */
+struct jit_serial_form {
+    uint64_t exists;
+    uint64_t pointers; /* bit n: the 8-byte word n of the parameters. No two may be equal. */
+};
+
 /* What the device needs to know to run the code. */
 struct jit_facts {
+    struct jit_serial_form serial_form;
     uint32_t straight; /* no warp ever waits for another */
     /* If it is not 0, one call runs whole blocks, in so many loops over their warps; see jit_entry.
      * With just one, the warps can use the same local memory. */

@@ -16,9 +16,10 @@ struct jit_target {
     /* The operations that jit/lanes/ops.def leaves to the target. */
     bool has_directed_fma, has_halves, has_scale, has_rsqrt_estimate, has_byte_operations;
 
-    bool rounds_cheaply; /* an instruction can name its direction of rounding */
-    bool masks_cheaply;  /* a masked move is as quick as a plain one, and takes any item */
-    bool masks_words;    /* there are masked moves at least for items of 4 and 8 bytes */
+    bool rounds_cheaply;     /* an instruction can name its direction of rounding */
+    bool masks_cheaply;      /* a masked move is as quick as a plain one, and takes any item */
+    bool masks_words;        /* there are masked moves at least for items of 4 and 8 bytes */
+    bool masks_hide_streams; /* the processor's prefetcher does not follow masked moves */
     /* The instruction beats a load or store for each lane: for 4-byte items and indices, and for
      * items and indices of 4 or 8 bytes. */
     bool gathers_words, gathers_any, scatters_any;

@@ -37,6 +37,7 @@ static void describe_level(struct jit_target *target, enum jit_level level)
     memset(target, 0, sizeof *target);
     target->level = level;
     target->has_directed_fma = target->has_halves = target->masks_words = level >= JIT_AVX2;
+    target->masks_hide_streams = true;
     target->has_byte_operations = level >= JIT_AVX2;
     target->has_scale = target->has_rsqrt_estimate = level == JIT_AVX512;
     target->rounds_cheaply = target->masks_cheaply = level == JIT_AVX512;
@@ -53,6 +54,7 @@ static void describe_this_machine(struct jit_target *target)
     bool is_new_intel = words[EXTENDED][EDX] & SERIALIZE;
     bool is_new_amd = (words[OF_AMD][ECX] & bit_SSE4a) && (words[EXTENDED][ECX] & bit_VAES);
     target->is_native = true;
+    target->masks_hide_streams = words[OF_AMD][ECX] & bit_SSE4a;
     target->gathers_words = target->level >= JIT_AVX2 && (is_new_intel || is_new_amd);
     target->gathers_any = target->level == JIT_AVX512 && target->gathers_words;
     target->scatters_any = target->level == JIT_AVX512 && is_new_intel;

@@ -117,6 +117,7 @@ struct emu_grid *grid_create(const struct emu_grid_config *config)
         grid->block_threads *= launch->block_dim[axis];
     }
     plan_batches(grid);
+    grid->has_choice = jit_code_has_choice(config->code, params);
     atomic_init(&grid->unfinished, grid->cluster_count);
     if (config->spec.held_outputs)
         wave_init(grid);
@@ -324,6 +325,19 @@ static bool watches_blocks(const struct emu_grid *grid)
     return hooks != JIT_HOOK_VALID_RANGES || grid->config.code->kernel->shared_count;
 }
 
+/* Runs some of `length` blocks, which never wait, and returns how many. */
+static uint32_t run_in_chosen_form(struct cluster *cluster, const uint32_t position[3],
+                                   uint32_t length)
+{
+    const struct jit_code *code = cluster->grid->config.code;
+    struct jit_run chosen = jit_code_begin_run(code, length);
+    cluster_start(cluster, position, chosen.plan.blocks);
+    cluster->blocks->entry = chosen.entry;
+    run(cluster);
+    jit_code_end_run(code, &chosen);
+    return chosen.plan.blocks;
+}
+
 /* Returns false if the cluster has to wait, which only happens in a batch of one. */
 static bool run_in_order(struct cluster *cluster, uint64_t first, uint64_t count)
 {
@@ -337,14 +351,18 @@ static bool run_in_order(struct cluster *cluster, uint64_t first, uint64_t count
     while (count && !grid_has_failed(grid)) {
         /* Interpreted blocks run singly, so that machine code can take over as soon as it
          * arrives. */
-        uint32_t length = in_runs && !jit_code_is_interpreted(grid->config.code)
-                              ? (uint32_t)smaller(count, extent[0] - position[0])
-                              : 1;
+        bool is_compiled = !jit_code_is_interpreted(grid->config.code);
+        uint32_t length =
+            in_runs && is_compiled ? (uint32_t)smaller(count, extent[0] - position[0]) : 1;
         if (emu_debugging.kernel_timeout)
             timeout_check(grid);
-        cluster_start(cluster, position, length);
-        if (!run(cluster))
-            return false;
+        if (grid->has_choice && is_compiled) {
+            length = run_in_chosen_form(cluster, position, length);
+        } else {
+            cluster_start(cluster, position, length);
+            if (!run(cluster))
+                return false;
+        }
         count -= length;
         position[0] += length;
         for (int axis = 0; axis < 2 && position[axis] == extent[axis]; axis++) {

@@ -13,6 +13,7 @@ struct emu_grid {
     uint32_t extent[3]; /* in clusters */
     uint32_t cluster_blocks, block_threads, largest_batch;
     uint32_t parts, slices; /* of each block, usually 1; see balance.h */
+    bool has_choice;        /* see jit_code_has_choice */
     uint64_t cluster_count; /* each part counts as one */
     size_t param_capacity;
     struct nested_op *nested; /* if its kernel can launch others, or another has launched it */

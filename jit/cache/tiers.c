@@ -37,7 +37,7 @@ struct tiers {
     struct jit_symbols symbols;
     struct machine_code compiled, resumable;
     struct ptx_error failure; /* of the last compilation */
-    bool is_awaited;          /* nothing runs until it is compiled */
+    bool only_compiled;       /* it never runs in the interpreter */
     long long since;          /* in microseconds: when the work in hand began */
     _Atomic enum stage stage;
     _Atomic uint64_t heat; /* steps run in this stage */
@@ -110,7 +110,7 @@ static void deliver(void *owner, const struct jit_request *request, const struct
         tiers->failure = *error;
     bool loaded = object && load(tiers, object, request->resumable,
                                  request->resumable ? "compiled for running blocks" : "compiled");
-    if (!loaded && !tiers->is_awaited)
+    if (!loaded && !tiers->only_compiled)
         report_failure(tiers);
     tiers->heat = 0;
     tiers->stage = loaded && !request->resumable ? COMPILED : SETTLED;
@@ -218,14 +218,15 @@ static bool prepare(struct tiers *tiers, const struct jit_recipe *recipe)
 
 static bool compile_now(struct tiers *tiers, bool resumable)
 {
-    tiers->is_awaited = true;
+    tiers->only_compiled = true;
     compile(tiers, resumable);
     jit_queue_wait(tiers);
     tiers->stage = SETTLED;
     return (resumable ? &tiers->resumable : &tiers->compiled)->image.base;
 }
 
-/* A debugger can stop only in compiled code. */
+/* A debugger can stop only in compiled code. A serial form is wanted only once its kernel is hot.
+ */
 static bool start(struct tiers *tiers, const struct jit_recipe *recipe)
 {
     if (asks_for(tiers, DEBUG_PTX))
@@ -244,6 +245,12 @@ static bool start(struct tiers *tiers, const struct jit_recipe *recipe)
     if (asks_for(tiers, DEBUG_COMPILE) || asks_for(tiers, DEBUG_LLVM) ||
         asks_for(tiers, DEBUG_ASM) || (recipe->spec->supports & JIT_SUPPORT_DEBUGGER))
         return compile_now(tiers, false);
+    if (recipe->spec->serial) {
+        tiers->only_compiled = true;
+        tiers->stage = COMPILING;
+        compile(tiers, false);
+        return true;
+    }
     tiers->stage = INTERPRETED;
     if (tiers->request.cache_limit && jit_cache_note_use(tiers->request.key))
         jit_queue_postpone(&tiers->request, tiers->prepared.text);

@@ -5,7 +5,7 @@
  * in parallel; the module's lock covers only the parser. */
 #include "base/debug.h"
 #include "jit/cache/announce.h"
-#include "jit/cache/tiers.h"
+#include "jit/cache/forms.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -68,6 +68,8 @@ static void release_state(struct kernel_state *state)
 {
     for (struct variant *variant = state->newest, *older; variant; variant = older) {
         older = variant->older;
+        if (variant->code)
+            jit_forms_release(variant->code->forms);
         jit_tiers_release(variant->code);
         free(variant);
     }
@@ -185,6 +187,8 @@ static const struct variant *add_variant(struct jit_module *module, struct kerne
         free(variant);
         return NULL;
     }
+    if (variant->code && variant->code->facts.serial_form.exists)
+        variant->code->forms = jit_forms_create(&state->identity, &spec, module->routines);
     state->variant_count++;
     return state->newest = variant;
 }

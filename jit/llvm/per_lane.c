@@ -111,11 +111,15 @@ static void move_single_items(struct backend *b, const struct moves *moves, bool
     for (unsigned lane = 0; lane < JIT_LANES; lane++) {
         LLVMValueRef index = llvm_number(b, LANE_I32, lane);
         LLVMValueRef pointer = start_of(b, moves, lane, 0);
-        if (stores)
-            llvm_store(b, LLVMBuildExtractElement(b->llvm, *item, index, ""), pointer, 1);
-        else
+        if (!stores) {
             *item = LLVMBuildInsertElement(b->llvm, *item, llvm_load(b, moves->item, pointer, 1),
                                            index, "");
+            continue;
+        }
+        LLVMValueRef x = LLVMBuildExtractElement(b->llvm, *item, index, "");
+        if (moves->insn->op == LANE_SCATTER_ADD)
+            x = LLVMBuildAdd(b->llvm, llvm_load(b, moves->item, pointer, 1), x, "");
+        llvm_store(b, x, pointer, 1);
     }
 }
 

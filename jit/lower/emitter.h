@@ -40,6 +40,7 @@ struct emitter {
     struct val frame, warp_index, block_x, lane_ids;
     struct val serial_lane;       /* if the program is serial */
     struct slot *slots;           /* by value */
+    uint32_t *use_counts;         /* see lane_loops.c */
     struct form **forms;          /* see outline.c */
     bool has_been_long[OP_COUNT]; /* some lowering of the operation, so far */
     struct val passed_site;       /* in an outlined instruction */
@@ -89,6 +90,11 @@ struct val emit_in_all_lanes(struct emitter *e, const struct ssa_insn *insn);
 /* The same on scalars. */
 struct val emit_on_scalars(struct emitter *e, const struct ssa_insn *insn, const struct val *src);
 
+/* ---- lane_loops.c ---- */
+
+/* Emits a stretch from `first` on and returns its last instruction, or else returns NULL. */
+const struct ssa_insn *emit_lane_loops(struct emitter *e, const struct ssa_insn *first);
+
 /* ---- outline.c ---- */
 
 /* Calls the lowering of the instruction in hand, or applies a function that it has made before. */
@@ -133,7 +139,7 @@ struct val emit_block_size(struct emitter *e, unsigned axis);
 /* A scalar if the value is uniform, and else a vector. */
 struct val value_get(struct emitter *e, const struct ssa_value *value);
 struct val value_use(struct emitter *e, const struct ssa_use *use);
-/* What a regular value is in one lane, provided that its guard holds. */
+/* What a value is in one lane, provided that its guard holds. */
 struct val value_in_lane(struct emitter *e, const struct ssa_value *value, unsigned lane);
 /* Sets a uniform or varying value, or one base of a regular one. */
 void value_set(struct emitter *e, const struct ssa_value *value, unsigned part, struct val x);

@@ -280,7 +280,11 @@ static void emit_body(struct emitter *e, const struct ssa_bb *bb, struct val mas
     for (const struct ssa_insn *insn = bb->first; insn; insn = insn->next) {
         if (insn->kind != SSA_PHI) {
             limit_block(e, insn);
-            emit_insn(e, insn);
+            const struct ssa_insn *last = emit_lane_loops(e, insn);
+            if (last)
+                insn = last;
+            else
+                emit_insn(e, insn);
             continue;
         }
         const struct ssa_value *result = insn->dst[0];

@@ -43,6 +43,7 @@ static void begin_function(struct emitter *e, const struct ssa_func *func, struc
     e->size = e->block_length = 0;
     e->lane_ids.ref = NULL;
     e->forms = NULL;
+    e->use_counts = NULL;
     ssa_foreach_bb (bb, func)
         ssa_foreach_insn (insn, bb)
             e->size++;
@@ -123,8 +124,8 @@ static void call(struct builder *b, uint32_t function, const struct val *args, u
     bld_insn(b, LANE_CALL, 0, args, count)->imm = function;
 }
 
-/* Tools and the report of a timeout look at each warp's own state at a barrier. In a long kernel,
- * switching stacks costs next to nothing. */
+/* Most tools and the report of a timeout look at each warp's own state at a barrier. In a long
+ * kernel, switching stacks costs next to nothing. */
 static bool may_run_in_sweeps(const struct emitter *e)
 {
     enum { LONGEST = 2 * LONG_FUNCTION };
@@ -137,7 +138,7 @@ static bool may_run_in_sweeps(const struct emitter *e)
                     return false;
     return program->straight ||
            (!program->polls && !program->may_split && !spec->branch_order && !spec->held_outputs &&
-            !spec->hooks && !spec->supports && e->size <= LONGEST);
+            !ssa_order_is_watched(spec) && !spec->supports && e->size <= LONGEST);
 }
 
 static struct lane_insn *ask_for_sweeps(struct emitter *e)

@@ -7,6 +7,7 @@ lower_sources = files(
   'function.c',
   'idle.c',
   'insn.c',
+  'lane_loops.c',
   'lines.c',
   'links.c',
   'masks.c',

@@ -16,7 +16,8 @@ enum {
 
 static bool may_reorder(const struct emitter *e)
 {
-    return !e->b.spec->hooks && !emits_lines(e) && !ssa_switched_off(e->program, DEBUG_NO_TUNING);
+    return !ssa_order_is_watched(e->b.spec) && !emits_lines(e) &&
+           !ssa_switched_off(e->program, DEBUG_NO_TUNING);
 }
 
 /* Whether the next warp goes on where this one's lanes end, and the next turn is far away. */

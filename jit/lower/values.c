@@ -32,6 +32,8 @@ struct val value_steps(struct emitter *e, enum ptx_type type, int64_t stride, un
 struct val value_in_lane(struct emitter *e, const struct ssa_value *value, unsigned lane)
 {
     struct ssa_shape shape = value->shape;
+    if (shape.kind != SSA_REGULAR)
+        return bld_extract(&e->b, part_of(e, value, 0), bld_imm(&e->b, PTX_U32, lane));
     struct val base = part_of(e, value, shape.repeats ? 0 : lane / shape.run);
     uint64_t offset = (uint64_t)shape.stride * (lane % shape.run);
     if (offset == 0)

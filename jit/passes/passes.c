@@ -22,9 +22,9 @@ bool lane_run_passes(struct lane_program *program, struct ptx_error *error)
         unsigned off; /* an enum debug_flag */
     } passes[] = {
         {"lowering", lane_tidy_blocks, ALWAYS},
-        {"making sweeps", lane_make_sweeps, ALWAYS},
         {"sharing subexpressions", lane_share_subexpressions, DEBUG_NO_SHARING},
         {"removing dead code", lane_remove_dead, ALWAYS},
+        {"making sweeps", lane_make_sweeps, ALWAYS},
         {"cutting regions", lane_cut_regions, DEBUG_NO_REGIONS},
     };
     uint64_t debug = program->debug;

@@ -66,13 +66,24 @@ static struct lane_value *earlier_result(struct sharing *s, struct lane_insn *in
     return NULL;
 }
 
+/* A vector leaves its loop by a variable, so that a sweep stores it once and not on each turn. */
+static bool leaves_loop(const struct sharing *s, const struct lane_value *value,
+                        const struct lane_insn *use)
+{
+    if (!value->def || !lane_varies(value->type))
+        return false;
+    uint32_t position = value->def->bb->id;
+    uint32_t header = s->nodes[position].is_header ? position : s->nodes[position].outer;
+    return header != LANE_NO_LOOP && s->nodes[header].loop_end < use->bb->id;
+}
+
 static struct lane_value *known_content(struct sharing *s, const struct lane_insn *insn)
 {
     struct known *variable = &s->values[insn->src[0]->id];
     const struct lane_insn *last = variable->last_access;
     if (insn->op == LANE_GET && last &&
-        (last->bb == insn->bb ||
-         (last->op == LANE_SET && variable->sets == 1 && dominates(s, last, insn))))
+        (last->bb == insn->bb || (last->op == LANE_SET && variable->sets == 1 &&
+                                  dominates(s, last, insn) && !leaves_loop(s, last->src[1], insn))))
         return last->op == LANE_SET ? last->src[1] : last->dst;
     variable->last_access = insn;
     return NULL;

@@ -1,5 +1,5 @@
-/* These results choose a schedule, or what `check` need not watch. No value of a kernel comes from
- * here. */
+/* Most of these results only choose a schedule, or what `check` need not watch, and so may be wrong
+ * in corner cases. threads.c lists those that are exact. */
 #include "jit/ssa/evaluate.h"
 
 #define INLINE inline __attribute__((always_inline))

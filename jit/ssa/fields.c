@@ -22,6 +22,9 @@ struct group {
     struct member members[MOST_MEMBERS];
     unsigned count;
     int64_t size; /* of an item */
+    /* Stores to fields of the same records, which later loads of other fields may overtake. */
+    struct member passed[MOST_MEMBERS];
+    unsigned passed_count;
 };
 
 static bool is_access(const struct ssa_insn *insn)
@@ -75,6 +78,22 @@ static bool commute(const struct ssa_insn *access, const struct ssa_insn *other)
            (spaces[0] != spaces[1] && spaces[0] != PTX_GENERIC && spaces[1] != PTX_GENERIC);
 }
 
+/* Whether no lane's load meets any lane's store, given that they have one base. */
+static bool are_apart(struct member load, struct member store)
+{
+    int64_t stride = llabs(load.base->shape.stride);
+    int64_t distance = ((load.offset - store.offset) % stride + stride) % stride;
+    return distance >= item_size(store.insn) && stride - distance >= item_size(load.insn);
+}
+
+static bool may_pass(const struct group *group, struct ssa_insn *insn)
+{
+    const struct member *first = group->members;
+    return ssa_is_op(first->insn, OP_LD) && ssa_is_op(insn, OP_ST) && is_candidate(insn) &&
+           insn->ptx->space == first->insn->ptx->space && as_member(insn).base == first->base &&
+           first->base->shape.kind == SSA_REGULAR && group->passed_count < MOST_MEMBERS;
+}
+
 static bool belongs(const struct group *group, struct ssa_insn *insn)
 {
     const struct member *first = group->members;
@@ -87,7 +106,12 @@ static bool belongs(const struct group *group, struct ssa_insn *insn)
     for (unsigned i = 0; i < group->count; i++)
         if (group->members[i].offset == member.offset)
             return false;
-    return member.base == first->base && (member.offset - first->offset) % group->size == 0;
+    if (member.base != first->base || (member.offset - first->offset) % group->size != 0)
+        return false;
+    for (unsigned i = 0; i < group->passed_count; i++)
+        if (!are_apart(member, group->passed[i]))
+            return false;
+    return true;
 }
 
 static int by_offset(const void *x, const void *y)
@@ -103,6 +127,8 @@ static void gather_group(struct ssa_func *func, struct ssa_insn *first, struct g
          seen++, insn = insn->next) {
         if (belongs(group, insn))
             group->members[group->count++] = as_member(insn);
+        else if (may_pass(group, insn))
+            group->passed[group->passed_count++] = as_member(insn);
         else if (!commute(first, insn))
             break;
     }

@@ -3,7 +3,7 @@
  * expf a change of the processor's rounding mode. */
 #include "jit/ssa/ssa.h"
 
-enum { DEEPEST = 6, LARGEST_SHIFT = 24 };
+enum { DEEPEST = 10, LARGEST_SHIFT = 24 };
 
 static struct ssa_value *source(const struct ssa_insn *insn, unsigned index)
 {
@@ -44,6 +44,8 @@ static uint64_t greatest_result(const struct ssa_func *func, const struct ssa_in
         op != OP_AND && op != OP_OR)
         return UINT64_MAX;
     uint64_t x = greatest(func, source(insn, 0), depth);
+    if (x == UINT64_MAX && op != OP_AND)
+        return x;
     uint64_t y = greatest(func, source(insn, 1), depth);
     uint64_t z = op == OP_MAD_LO ? greatest(func, source(insn, 2), depth) : 0;
     if (op == OP_AND)
@@ -53,6 +55,42 @@ static uint64_t greatest_result(const struct ssa_func *func, const struct ssa_in
     if (op == OP_SHL || op == OP_SHR)
         return source(insn, 1)->def || y > 31 ? UINT64_MAX : op == OP_SHL ? x << y : x >> y;
     return op == OP_ADD || op == OP_OR ? x + y : x * y + z;
+}
+
+/* A counter that rises by a constant, for as long as it is below another. */
+static uint64_t greatest_counter(const struct ssa_insn *phi)
+{
+    enum { FAR_FROM_WRAPPING = 1 << 29 };
+    const struct ssa_bb *latch = phi->bb->loop->latch;
+    const struct ssa_bb *test = latch->preds[0];
+    const struct ssa_value *next = ssa_resolve(source(phi, 1));
+    uint64_t step;
+    uint64_t limit;
+    if (latch->pred_count != 1 || test->end != SSA_BRANCH || test->succ[0] != latch ||
+        !has_constant(next->def, OP_ADD, &step) || source(next->def, 0) != phi->dst[0])
+        return UINT64_MAX;
+    const struct ssa_insn *compare = test->cond->def;
+    if (!has_constant(compare, OP_SETP, &limit) || compare->src_count != 2 ||
+        test->cond != compare->dst[0] || !ptx_has(compare->ptx, MOD_LT) ||
+        (source(compare, 0) != next && source(compare, 0) != phi->dst[0]))
+        return UINT64_MAX;
+    return (step | limit) < FAR_FROM_WRAPPING ? limit + step : UINT64_MAX;
+}
+
+/* Phis cost more depth, since they have more sources. A counter must not wrap on its first turn. */
+static uint64_t greatest_phi(const struct ssa_func *func, const struct ssa_insn *phi,
+                             unsigned depth)
+{
+    enum { MOST_SOURCES = 4 };
+    bool is_counter = ssa_is_header(phi->bb);
+    uint64_t bound = is_counter                      ? greatest_counter(phi)
+                     : phi->src_count > MOST_SOURCES ? UINT64_MAX
+                                                     : 0;
+    for (uint32_t i = 0; i < (is_counter ? 1 : phi->src_count) && bound != UINT64_MAX; i++) {
+        uint64_t other = greatest(func, ssa_resolve(source(phi, i)), depth + 1);
+        bound = other > bound ? other : bound;
+    }
+    return bound <= INT32_MAX / 2 ? bound : UINT64_MAX;
 }
 
 /* An upper bound on a 32-bit value in active lanes, or UINT64_MAX if it may be negative. */
@@ -65,6 +103,8 @@ static uint64_t greatest(const struct ssa_func *func, const struct ssa_value *va
         bound = greatest_sreg(func->program->spec, (enum ptx_sreg)value->def->imm);
     else if (value->def->kind == SSA_PTX && depth < DEEPEST)
         bound = greatest_result(func, value->def, depth + 1);
+    else if (value->def->kind == SSA_PHI && depth < DEEPEST)
+        bound = greatest_phi(func, value->def, depth + 1);
     return ssa_bits(value) == 32 && bound <= INT32_MAX ? bound : UINT64_MAX;
 }
 

@@ -143,7 +143,7 @@ void ssa_interleave_locals(struct ssa_func *func)
 {
     struct ssa_program *program = func->program;
     if (program->func_count > 1 || func->frame_bytes == 0 || program->spec->hooks ||
-        ssa_switched_off(program, DEBUG_NO_TUNING))
+        ssa_wants_serial(program) || ssa_switched_off(program, DEBUG_NO_TUNING))
         return;
     const bool *is_pointer = find_pointers(func);
     ssa_foreach_bb (bb, func)

@@ -35,6 +35,7 @@ ssa_sources = files(
   'stack.c',
   'structure.c',
   'subnormals.c',
+  'threads.c',
   'translate.c',
   'uses.c',
   'validate.c',

@@ -16,6 +16,7 @@ static void run_passes(struct ssa_func *func)
         {"making SSA", ssa_make_ssa},
         {"simplifying", ssa_simplify},
         {"rewriting idioms", ssa_rewrite_idioms},
+        {"tabulating threads", ssa_tabulate_threads},
         {"joining pairs", ssa_join_pairs},
         {"removing dead code", ssa_remove_dead},
         {"contracting", ssa_contract},
@@ -59,11 +60,11 @@ void ssa_build(struct ssa_program *program)
         settle_races(program);
     ssa_name_convergence(program);
     validate_all(program, "naming convergence");
-    program->serial = ssa_is_better_serial(program);
+    ssa_allow_balancing(program);
+    ssa_consider_serial(program);
     if (program->serial)
         ssa_analyze_lanes(program);
     validate_all(program, "analyzing lanes");
-    ssa_allow_balancing(program);
     for (uint32_t i = 0; i < program->func_count; i++)
         ssa_join_fields(program->funcs[i]);
     validate_all(program, "joining fields");

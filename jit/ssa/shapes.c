@@ -451,7 +451,7 @@ struct ssa_shape ssa_shape_of(const struct ssa_func *func, const struct ssa_insn
 {
     const struct ssa_program *program = func->program;
     const struct ssa_value *self = insn->dst[0];
-    struct ssa_shape shape = of_insn(program, insn);
+    struct ssa_shape shape = self->known_shape ? *self->known_shape : of_insn(program, insn);
     if (program->serial)
         return uniform(ssa_lane_zeros(shape));
     shape.stride = ssa_sign_extend((uint64_t)shape.stride, ssa_bits(self));

@@ -53,7 +53,8 @@ struct ssa_value {
     /* As an f32 it is not subnormal, and it would not be even without `.ftz`; see subnormals.c. */
     bool is_flushed, needs_no_flush;
     struct ssa_shape shape;
-    struct ssa_pattern *pattern; /* or NULL; see patterns.c */
+    struct ssa_shape *known_shape; /* or NULL; see threads.c */
+    struct ssa_pattern *pattern;   /* or NULL; see patterns.c */
 };
 
 /* A value as one instruction reads it. */
@@ -179,6 +180,7 @@ struct ssa_program {
     bool straight;    /* nothing ever waits */
     bool divisible;   /* see jit_block.first_warp */
     bool preemptible; /* see jit_warp.ticks */
+    struct jit_serial_form serial_form;
     struct jit_overlaps overlaps;
     struct jit_outputs outputs;
 };
@@ -318,6 +320,17 @@ static inline bool ssa_switched_off(const struct ssa_program *program, enum debu
     return program->spec->debug >> flag & 1;
 }
 
+static inline bool ssa_wants_serial(const struct ssa_program *program)
+{
+    return program->spec->serial || (program->spec->debug >> DEBUG_SERIAL & 1);
+}
+
+/* Whether a tool would notice a change in the order in which warps run, or in how they wait. */
+static inline bool ssa_order_is_watched(const struct jit_spec *spec)
+{
+    return spec->hooks && !(spec->hooks & JIT_HOOK_VALID_RANGES);
+}
+
 static inline int64_t ssa_sign_extend(uint64_t bits, unsigned width)
 {
     return width >= 64 ? (int64_t)bits : (int64_t)(bits << (64 - width)) >> (64 - width);
@@ -334,6 +347,8 @@ void ssa_structure(struct ssa_func *func);
 void ssa_make_ssa(struct ssa_func *func);
 void ssa_simplify(struct ssa_func *func);
 void ssa_rewrite_idioms(struct ssa_func *func);
+/* threads.c */
+void ssa_tabulate_threads(struct ssa_func *func);
 /* pairs.c */
 void ssa_join_pairs(struct ssa_func *func);
 void ssa_remove_dead(struct ssa_func *func);
@@ -349,11 +364,12 @@ void ssa_spare_results(struct ssa_func *func);
 void ssa_add_polls(struct ssa_program *program);
 /* lanes.c */
 void ssa_analyze_lanes(struct ssa_program *program);
-/* serial.c and fields.c, which need its results */
-bool ssa_is_better_serial(const struct ssa_program *program);
+/* fields.c, which needs its results */
 void ssa_join_fields(struct ssa_func *func);
 /* balance.c */
 void ssa_allow_balancing(struct ssa_program *program);
+/* serial.c: sets program->serial_form, or program->serial if that form is wanted. */
+void ssa_consider_serial(struct ssa_program *program);
 /* patterns.c */
 void ssa_find_patterns(struct ssa_func *func);
 /* subnormals.c */

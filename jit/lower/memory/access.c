@@ -286,6 +286,8 @@ bool access_suffers_from_mask(const struct emitter *e, const struct ssa_insn *in
     if (!ssa_is_op(insn, OP_LD) && !ssa_is_op(insn, OP_ST))
         return false;
     const struct ssa_value *address = insn->src[0].value;
+    if (ssa_is_dense_access(insn) && e->b.target->masks_hide_streams)
+        return true;
     if (address->shape.kind != SSA_REGULAR || ssa_is_uniform(address))
         return false;
     return !e->b.target->masks_cheaply ||

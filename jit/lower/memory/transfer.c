@@ -109,16 +109,6 @@ static void lane_by_lane(struct emitter *e, const struct transfer *t, struct val
          BLD_VALUES(t->lanes, at.base, at.index), items);
 }
 
-void bld_add_to_shared(struct builder *b, struct val address, struct val x)
-{
-    struct transfer t = {.kind = JIT_ATOMIC,
-                         .address = address_of(b->emitter, PTX_SHARED, address),
-                         .type = PTX_U32,
-                         .items = 1,
-                         .lanes = b->active};
-    lane_by_lane(b->emitter, &t, &x);
-}
-
 /* ---- Whole vectors ---- */
 
 static bool can_mask(const struct emitter *e, const struct transfer *t)
@@ -157,10 +147,18 @@ static void without_mask(struct emitter *e, const struct transfer *t, struct val
     move_runs(e, t, bld_imm(&e->b, PTX_U32, UINT32_MAX), 0, items);
 }
 
-/* A masked store can be slow enough to be worth a test of the mask. */
+static bool is_worth_testing_mask(const struct emitter *e, const struct transfer *t)
+{
+    if (t->kind != JIT_LOAD && !e->b.target->masks_cheaply)
+        return true;
+    return e->b.target->masks_hide_streams && t->address.space != PTX_SHARED &&
+           t->address.space != PTX_LOCAL && !e->in_general_version &&
+           e->size <= SHORT_KERNEL_IN_LOOPS;
+}
+
 static void masked_or_not(struct emitter *e, const struct transfer *t, struct val *items)
 {
-    if (e->b.target->masks_cheaply || t->kind == JIT_LOAD)
+    if (!is_worth_testing_mask(e, t))
         with_mask(e, t, items);
     else
         either(e, t, bld_cmp_imm(&e->b, MOD_EQ, t->lanes, UINT32_MAX), 0, without_mask, with_mask,
@@ -245,4 +243,27 @@ void emit_transfer(struct emitter *e, const struct transfer *t, struct val *item
     else
         either(e, t, if_runs_hold(b, t, bld_cmp_imm(b, MOD_EQ, t->lanes, UINT32_MAX)), LANE_USUAL,
                runs_per_lane, lane_by_lane, items);
+}
+
+static void add_per_lane(struct emitter *e, const struct transfer *t, struct val *items)
+{
+    struct transfer full = *t;
+    full.lanes = bld_imm(&e->b, PTX_U32, UINT32_MAX);
+    scattered_per_lane(e, &full, items);
+}
+
+void bld_add_to_shared(struct builder *b, struct val address, struct val x)
+{
+    struct emitter *e = b->emitter;
+    struct transfer t = {.kind = JIT_ATOMIC,
+                         .address = address_of(e, PTX_SHARED, address),
+                         .type = PTX_U32,
+                         .items = 1,
+                         .lanes = b->active};
+    if (e->bb->loop && e->size <= SHORT_KERNEL && !e->in_general_version && !b->spec->hooks &&
+        !ssa_switched_off(e->program, DEBUG_NO_TUNING))
+        either(e, &t, bld_cmp_imm(b, MOD_EQ, t.lanes, UINT32_MAX), 0, add_per_lane, lane_by_lane,
+               &x);
+    else
+        lane_by_lane(e, &t, &x);
 }

@@ -2,17 +2,27 @@
  * have to start. The function does the same afterwards. */
 #include "jit/passes/sweeps/sweeps.h"
 
+/* What leads to state that one warp's hook may change for the next, with no barrier between. */
+static bool is_for_hook(const struct lane_insn *insn)
+{
+    return IS_WARP_FIELD(insn, valid_ranges) ||
+           lane_is_field(insn, LANE_OF_BLOCK, offsetof(struct jit_block, waiting_warps)) ||
+           lane_is_field(insn, LANE_OF_BLOCK, offsetof(struct jit_block, waiting_at));
+}
+
 /* All warps would read the same, if they read it at the same time. */
 static bool reads_for_all(const struct lane_insn *insn)
 {
     if (insn->op == LANE_LOAD)
         return !(insn->flags & LANE_ORDERED);
     return insn->op == LANE_FIELD && (insn->flags & LANE_OF_BLOCK) && !(insn->flags & LANE_FIXED) &&
-           insn->imm != offsetof(struct jit_block, id);
+           insn->imm != offsetof(struct jit_block, id) && !is_for_hook(insn);
 }
 
 static bool starts_own_value(const struct lane_insn *insn)
 {
+    if (is_for_hook(insn))
+        return true;
     if (insn->op == LANE_FIELD && (insn->flags & LANE_OF_WARP))
         return !(insn->flags & LANE_FIXED) || IS_WARP_FIELD(insn, local);
     if (insn->op == LANE_VAR || insn->op == LANE_GET || insn->op == LANE_SET ||

@@ -3,6 +3,8 @@
  * wherever it is needed. */
 #include "jit/passes/sweeps/sweeps.h"
 
+#include "jit/passes/passes.h"
+
 /* In scalar instructions, roughly. */
 enum { SCALAR_COST = 1, LOAD_COST = 3, VECTOR_COST = 4, MOST_COST = 16, DEEPEST = 24 };
 
@@ -208,6 +210,7 @@ void sweeps_hoist(struct plan *plan)
         return;
     struct lane_func *func = plan->func;
     replace_fields(plan);
+    lane_remove_dead(func);
     /* Each reading of a common variable is common too. */
     lane_foreach_bb (bb, func)
         lane_foreach_insn (insn, bb)

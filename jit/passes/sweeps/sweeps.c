@@ -29,4 +29,8 @@ void lane_make_sweeps(struct lane_func *func)
     lane_move_up_to(&at, plan.mark);
     lane_remove(at.previous, (struct lane_insn *)plan.mark);
     lane_tidy_blocks(func);
+    if (plan.sweep_count > 1 && !sweeps_switched_off(&plan, DEBUG_NO_SHARING))
+        lane_share_subexpressions(func);
+    if (plan.sweep_count > 1)
+        lane_remove_dead(func);
 }
