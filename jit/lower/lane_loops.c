@@ -9,6 +9,8 @@
 
 enum {
     LONGEST = 48, /* in SSA instructions */
+    LONGEST_FUNCTION = 2 * LONG_FUNCTION,
+    MOST_LANES = 16, /* with more that are active, vectors are quicker */
     LEAST_SCATTERED = 2,
     WORK_PER_SCATTERED = 4,
     MOST_PLACES = 5 * LONGEST,
@@ -294,38 +296,90 @@ static void emit_loop(struct stretch *s, unsigned first, unsigned end)
     b->active = active;
 }
 
-static void load_outputs(struct stretch *s, const struct ssa_insn *insn)
+static void emit_loops(struct stretch *s)
 {
     struct builder *b = &s->e->b;
-    for (uint32_t i = 0; i < insn->dst_count; i++) {
-        const struct ssa_value *value = insn->dst[i];
-        if (!is_used_outside(s, value, 0, s->count))
-            continue;
+    s->memory = bld_scratch(b, SCRATCH_IN, 0);
+    for (unsigned i = 0; i < s->count; i++)
+        store_inputs(s, s->members[i]);
+    for (unsigned i = 0; i < s->count; i = end_of_loop(s, i))
+        emit_loop(s, i, end_of_loop(s, i));
+}
+
+/* ---- The whole ---- */
+
+/* The members' results that later code uses. */
+struct outputs {
+    const struct ssa_value *values[MOST_PLACES];
+    struct val vectors[MOST_PLACES];
+    unsigned count;
+};
+
+static void find_outputs(const struct stretch *s, struct outputs *outputs)
+{
+    outputs->count = 0;
+    for (unsigned n = 0; n < s->count; n++)
+        for (uint32_t i = 0; i < s->members[n]->dst_count; i++)
+            if (is_used_outside(s, s->members[n]->dst[i], 0, s->count))
+                outputs->values[outputs->count++] = s->members[n]->dst[i];
+}
+
+static void by_loops(struct stretch *s, struct outputs *outputs)
+{
+    struct builder *b = &s->e->b;
+    emit_loops(s);
+    for (unsigned i = 0; i < outputs->count; i++) {
+        const struct ssa_value *value = outputs->values[i];
         struct val x =
             bld_read_lanes(b, s->memory, offset_of(s, place_for(s, value)), type_in_memory(value));
-        value_set(s->e, value, 0, value->type == PTX_PRED ? bld_cmp_imm(b, MOD_NE, x, 0) : x);
-        s->e->slots[value->id].mask = NULL;
+        outputs->vectors[i] = value->type == PTX_PRED ? bld_cmp_imm(b, MOD_NE, x, 0) : x;
+    }
+}
+
+static void by_vectors(const struct stretch *s, struct outputs *outputs)
+{
+    for (unsigned i = 0; i < s->count; i++)
+        emit_insn(s->e, s->members[i]);
+    for (unsigned i = 0; i < outputs->count; i++)
+        outputs->vectors[i] = value_get(s->e, outputs->values[i]);
+}
+
+static void emit_members(struct stretch *s)
+{
+    struct builder *b = &s->e->b;
+    struct outputs outputs;
+    find_outputs(s, &outputs);
+    if (bld_is_known(b->active)) {
+        by_loops(s, &outputs);
+    } else {
+        struct val are_few = bld_cmp_imm(b, MOD_LE, BLD_OP(b, LANE_POPC, b->active), MOST_LANES);
+        struct bld_branch branch = bld_fork(b, are_few, 0);
+        by_loops(s, &outputs);
+        bld_end_arm(b, &branch, outputs.vectors, outputs.count);
+        by_vectors(s, &outputs);
+        bld_end_arm(b, &branch, outputs.vectors, outputs.count);
+    }
+    for (unsigned i = 0; i < outputs.count; i++) {
+        value_set(s->e, outputs.values[i], 0, outputs.vectors[i]);
+        s->e->slots[outputs.values[i]->id].mask = NULL;
     }
 }
 
 const struct ssa_insn *emit_lane_loops(struct emitter *e, const struct ssa_insn *first)
 {
-    if (!is_access(first) || !suits_loop(first) || lane_equals(e->b.active.ref, UINT32_MAX) ||
-        e->b.spec->hooks || emits_lines(e) || ssa_switched_off(e->program, DEBUG_NO_LANE_LOOPS))
+    uint64_t lanes;
+    if (!is_access(first) || !suits_loop(first) || !is_scattered(first) || e->b.spec->hooks ||
+        (bld_is_const(e->b.active, &lanes) && __builtin_popcountll(lanes) > MOST_LANES) ||
+        e->size > LONGEST_FUNCTION || emits_lines(e) ||
+        ssa_switched_off(e->program, DEBUG_NO_LANE_LOOPS))
         return NULL;
     struct stretch s = {.e = e};
-    if (!is_scattered(first) || !find_members(&s, first))
+    if (!find_members(&s, first))
         return NULL;
     const struct ssa_insn *last = s.members[s.count - 1];
     for (const struct ssa_insn *insn = first; insn != last; insn = insn->next)
         if (!is_member(&s, insn))
             emit_insn(e, insn);
-    s.memory = bld_scratch(&e->b, SCRATCH_IN, 0);
-    for (unsigned i = 0; i < s.count; i++)
-        store_inputs(&s, s.members[i]);
-    for (unsigned i = 0; i < s.count; i = end_of_loop(&s, i))
-        emit_loop(&s, i, end_of_loop(&s, i));
-    for (unsigned i = 0; i < s.count; i++)
-        load_outputs(&s, s.members[i]);
+    emit_members(&s);
     return last;
 }

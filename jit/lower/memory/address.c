@@ -211,6 +211,37 @@ bool address_runs(struct emitter *e, struct address address, struct runs *runs)
     return true;
 }
 
+/* It gives up, and says no, after so many visits. */
+static bool comes_from_data(const struct ssa_value *value, unsigned *visits)
+{
+    enum { MOST_VISITS = 32 };
+    const struct ssa_insn *insn = value->def;
+    if (!insn || value->shape.kind == SSA_REGULAR || value->shape.guessed ||
+        ++*visits > MOST_VISITS)
+        return false;
+    bool does = !ssa_is_pure(insn);
+    for (uint32_t i = 0; i < insn->src_count && !does; i++)
+        does = comes_from_data(insn->src[i].value, visits);
+    return does;
+}
+
+bool address_may_be_dense(struct emitter *e, struct address address, unsigned bytes,
+                          struct runs *runs)
+{
+    uint32_t width = e->b.spec->block_dim[0];
+    bool is_flat = width == jit_block_threads(e->b.spec);
+    unsigned length = is_flat || width % JIT_LANES == 0 ? JIT_LANES : width & -width;
+    if (!address.value || address.value->shape.kind == SSA_REGULAR || length < SSA_SHORTEST_RUN ||
+        comes_from_data(address.value, &(unsigned){0}))
+        return false;
+    struct scattered lanes = address_scattered(e, address);
+    if (lanes.scale && bytes % lanes.scale != 0)
+        return false;
+    *runs = (struct runs){.length = length, .count = JIT_LANES / length, .stride = bytes};
+    guess_runs(e, lanes, runs);
+    return true;
+}
+
 /* ---- Checks ---- */
 
 static struct val is_misaligned(struct builder *b, struct val address, unsigned bytes)

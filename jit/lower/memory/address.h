@@ -37,6 +37,10 @@ struct val address_check(struct emitter *e, struct address address, enum jit_acc
                          unsigned bytes);
 /* Returns false unless the lanes are evenly spaced, or may well be. */
 bool address_runs(struct emitter *e, struct address address, struct runs *runs);
+/* For an address without a shape: sets `runs` to a guess that the lanes lie side by side, unless
+ * that is unlikely. */
+bool address_may_be_dense(struct emitter *e, struct address address, unsigned bytes,
+                          struct runs *runs);
 struct scattered address_scattered(struct emitter *e, struct address address);
 
 /* ---- valid_range.c ---- */

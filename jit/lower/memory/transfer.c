@@ -231,11 +231,9 @@ static void scattered_per_lane(struct emitter *e, const struct transfer *t, stru
          BLD_VALUES(bld_imm(b, PTX_U32, UINT32_MAX), at.base, at.index), items);
 }
 
-void emit_transfer(struct emitter *e, const struct transfer *t, struct val *items)
+static void by_shape(struct emitter *e, const struct transfer *t, struct val *items)
 {
     struct builder *b = &e->b;
-    if (emit_by_pattern(e, t, lane_by_lane, items))
-        return;
     if (!suits_per_lane(e, t))
         (suits_vectors(e, t) ? as_vectors_if_possible : lane_by_lane)(e, t, items);
     else if (!t->runs || t->runs->is_guess)
@@ -244,6 +242,44 @@ void emit_transfer(struct emitter *e, const struct transfer *t, struct val *item
         either(e, t, if_runs_hold(b, t, bld_cmp_imm(b, MOD_EQ, t->lanes, UINT32_MAX)), LANE_USUAL,
                runs_per_lane, lane_by_lane, items);
 }
+
+/* ---- Addresses without a shape ---- */
+
+static void without_runs(struct emitter *e, const struct transfer *t, struct val *items)
+{
+    struct transfer scattered = *t;
+    scattered.runs = NULL;
+    by_shape(e, &scattered, items);
+}
+
+/* A tensor's strides and sizes come as parameters, and so hide that its index mostly runs along the
+ * lanes. A test for that costs a tenth of a gather. */
+static bool try_as_dense(struct emitter *e, const struct transfer *t, struct val *items)
+{
+    struct builder *b = &e->b;
+    struct runs runs;
+    struct transfer dense = *t;
+    dense.runs = &runs;
+    if (t->runs || t->hooked || t->ordered || e->insn->joins_fields ||
+        (t->address.space != PTX_GLOBAL && t->address.space != PTX_GENERIC) ||
+        (e->size > SHORT_KERNEL_IN_LOOPS && !(e->bb->loop && e->bb->loop->innermost)) ||
+        ssa_switched_off(e->program, DEBUG_NO_TUNING) ||
+        !address_may_be_dense(e, t->address, t->items * item_bytes(t), &runs))
+        return false;
+    bool masked = !is_full(t->lanes) && t->items == 1 && can_mask(e, t);
+    if (!masked)
+        runs.holds = bld_and(b, runs.holds, bld_cmp_imm(b, MOD_EQ, t->lanes, UINT32_MAX));
+    either(e, &dense, runs.holds, 0, masked ? masked_or_not : without_mask, without_runs, items);
+    return true;
+}
+
+void emit_transfer(struct emitter *e, const struct transfer *t, struct val *items)
+{
+    if (!emit_by_pattern(e, t, lane_by_lane, items) && !try_as_dense(e, t, items))
+        by_shape(e, t, items);
+}
+
+/* ---- Sums in shared memory ---- */
 
 static void add_per_lane(struct emitter *e, const struct transfer *t, struct val *items)
 {
