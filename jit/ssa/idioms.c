@@ -64,9 +64,11 @@ static uint64_t greatest_counter(const struct ssa_insn *phi)
     const struct ssa_bb *latch = phi->bb->loop->latch;
     const struct ssa_bb *test = latch->preds[0];
     const struct ssa_value *next = ssa_resolve(source(phi, 1));
+    bool goes_on_if_true =
+        test->end == SSA_BRANCH || (test->end == SSA_EXIT_IF && !test->exit_when);
     uint64_t step;
     uint64_t limit;
-    if (latch->pred_count != 1 || test->end != SSA_BRANCH || test->succ[0] != latch ||
+    if (latch->pred_count != 1 || !goes_on_if_true || test->succ[0] != latch ||
         !has_constant(next->def, OP_ADD, &step) || source(next->def, 0) != phi->dst[0])
         return UINT64_MAX;
     const struct ssa_insn *compare = test->cond->def;

@@ -14,6 +14,7 @@ unit_parts = [
   'shapes',
   'sweeps',
   'texels',
+  'trial',
   'variants',
 ]
 

@@ -66,6 +66,19 @@ static const struct {
     {"mad.lo.s32 %i, %b, 256, %x; div.s32 %r, %i, 32;" STORE_R, 256, 1, 32, 0, false},
     /* Below zero, the lanes of an aligned run round to different quotients. */
     {"mad.lo.s32 %i, %n, 256, %x; div.s32 %r, %i, 32;" STORE_R, 256, 1, VARIES, 0, false},
+    /* These follow from the block's size. */
+    {"mad.lo.s32 %r, %y, 16, %x;" STORE_R, 16, 16, 32, 1, false},
+    {"mad.lo.s32 %r, %y, 10, %x;" STORE_R, 10, 10, 32, 1, false},
+    {"mad.lo.s32 %r, %y, 11, %x;" STORE_R, 10, 10, VARIES, 0, false},
+    {"max.s32 %i, %x, 768; sub.s32 %i, %i, %x; add.s32 %i, %i, 255; shr.u32 %r, %i, 8;" STORE_R,
+     256, 1, 32, 0, false},
+    /* A counter that stays below a constant is not negative, but one below a parameter may wrap. */
+    {"mov.u32 %i, %x; L: div.s32 %r, %i, 32;" STORE_R
+     "add.s32 %i, %i, 256; setp.lt.s32 %p, %i, 999; @%p bra L;",
+     256, 1, 32, 0, false},
+    {"mov.u32 %i, %x; L: div.s32 %r, %i, 32;" STORE_R
+     "add.s32 %i, %i, 256; setp.lt.s32 %p, %i, %n; @%p bra L;",
+     256, 1, VARIES, 0, false},
     /* Whole warps take this branch, */
     {"mov.u32 %r, 1; setp.lt.u32 %p, %x, 64; @%p mov.u32 %r, 2;" STORE_R, 256, 1, 32, 0, false},
     /* but not this one. */
@@ -84,6 +97,30 @@ UNIT_TABLE(a_value_gets_its_shape, shapes)
     ck_assert_uint_eq(shape.kind == SSA_REGULAR ? shape.run : VARIES, shapes[_i].run);
     ck_assert_int_eq(shape.kind == SSA_REGULAR ? shape.stride : 0, shapes[_i].stride);
     ck_assert_int_eq(shape.guard != NULL, shapes[_i].guarded);
+}
+
+/* A chase of indices through `out`. */
+#define CHASE                                                                         \
+    "mul.lo.s32 %r, %x, %x; L: mad.wide.u32 %w, %r, 4, %out; ld.global.u32 %r, [%w];" \
+    "setp.gt.u32 %p, %r, %n; @%p bra L;"
+#define OWN_WORD "mad.wide.u32 %w, %x, 4, %out;"
+static const struct {
+    const char *body;
+    bool has_serial_form;
+} serial_kernels[] = {
+    {CHASE OWN_WORD "st.global.u32 [%w], %r;", true},
+    {OWN_WORD "ld.global.u32 %r, [%w]; add.s32 %r, %r, 1; st.global.u32 [%w], %r;", false},
+    /* The lanes of these could tell. */
+    {CHASE OWN_WORD "ld.global.u32 %i, [%w+4]; add.s32 %r, %r, %i; st.global.u32 [%w], %r;", false},
+    {CHASE OWN_WORD "st.volatile.global.u32 [%w], %r;", false},
+    {CHASE "red.global.add.u32 [%out], %r;", false},
+    {CHASE "shfl.sync.down.b32 %r, %r, 1, 31, -1;" OWN_WORD "st.global.u32 [%w], %r;", false},
+};
+
+UNIT_TABLE(only_independent_lanes_that_go_their_own_ways_get_a_serial_form, serial_kernels)
+{
+    ck_assert_int_eq(build(serial_kernels[_i].body, 256, 1)->serial_form.exists,
+                     serial_kernels[_i].has_serial_form);
 }
 
 UNIT_TEST(lanes_reconverge_after_a_branch)
