@@ -20,7 +20,7 @@ def messages_of(program, part, **env):
 
 
 @pytest.mark.usefixtures("tier")
-@pytest.mark.parametrize("part", ["few_lanes", "fields", "strides", "counters"])
+@pytest.mark.parametrize("part", ["few_lanes", "fields", "strides", "counters", "histogram"])
 def test_results_are_the_hosts(program, part, cpu):
     messages_of(program, part, HOSTWARP_CPU=cpu)
 

@@ -20,14 +20,14 @@ __global__ void mix_cells(T *cells, T *kept, const int *places, unsigned lanes, 
     __shared__ T s[96];
     int t = threadIdx.x;
     for (int i = t; i < 96; i += 32) s[i] = cells[i];
-    int own = places[t], left = places[(t + 1) % 32], right = places[(t + 7) % 32];
+    int own = places[t], left = places[(t + 31) % 32], right = places[(t + 7) % 32];
     __syncthreads();
     T sum = 0;
     bool is_less = false;
     if (lanes >> t & 1) {
         if (is_linear) {
             T x = s[93 - 2 * t], y = s[91 - 2 * t];
-            s[95 - 2 * t] = sum = x + y;
+            s[89 - 2 * t] = sum = x + y;
         } else {
             T x = s[left], y = s[right];
             is_less = x < y;
@@ -53,11 +53,11 @@ template <class T> void mix_cells_of() {
             mix_cells<<<1, 32>>>(cells, kept, places, lanes, is_linear);
             EXPECT(cudaDeviceSynchronize(), cudaSuccess);
             for (int t = 0; t < 32; t++) {
-                T x = old[is_linear ? 93 - 2 * t : places[(t + 1) % 32]];
+                T x = old[is_linear ? 93 - 2 * t : places[(t + 31) % 32]];
                 T y = old[is_linear ? 91 - 2 * t : places[(t + 7) % 32]];
                 bool is_active = lanes >> t & 1;
                 EXPECT(kept[t], !is_active ? 1 : !is_linear && x < y ? x + y : x + y + 1);
-                if (is_active && is_linear) wanted[95 - 2 * t] = x + y;
+                if (is_active && is_linear) wanted[89 - 2 * t] = x + y;
                 if (is_active && !is_linear) wanted[places[t]] = x < y ? x + y : x, wanted[places[t] + 32] = y;
             }
             for (int i = 0; i < 96; i++) EXPECT(cells[i], wanted[i]);
@@ -180,7 +180,7 @@ void strides() { copy_strided_of<uint8_t>(), copy_strided_of<int>(), copy_stride
 template <int FIRST, int STEP> BOTH int sum_quotients(int t) {
     int sum = 0;
 #pragma unroll 1
-    for (int i = t + FIRST; i < 1000 && sum < 1 << 20; i = unsigned(i) + STEP) sum += 1000 + i / 16 % 7 + (i >> 31);
+    for (int i = t + FIRST; i < 1000; i = unsigned(i) + STEP) sum += i / 16 % 7 + (i >> 31);
     return sum;
 }
 
@@ -196,7 +196,30 @@ template <int FIRST, int STEP> void counter_from() {
     for (int t = 0; t < 100; t++) EXPECT(sums[t], (sum_quotients<FIRST, STEP>(t)));
 }
 
-void counters() { counter_from<0, 100>(), counter_from<-50, 100>(), counter_from<0, -100>(), counter_from<900, 0x7ffffff0>(); }
+void counters() { counter_from<0, 100>(), counter_from<-50, 100>(), counter_from<0, -0x10000001>(); }
+
+// ---- Sums in shared memory, by all lanes and by some ----
+
+__global__ void count_keys(const uint8_t *keys, int count, unsigned *bins) {
+    __shared__ unsigned s[64];
+    s[threadIdx.x] = 0;
+    __syncthreads();
+    for (int i = threadIdx.x; i < count; i += 64)
+        if (keys[i] < 200) atomicAdd(&s[keys[i] % 64], keys[i]);
+    __syncthreads();
+    bins[threadIdx.x] = s[threadIdx.x];
+}
+
+void histogram() {
+    enum { COUNT = 1000 };
+    uint8_t *keys = shared_with_host<uint8_t>(COUNT);
+    unsigned *bins = shared_with_host<unsigned>(64), wanted[64] = {};
+    for (int i = 0; i < COUNT; i++) keys[i] = i < COUNT / 2 ? i * i % 23 : i * 37;
+    for (int i = 0; i < COUNT; i++) wanted[keys[i] % 64] += keys[i] < 200 ? keys[i] : 0;
+    count_keys<<<1, 64>>>(keys, COUNT, bins);
+    EXPECT(cudaDeviceSynchronize(), cudaSuccess);
+    for (int i = 0; i < 64; i++) EXPECT(bins[i], wanted[i]);
+}
 
 int main(int argc, char **argv) {
     PART(few_lanes);
@@ -205,4 +228,5 @@ int main(int argc, char **argv) {
     PART(fields);
     PART(strides);
     PART(counters);
+    PART(histogram);
 }
