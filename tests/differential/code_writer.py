@@ -1,6 +1,7 @@
 """Writes a function as C and as PTX, one operation at a time. All values have 32 bits.
 
-Only the variables of KEPT have other types. There is one pointer, `at`, which an operation sets for the accesses that follow it.
+Only the variables of KEPT have other types. There is one pointer, `at`, which an operation sets
+for the accesses that follow it.
 """
 
 from collections.abc import Iterator

@@ -236,7 +236,8 @@ class Generator(Chooser):
 
     def walk_column(self, place: Place) -> None:
         """All threads take the same number of rows, or else the last row is short."""
-        pitch = self.w.temp("or.b32", self.rng.choice([0, self.w.temp("and.b32", "b", 511)]), 1024)
+        excess = self.rng.choice(["0", self.w.temp("and.b32", "b", 511)])
+        pitch = self.w.temp("or.b32", excess, 1024)
         rows = self.w.temp("and.b32", self.rng.choice(place.uniform), 7)
         first = self.rng.choice(["id", "x"])
         count = self.w.temp("mul.lo.u32", rows, pitch)

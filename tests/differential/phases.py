@@ -106,7 +106,7 @@ class Phases:
             return self.w.temp("div.u32", self.warp(), "size")
         if way <= 3:
             return self.tiles.read(place, self.tiles.small_common(place))[0]
-        return self.w.temp("add.u32", self.rng.choice([0, *place.uniform]), self.rng.randrange(4))
+        return self.w.temp("add.u32", self.rng.choice(["0", *place.uniform]), self.rng.randrange(4))
 
     def guard(self, place: Place) -> Condition:
         """A thread's index against a common limit."""

@@ -47,7 +47,7 @@ class Tiles:
             padding = self.w.temp("shr.u32", index, self.rng.choice([3, 4, 5]))
             index = self.w.temp("add.u32", index, padding)
         elif way == 3:
-            index = self.w.temp("sub.u32", self.rng.choice(["size", 127]), index)
+            index = self.w.temp("sub.u32", self.rng.choice(["size", "127"]), index)
         elif way == 4:
             shift = self.w.temp("and.b32", self.rng.choice(place.uniform), 7)
             index = self.w.temp("shl.b32", index, shift)

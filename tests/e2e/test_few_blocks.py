@@ -14,7 +14,13 @@ def program(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("threads", "words"),
-    [(2, "compile"), (5, "compile"), (16, "compile"), (5, "compile,no-balancing"), (5, "interpret")],
+    [
+        (2, "compile"),
+        (5, "compile"),
+        (16, "compile"),
+        (5, "compile,no-balancing"),
+        (5, "interpret"),
+    ],
 )
 def test_each_thread_runs_once(program, threads, words):
     env = {"HOSTWARP_THREADS": str(threads), "HOSTWARP_DEBUG": words}

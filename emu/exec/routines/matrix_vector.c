@@ -80,7 +80,7 @@ INLINE void split_pairs(ints pairs, enum tile_format format, floats *low, floats
 INLINE bool take_apart(struct step *steps, const struct tile_operands *tile, struct tile_mode mode)
 {
     shorts sizes = {0};
-    int16_t b_mark = MARK + BIAS - 2 * (mode.format == TILE_F16 ? 15 : BIAS);
+    int16_t b_mark = (int16_t)(MARK + BIAS - 2 * (mode.format == TILE_F16 ? 15 : BIAS));
     for (size_t i = 0; i < mode.steps; i++) {
         struct step *s = &steps[i];
         UNROLLED

@@ -36,8 +36,8 @@ static bool has_no_writer(const struct access *a, const struct record *record)
         a->kind != JIT_LOAD || record->output_of == work->queued_at ||
         (record->internal && work->writes_variables))
         return false;
-    return a->watch->remembered_reads == REMEMBERED_READS ||
-           ++a->watch->remembered_reads == REMEMBERED_READS;
+    a->watch->remembered_reads += a->watch->remembered_reads < REMEMBERED_READS;
+    return a->watch->remembered_reads == REMEMBERED_READS;
 }
 
 void ranges_grant(const struct access *a, struct shadow *shadow, const struct record *record)

@@ -2,6 +2,8 @@
  * have to start. The function does the same afterwards. */
 #include "jit/passes/sweeps/sweeps.h"
 
+#include <assert.h>
+
 /* What leads to state that one warp's hook may change for the next, with no barrier between. */
 static bool is_for_hook(const struct lane_insn *insn)
 {
@@ -97,6 +99,7 @@ void sweeps_prepare(struct plan *plan)
 
     struct lane_bb **old = func->bbs;
     uint32_t count = func->bb_count;
+    assert(count > 0);
     func->bbs = NULL;
     func->bb_count = 0;
     for (uint32_t id = 0; id < count; id++) {

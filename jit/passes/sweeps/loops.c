@@ -159,7 +159,8 @@ static void run_warp(struct nest *n, const struct sweep *sweep, struct lane_valu
             continue;
         }
         for (unsigned i = 0; i < lane_succ_count(bb); i++)
-            bb->succ[i] = bb == guard && i == side ? after : redirect(n, &way, bb, bb->succ[i]);
+            bb->succ[i] =
+                after && bb == guard && i == side ? after : redirect(n, &way, bb, bb->succ[i]);
         bb->last->flags &= ~LANE_TURN;
     }
     for (uint32_t i = 0; i < way.note_count; i++)
