@@ -64,13 +64,15 @@ def test_bug_is_found_and_its_cure_is_clean(programs, name, tier):
 
 @pytest.mark.parametrize("name", [name for name in CASES if marks(name)[0] not in ANY_LINE])
 def test_both_tiers_and_the_plain_hook_word_their_findings_alike(programs, name):
+    """The plain hook rules out sweeps, and a race is worded by the order in which warps ran."""
     reports = []
-    for tier in "interpret", "compile", "interpret,no-ranges":
+    for tier in "interpret", "compile", "interpret,no-sweeps", "interpret,no-ranges":
         command = [HOSTWARP, "check", "--threads=1", "--devices=2", "./buggy", name]
         done = run(*command, cwd=programs, env={"HOSTWARP_DEBUG": tier}, status=None)
         reports.append(re.sub(r"0x[0-9a-f]{9,}", "ADDRESS", done.stderr))
     assert marks(name)[0] in reports[0]
-    assert reports[0] == reports[1] == reports[2]
+    assert reports[0] == reports[1]
+    assert reports[2] == reports[3]
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if marks(name)[0] in MEMORY_KINDS])

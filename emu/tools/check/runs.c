@@ -31,7 +31,7 @@ static inline void define_bytes(uint8_t *written, size_t size)
     }
     for (size_t i = 0; i < size; i += CHUNK) {
         memset(written + i, 1, CHUNK);
-        __asm__(""); /* The same here. */
+        __asm__ volatile("" ::: "memory"); /* The same here. */
     }
 }
 
