@@ -7,6 +7,7 @@
 #include "jit/routines/access.h"
 #include "jit/routines/matrix.h"
 #include "jit/routines/texture.h"
+#include "jit/routines/warpgroup.h"
 #include "jit/target.h"
 
 /* A member for each row of jit/routines.def, under the routine's own name, or for a service under

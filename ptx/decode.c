@@ -51,7 +51,9 @@ static void decode_modifier(struct ptx_insn *insn, enum ptx_mod mod)
         insn->order = orders[mod];
     if (scopes[mod])
         insn->scope = scopes[mod];
-    insn->async |= mod == MOD_ASYNC;
+    insn->async |= mod == MOD_ASYNC || mod == MOD_MMA_ASYNC;
+    if (mod == MOD_MMA_ASYNC)
+        insn->space = PTX_SHARED;
     insn->uncached |= mod == MOD_CV || mod == MOD_CG || mod == MOD_WT;
     insn->aligned |= mod == MOD_ALIGNED;
 }

@@ -3,6 +3,8 @@
 #include "ptx/parser.h"
 
 #include <assert.h>
+#include <ctype.h>
+#include <stdio.h>
 
 enum { MAX_SPELLING = 256, MAX_GROUPS = 32 };
 
@@ -130,15 +132,33 @@ static enum ptx_space space_of(enum ptx_mod mod)
     return spaces[mod];
 }
 
-/* False if one is unknown, or if there are more than any row takes. */
-static bool read_suffixes(struct span suffixes, struct ptx_insn *insn)
+/* A shape of wgmma has one modifier for all numbers of columns. */
+static enum ptx_mod shape_named(struct span name, unsigned *columns)
 {
+    static const char start[] = "m64n";
+    size_t end = strlen(start);
+    if (name.length <= end || memcmp(name.text, start, end) != 0 || name.text[end] == '0')
+        return MOD_NONE;
+    for (; end < name.length && isdigit((unsigned char)name.text[end]) && *columns < 1000; end++)
+        *columns = 10 * *columns + (unsigned)(name.text[end] - '0');
+    char general[MAX_SPELLING + 1];
+    (void)snprintf(general, sizeof general, "%sN%.*s", start, (int)(name.length - end),
+                   name.text + end);
+    return mod_named(span_of(general));
+}
+
+/* False if one is unknown, or if there are more than any row takes. */
+static bool read_suffixes(struct span suffixes, struct form *form)
+{
+    struct ptx_insn *insn = &form->insn;
     unsigned types = 0;
     unsigned mods = 0;
     while (suffixes.length > 0) {
         struct span word = span_split(&suffixes, '.');
         enum ptx_type type = ptx_type_named(word);
         enum ptx_mod mod = type ? MOD_NONE : mod_named(word);
+        if (!type && !mod)
+            mod = shape_named(word, &form->columns);
         if (type && types < PTX_MAX_TYPES)
             insn->types[types++] = type;
         else if (mod && mods < PTX_MAX_MODS)
@@ -157,7 +177,7 @@ static struct form *make_form(struct parser *p, struct span spelling)
     struct ptx_insn *insn = &form->insn;
     form->spelling = arena_strndup(p->arena, spelling.text, spelling.length);
     struct span name = span_split(&spelling, '.');
-    if (!read_suffixes(spelling, insn))
+    if (!read_suffixes(spelling, form))
         return form;
     form->vector =
         1U << (ptx_has(insn, MOD_V2) + 2 * ptx_has(insn, MOD_V4) + 3 * ptx_has(insn, MOD_V8));

@@ -29,6 +29,7 @@ struct form {
     const char *spelling; /* with all suffixes */
     struct ptx_insn insn; /* its types, modifiers and space */
     unsigned vector;      /* 1 without .v2, .v4 or .v8 */
+    unsigned columns;     /* the N of a shape m64nNkK, or 0 */
     struct row *rows;     /* those that accept the suffixes; none for a gap */
     unsigned row_count;
     const struct ptx_unit

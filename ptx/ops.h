@@ -107,6 +107,8 @@ enum ptx_trait {
     /* It means .sc, or .aligned, without saying so. */
     IMPLIES_SC = 1 << 16,
     IMPLIES_ALIGNED = 1 << 17,
+    /* Its results are also its first sources. */
+    ACCUMULATES = 1 << 22,
 
     /* For the profiler: it computes nothing, runs on the special function unit, or counts as one or
      * two floating-point operations for each number in it. */

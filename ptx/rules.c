@@ -34,7 +34,7 @@ static const char complete[] =
     "max|min|mul|mul24|neg|not|or|popc|prmt|rcp|rem|ret|rsqrt|sad|selp|setp|shf|shl|shr|sin|slct|"
     "sqrt|sub|tanh|testp|xor";
 /* Instructions that have no row at all. */
-static const char absent[] = "clusterlaunchcontrol|istypep|multimem|tcgen05|tensormap|wgmma";
+static const char absent[] = "clusterlaunchcontrol|istypep|multimem|tcgen05";
 
 static bool lists(const char *names, struct span name)
 {

@@ -82,7 +82,7 @@ static const char *address_fault(const struct body *body, const struct form *for
         address->kind == PTX_OPERAND_ADDRESS ? address->items : address;
     enum ptx_space space = form->insn.space;
     /* A copy has two state spaces. */
-    if (is_named(form, "cp"))
+    if (is_named(form, "cp") || form->rows->op == OP_TENSORMAP_COPY)
         return NULL;
     if (base->kind == PTX_OPERAND_IMM && space != PTX_LOCAL)
         return "is a literal address, which only local memory has";

@@ -24,6 +24,7 @@ runtime_sources = files(
   'driver/primary.c',
   'driver/staged_launch.c',
   'driver/stream.c',
+  'driver/tensor_map.c',
   'driver/texture.c',
   'driver/virtual.c',
   'entry/copy.c',

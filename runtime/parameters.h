@@ -3,11 +3,11 @@
 #define HOSTWARP_RUNTIME_PARAMETERS_H
 
 /* `f(type, name)` for each of 1 to 12 pairs, with commas between. */
-#define EACH(f, ...)                                                                          \
-    EACH_PICK(__VA_ARGS__, EACH_12, EACH_11, EACH_10, EACH_9, EACH_8, EACH_7, EACH_6, EACH_5, \
-              EACH_4, EACH_3, EACH_2, EACH_1, )                                               \
+#define EACH(f, ...)                                                                             \
+    EACH_PICK(__VA_ARGS__, EACH_15, EACH_14, EACH_13, EACH_12, EACH_11, EACH_10, EACH_9, EACH_8, \
+              EACH_7, EACH_6, EACH_5, EACH_4, EACH_3, EACH_2, EACH_1, )                          \
     (f, __VA_ARGS__)
-#define EACH_PICK(a, b, c, d, e, f, g, h, i, j, k, l, chosen, ...) chosen
+#define EACH_PICK(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, chosen, ...) chosen
 #define EACH_1(f, pair) f pair
 #define EACH_2(f, pair, ...) f pair, EACH_1(f, __VA_ARGS__)
 #define EACH_3(f, pair, ...) f pair, EACH_2(f, __VA_ARGS__)
@@ -20,6 +20,9 @@
 #define EACH_10(f, pair, ...) f pair, EACH_9(f, __VA_ARGS__)
 #define EACH_11(f, pair, ...) f pair, EACH_10(f, __VA_ARGS__)
 #define EACH_12(f, pair, ...) f pair, EACH_11(f, __VA_ARGS__)
+#define EACH_13(f, pair, ...) f pair, EACH_12(f, __VA_ARGS__)
+#define EACH_14(f, pair, ...) f pair, EACH_13(f, __VA_ARGS__)
+#define EACH_15(f, pair, ...) f pair, EACH_14(f, __VA_ARGS__)
 
 #define PAIR_DECLARATION(type, name) type name
 #define PAIR_NAME(type, name) name

@@ -27,7 +27,6 @@ static const enum cudaDeviceAttr withheld[] = {
     cudaDevAttrTimelineSemaphoreInteropSupported,
     cudaDevAttrReserved96,  /* cooperative launches across devices */
     cudaDevAttrReserved124, /* dma-buf */
-    cudaDevAttrReserved127, /* tensor maps */
     cudaDevAttrReserved128, /* fabric handles */
     cudaDevAttrReserved129, /* unified function pointers */
 };

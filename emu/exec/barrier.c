@@ -4,18 +4,25 @@
 #include "emu/exec/cluster.h"
 #include "emu/exec/fault.h"
 #include "jit/routines.h"
+#include "jit/routines/warpgroup.h"
 
 void hw_barrier(struct jit_warp *warp, uint32_t active, jit_site site, uint64_t mode,
                 const struct jit_lanes *in, struct jit_lanes *out)
 {
     int lane = __builtin_ctz(active);
     struct wait wait = {.kind = WAIT_WARP, .lanes = active, .site = site};
+    if (mode == BARRIER_WARPGROUP) {
+        wait.barrier.id = NAMED_BARRIERS + warp->index / WARPGROUP_WARPS;
+        wait.barrier.threads = WARPGROUP_WARPS * JIT_LANES;
+        warp_wait(warp, &wait);
+        return;
+    }
     wait.barrier.id = (uint32_t)in[0].lane[lane];
     wait.barrier.threads = (uint32_t)in[1].lane[lane];
     wait.barrier.arrive_only = mode == BARRIER_ARRIVE;
     if (mode == BARRIER_COUNT)
         wait.barrier.votes = (uint32_t)__builtin_popcount((uint32_t)in[2].lane[lane] & active);
-    if (wait.barrier.id >= BLOCK_BARRIERS)
+    if (wait.barrier.id >= NAMED_BARRIERS)
         fault_raise(warp, active, site, EMU_GRID_ILLEGAL_INSTRUCTION, "barrier number above 15");
     if (wait.barrier.threads % JIT_LANES)
         fault_raise(warp, active, site, EMU_GRID_ILLEGAL_INSTRUCTION,

@@ -11,7 +11,8 @@
 #include "jit/routines/sync.h"
 
 enum {
-    BLOCK_BARRIERS = 16,
+    NAMED_BARRIERS = 16,
+    BLOCK_BARRIERS = NAMED_BARRIERS + 8, /* each warpgroup has one of its own */
     /* Stack for the C routines that compiled code calls, and for the program's signal handlers. */
     ROUTINE_STACK = 128 << 10,
 };

@@ -5,6 +5,7 @@ emu_core_sources += files(
   'memory.c',
   'pool.c',
   'registered.c',
+  'tensor_map.c',
   'transfer.c',
   'zone.c',
 )

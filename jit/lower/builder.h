@@ -177,6 +177,8 @@ struct val bld_scratch(struct builder *b, enum bld_scratch area, size_t bytes);
 /* Calls a C function on scalars of 32 or 64 bits. `result` is PTX_NO_TYPE for void. */
 struct val bld_call(struct builder *b, const char *name, enum ptx_type result,
                     const struct val *args, unsigned count);
+/* The address of one, in the form for the target. */
+struct val bld_routine(struct builder *b, const char *name);
 /* Calls one that takes the warp, the active lanes and the site before `args`. It must not wait. */
 void bld_call_active(struct builder *b, const char *name, const struct val *args, unsigned count);
 /* Calls a LANE_ROUTINE for every lane, idle or not, or once if the arguments (at most 3) are all

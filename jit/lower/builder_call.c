@@ -122,6 +122,13 @@ struct val bld_call(struct builder *b, const char *name, enum ptx_type result,
     return (struct val){insn->dst, result};
 }
 
+struct val bld_routine(struct builder *b, const char *name)
+{
+    struct val routine = bld_make(b, LANE_ROUTINE, PTX_U64, false, 0, NULL, 0);
+    routine.ref->def->name = name;
+    return routine;
+}
+
 struct val bld_call_lanes(struct builder *b, const char *name, uint64_t mode, enum ptx_type result,
                           const struct val *args, unsigned count)
 {
@@ -132,8 +139,7 @@ struct val bld_call_lanes(struct builder *b, const char *name, uint64_t mode, en
             words[i] = i < count ? to_word(b, args[i]) : bld_imm(b, PTX_U64, 0);
         return from_word(b, result, bld_call(b, name, PTX_U64, words, MOST + 1));
     }
-    struct val routine = bld_make(b, LANE_ROUTINE, PTX_U64, false, 0, NULL, 0);
-    routine.ref->def->name = name;
+    struct val routine = bld_routine(b, name);
     struct val lanes = put_lanes(b, SCRATCH_IN, args, count);
     bld_call(b, "hw_each_lane", PTX_NO_TYPE,
              BLD_VALUES(routine, words[MOST], lanes, bld_imm(b, PTX_U32, count)));

@@ -10,15 +10,17 @@
 #include "jit/abi.h"
 
 enum {
-    TILE_STEPS = 4,
+    TILE_STEPS = 8,
     TILE_FRACTION_BITS = 25,
+    TILE_FRACTION_BITS_FP8 = 13, /* and an f32 result keeps no more of its own */
     /* The cut is never placed as for a lesser exponent than these. */
     TILE_LEAST_EXPONENT_F32 = -133,
     TILE_LEAST_EXPONENT_F16 = -21,
 };
 
-/* What a word of A or B holds: two numbers, or one tf32. */
-enum tile_format { TILE_F16, TILE_BF16, TILE_TF32, TILE_S16 };
+/* What a word of A or B holds: two numbers, or one tf32. TILE_FP8 is for `wgmma`, and its
+ * numbers have the form of f16s. */
+enum tile_format { TILE_F16, TILE_BF16, TILE_TF32, TILE_S16, TILE_FP8 };
 
 /* A step is four words of each row of A and each column of B. Lane 4g + t has word t of column g
  * and of the rows g and g + 8, and the sums in those rows at the columns 2t and 2t + 1. */
@@ -26,22 +28,22 @@ struct tile_operands {
     _Alignas(64) uint32_t sum[2][2][JIT_LANES]; /* f32 or s32, by row and column; also the result */
     uint32_t a[TILE_STEPS][2][JIT_LANES];
     uint32_t b[TILE_STEPS][JIT_LANES];
-    /* Only if sparse: like `a`, and not 0 for the numbers that take part, at most 16 in a row. The
-     * others are 0 in `a`, but do not turn an infinity in B into a NaN. */
+    /* Only if sparse: like `a`, and not 0 for the numbers that take part, at most half of a row.
+     * The others are 0 in `a`, but do not turn an infinity in B into a NaN. */
     uint32_t present[TILE_STEPS][2][JIT_LANES];
 };
 
 struct tile_mode {
     uint8_t format, steps;
-    bool sparse;
+    bool sparse : 1;
     /* The sums are f16s, held as f32s. The results are rounded to odd, for the caller to narrow. */
-    bool half_sums;
+    bool half_sums : 1;
+    uint8_t excess; /* of TILE_FP8: each product is to be multiplied by 2 to this power */
 };
 
 /* `mode` holds a struct tile_mode. All three give the same bits. */
-void hw_tile_product(struct tile_operands *tile, uint32_t mode);
-void hw_tile_product_avx2(struct tile_operands *tile, uint32_t mode);
-void hw_tile_product_avx512(struct tile_operands *tile, uint32_t mode);
+typedef void tile_product(struct tile_operands *tile, uint32_t mode);
+tile_product hw_tile_product, hw_tile_product_avx2, hw_tile_product_avx512;
 
 union tile_mode_bits {
     struct tile_mode mode;

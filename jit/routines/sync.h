@@ -18,8 +18,9 @@ static inline void lanes_fill(struct jit_lanes *lanes, uint64_t value)
 }
 
 /* The mode of hw_barrier, whose inputs are the barrier's number, its thread count or 0, and for
- * BARRIER_COUNT a mask of the lanes to count. hw_cluster_barrier has the first two modes. */
-enum barrier_mode { BARRIER_WAIT, BARRIER_ARRIVE, BARRIER_COUNT };
+ * BARRIER_COUNT a mask of the lanes to count. hw_cluster_barrier has the first two modes.
+ * BARRIER_WARPGROUP takes no input, and waits for the four warps that run a `wgmma` together. */
+enum barrier_mode { BARRIER_WAIT, BARRIER_ARRIVE, BARRIER_COUNT, BARRIER_WARPGROUP };
 
 /* The mode of hw_load_lines: each lane loads `count` items of `bytes` bytes. */
 #define LINE_LOAD_MODE(count, bytes) ((count) << 8 | (bytes))
@@ -34,7 +35,9 @@ union sync_mode {
         bool one_address;       /* in all lanes */
         bool expects_bytes : 1; /* an mbarrier arrival whose operand is a byte count */
         bool shows_pieces : 1;  /* a bulk copy that calls the access hook for all it moves */
-        uint8_t lanes_at;       /* if not 0, the input with the lanes that a hook lets go ahead */
+        bool is_im2col : 1;     /* these two are of a tensor copy */
+        uint8_t rank : 3;
+        uint8_t lanes_at; /* if not 0, the input with the lanes that a hook lets go ahead */
     };
     uint64_t bits;
 };

@@ -128,7 +128,7 @@ void hook_after(struct body *body, const struct ptx_insn *insn)
 {
     if (has_hook(body, JIT_HOOK_SYNC) && synchronizes(insn))
         add_operands(body, is_syncthreads(insn) ? JIT_EVENT_AFTER_BARRIER : JIT_EVENT_AFTER_SYNC,
-                     insn, 0, insn->result_count);
+                     insn, 0, insn->async ? 0 : insn->result_count);
     if (has_hook(body, JIT_HOOK_VALUES))
         add_operands(body, JIT_EVENT_VALUES, insn, 0, insn->result_count);
 }

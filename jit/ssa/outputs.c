@@ -57,7 +57,9 @@ void ssa_find_outputs(struct ssa_program *program)
         struct search s = {program, .seen = ARENA_NEW(program->arena, bool, func->value_count)};
         ssa_foreach_bb (bb, func)
             ssa_foreach_insn (insn, bb)
-                if (may_write_global(insn))
+                if (may_write_global(insn) && ptx_has(insn->ptx, MOD_TENSOR))
+                    program->outputs.anywhere = true;
+                else if (may_write_global(insn))
                     follow(&s, insn->src[0].value);
         for (uint32_t next = 0; next < s.count; next++)
             explain(&s, s.values[next]);

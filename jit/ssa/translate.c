@@ -121,7 +121,9 @@ static const struct ptx_insn *with_variable_space(struct body *body, const struc
 static void translate_plain(struct body *body, const struct ptx_insn *insn)
 {
     struct flat results = flatten(body, insn, 0, insn->result_count);
-    struct flat sources = flatten(body, insn, insn->result_count, insn->operand_count);
+    bool accumulates = ptx_ops[insn->op].traits & ACCUMULATES;
+    struct flat sources =
+        flatten(body, insn, accumulates ? 0 : insn->result_count, insn->operand_count);
     bool carry_in = ptx_ops[insn->op].traits & CARRY_IN;
     bool carry_out = ptx_has(insn, MOD_CC);
 

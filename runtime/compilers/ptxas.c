@@ -1,6 +1,9 @@
-/* Every cubin from `nvcc -cubin`, and Triton's, is written by ptxas. The preload reaches that
- * process too, and adds the PTX that it read to its output as it exits. So does nvlink, with
- * the PTX that its inputs carry. */
+/* Every cubin from `nvcc -cubin`, and Triton's, is written by an assembler of PTX. The preload
+ * reaches that process too, and adds the PTX that it read to its output as it exits. So does
+ * nvlink, with the PTX that its inputs carry.
+ *
+ * Clients ship ptxas under other names, and give its input any suffix. So an assembler is any
+ * program that is told a GPU and a file of PTX, and that leaves a cubin which carries none. */
 #include "base/debug.h"
 #include "ptx/cubin.h"
 
@@ -27,12 +30,37 @@ static bool has_word(char **words, const char *word)
     return *words;
 }
 
-/* clang calls its PTX `.s`. Only its relocatable code can end up in a fat binary without it. */
-static bool is_input(const char *word, bool is_relocatable)
+static bool names_a_gpu(char **words)
+{
+    for (; *words; words++) {
+        size_t length = strcspn(*words, "=");
+        if (length > 2 &&
+            (strncmp(*words, "--gpu-name", length) == 0 || strncmp(*words, "-arch", length) == 0))
+            return true;
+    }
+    return false;
+}
+
+static bool holds(struct elf_bytes file, const char *text)
+{
+    return memmem(file.data, file.size, text, strlen(text));
+}
+
+static bool is_input(const char *word, struct elf_bytes file, char **words)
 {
     if (is_running("nvlink"))
         return has_suffix(word, ".cubin") || has_suffix(word, ".o");
-    return has_suffix(word, ".ptx") || (is_relocatable && has_suffix(word, ".s"));
+    /* clang calls its PTX `.s`. Only its relocatable code can end up in a fat binary without it. */
+    if (has_suffix(word, ".s") && has_word(words, "-m64") && !has_word(words, "-c"))
+        return false;
+    return holds(file, ".version") && holds(file, ".target");
+}
+
+static bool is_cubin_without_ptx(struct elf_bytes bytes)
+{
+    struct elf_file file;
+    return elf_open(&file, bytes) && file.header->e_machine == EM_CUDA &&
+           !elf_section(&file, PTX_CUBIN_SECTION).size;
 }
 
 static const char *output_path(char **words)
@@ -53,25 +81,22 @@ static const char *output_path(char **words)
 
 static void gather(char **words, const char *output, struct ptx_bundle *bundle)
 {
-    bool is_relocatable = has_word(words, "-c");
-    for (struct elf_bytes input; *words; words++) {
+    for (char **word = words; *word; word++) {
+        struct elf_bytes input;
         struct ptx_error error = {0};
-        if (*words == output || !is_input(*words, is_relocatable) || !elf_map(*words, &input))
+        if (strcmp(*word, output) == 0 || !elf_map(*word, &input))
             continue;
-        if (!ptx_bundle_add(bundle, input.data, input.size, &error))
-            hw_message("cannot take the PTX of %s: %s", *words, error.text);
+        if (is_input(*word, input, words) &&
+            !ptx_bundle_add(bundle, input.data, input.size, &error))
+            hw_message("cannot take the PTX of %s: %s", *word, error.text);
         elf_unmap(input);
     }
 }
 
-static void rewrite(const char *path, const struct ptx_bundle *bundle)
+static void rewrite(const char *path, struct elf_bytes cubin, const struct ptx_bundle *bundle)
 {
-    struct elf_bytes cubin;
-    if (!elf_map(path, &cubin))
-        return; /* such as /dev/null */
     size_t size = 0;
     void *image = ptx_cubin_attach(cubin, bundle, &size);
-    elf_unmap(cubin);
     if (!image)
         return;
     FILE *file = fopen(path, "wbe");
@@ -87,16 +112,21 @@ static void attach_ptx(int status, void *arguments)
     struct ptx_bundle bundle = {0};
     /* nvcc's temporary files go into fat binaries, which are left as they would be without us. */
     const char *path = output_path(words);
-    if (status == 0 && strncmp(basename(path), "tmpxft_", strlen("tmpxft_")) != 0)
+    struct elf_bytes cubin;
+    if (status != 0 || strncmp(basename(path), "tmpxft_", strlen("tmpxft_")) == 0 ||
+        !elf_map(path, &cubin))
+        return;
+    if (is_running("nvlink") || is_cubin_without_ptx(cubin))
         gather(words, path, &bundle);
     if (bundle.size)
-        rewrite(path, &bundle);
+        rewrite(path, cubin, &bundle);
+    elf_unmap(cubin);
     free(bundle.data);
 }
 
 /* The C library passes a constructor what it passes to main. */
 __attribute__((constructor)) static void watch_tools(int count, char **arguments)
 {
-    if (count > 1 && (is_running("ptxas") || is_running("nvlink")))
+    if (count > 1 && (is_running("ptxas") || is_running("nvlink") || names_a_gpu(arguments)))
         on_exit(attach_ptx, (void *)arguments);
 }

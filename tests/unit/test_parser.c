@@ -228,8 +228,8 @@ UNIT_TEST(checking_a_module_holds_it_to_its_target)
 UNIT_TEST(checking_a_module_tells_nonsense_from_a_gap)
 {
     struct ptx_error error;
-    struct ptx_module *module =
-        must_parse(".version 9.0\n.target sm_90a\n.entry k() { wgmma.fence.sync.aligned; }");
+    struct ptx_module *module = must_parse(
+        ".version 9.0\n.target sm_100a\n.entry k() { tcgen05.fence::before_thread_sync; }");
     ck_assert(ptx_module_check(module, &error));
     ptx_module_release(module);
     module = must_parse(".version 9.0\n.target sm_90a\n.entry k() { jump; }");

@@ -1,6 +1,6 @@
 /* Copies whose size is known only at run time. The inputs start with target, source and size. */
+#include "emu/exec/routines/bulk.h"
 #include "jit/routines.h"
-#include "jit/routines/sync.h"
 
 #include <string.h>
 
@@ -23,21 +23,16 @@ void hw_copy_and_fill(struct jit_warp *warp, uint32_t active, jit_site site, uin
     }
 }
 
-struct bulk_copy {
-    struct jit_warp *warp;
-    uint32_t lane;
-    jit_site site;
-    union sync_mode mode;
-};
-
-static bool is_allowed(const struct bulk_copy *copy, enum jit_access_kind kind, uint64_t address,
-                       uint32_t size)
+bool bulk_is_allowed(const struct bulk_copy *copy, enum jit_access_kind kind, uint64_t address,
+                     uint32_t size, uint32_t unit)
 {
-    enum { PIECE = 16 };
+    if (!copy->mode.shows_pieces)
+        return true;
+    unit = size % BULK_PIECE ? unit : BULK_PIECE;
     uint32_t access =
-        JIT_ACCESS(kind, PTX_GENERIC, PIECE) | (kind == JIT_ATOMIC ? JIT_ACCESS_STRONG : 0);
+        JIT_ACCESS(kind, PTX_GENERIC, unit) | (kind == JIT_ATOMIC ? JIT_ACCESS_STRONG : 0);
     struct jit_lanes addresses = {0};
-    for (uint32_t done = 0; done < size; done += PIECE) {
+    for (uint32_t done = 0; done < size; done += unit) {
         addresses.lane[copy->lane] = address + done;
         if (!hw_hook_access(copy->warp, 1U << copy->lane, copy->site, access, &addresses))
             return false;
@@ -48,20 +43,14 @@ static bool is_allowed(const struct bulk_copy *copy, enum jit_access_kind kind, 
 static void transfer(const struct bulk_copy *copy, uint64_t target, uint64_t source, uint32_t size)
 {
     union sync_mode mode = copy->mode;
-    if (mode.shows_pieces &&
-        !(is_allowed(copy, JIT_LOAD, source, size) &&
-          is_allowed(copy, mode.operation == MOD_NONE ? JIT_STORE : JIT_ATOMIC, target, size)))
+    if (!bulk_is_allowed(copy, JIT_LOAD, source, size, BULK_PIECE) ||
+        !bulk_is_allowed(copy, mode.operation == MOD_NONE ? JIT_STORE : JIT_ATOMIC, target, size,
+                         BULK_PIECE))
         return;
     if (mode.operation == MOD_NONE)
         memmove((void *)target, (const void *)source, size);
     else
         atomic_reduce_array(mode, target, source, size / (ptx_type_bits(mode.type) / 8));
-}
-
-static uint64_t in_block(const struct jit_warp *warp, uint64_t address, uint32_t rank)
-{
-    uint64_t base = (uintptr_t)warp->block->shared;
-    return base + (uint64_t)rank * JIT_SHARED_WINDOW + (address - base) % JIT_SHARED_WINDOW;
 }
 
 /* A copy to shared memory has two more inputs: its mbarrier, and the blocks of a multicast. */
@@ -83,8 +72,8 @@ void hw_bulk_copy(struct jit_warp *warp, uint32_t active, jit_site site, uint64_
         }
         uint32_t ranks = (uint32_t)in[4].lane[lane];
         FOREACH_BIT (rank, ranks) {
-            transfer(&copy, in_block(warp, target, rank), source, size);
-            mbarrier_complete_bytes(in_block(warp, in[3].lane[lane], rank), size);
+            transfer(&copy, bulk_in_block(warp, target, rank), source, size);
+            mbarrier_complete_bytes(bulk_in_block(warp, in[3].lane[lane], rank), size);
         }
         if (!ranks) {
             transfer(&copy, target, source, size);

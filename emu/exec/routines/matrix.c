@@ -37,7 +37,7 @@ static double widen_half(uint16_t bits)
 static struct term factor(enum tile_format format, uint32_t word, unsigned half)
 {
     uint16_t bits = word >> 16 * half;
-    if (format == TILE_F16)
+    if (format == TILE_F16 || format == TILE_FP8)
         return term_of(widen_half(bits), true);
     if (format == TILE_BF16)
         return term_of((union single){(uint32_t)bits << 16}.value, false);
@@ -54,17 +54,20 @@ static uint32_t cut_off(double total, bool to_odd)
     return result.value == 0 ? 0 : result.bits;
 }
 
-static uint32_t add_terms(const struct term *terms, unsigned count, bool half_sums)
+static uint32_t add_terms(const struct term *terms, unsigned count, struct tile_mode mode)
 {
+    bool half_sums = mode.half_sums;
+    int bits = mode.format == TILE_FP8 ? TILE_FRACTION_BITS_FP8 : TILE_FRACTION_BITS;
     int top = half_sums ? TILE_LEAST_EXPONENT_F16 : TILE_LEAST_EXPONENT_F32;
     for (unsigned i = 0; i < count; i++)
         if (terms[i].value != 0 && terms[i].exponent > top)
             top = terms[i].exponent;
-    double scale = ldexp(1, TILE_FRACTION_BITS - top);
+    double scale = ldexp(1, bits - top);
     double total = 0;
     for (unsigned i = 0; i < count; i++)
         total += trunc(terms[i].value * scale);
-    return isnan(total) ? GPU_NAN : cut_off(total / scale, half_sums);
+    uint32_t dropped = mode.format == TILE_FP8 && !half_sums ? (1U << (23 - bits)) - 1 : 0;
+    return isnan(total) ? GPU_NAN : cut_off(total / scale, half_sums) & ~dropped;
 }
 
 /* Number k of a row or a column is half k % 2 of its word k / 2. */
@@ -88,11 +91,11 @@ static void multiply_row(struct tile_operands *tile, struct tile_mode mode, unsi
         struct term terms[DEPTH + 1];
         for (unsigned i = 0; i < count; i++) {
             struct term other = columns[column][places[i]];
-            terms[i].value = factors[i].value * other.value;
-            terms[i].exponent = factors[i].exponent + other.exponent;
+            terms[i].value = factors[i].value * other.value * (1 << mode.excess);
+            terms[i].exponent = factors[i].exponent + other.exponent + mode.excess;
         }
         terms[count] = term_of((union single){*sum}.value, mode.half_sums);
-        *sum = add_terms(terms, count + 1, mode.half_sums);
+        *sum = add_terms(terms, count + 1, mode);
     }
 }
 

@@ -43,6 +43,11 @@ INLINE void store_row(struct tile_operands *tile, size_t row, ints x)
 
 /* ---- Taking the factors apart ---- */
 
+INLINE bool has_halves(enum tile_format format)
+{
+    return format == TILE_F16 || format == TILE_FP8;
+}
+
 struct step {
     floats a[2 * PIECES]; /* see place_in_a */
     floats b[WORDS][2];
@@ -51,7 +56,7 @@ struct step {
 
 INLINE size_t place_in_a(enum tile_format format, size_t row, size_t word, size_t half)
 {
-    return format == TILE_F16 ? (row * WORDS + word) * 2 + half
+    return has_halves(format) ? (row * WORDS + word) * 2 + half
                               : (half * ROWS + row) * WORDS + word;
 }
 
@@ -64,7 +69,7 @@ INLINE shorts exponents_of(ints pairs, enum tile_format format, int16_t mark, sh
         return (shorts)times_sign(greater(size >> 23, all(1)) + mark, size);
     }
     shorts size = (shorts)pairs & 0x7fff;
-    shorts field = size >> (format == TILE_F16 ? 10 : 7);
+    shorts field = size >> (has_halves(format) ? 10 : 7);
     *sizes = greater_shorts(*sizes, size);
     return shorts_times_sign(greater_shorts(field, (shorts){0} + 1) + mark, size);
 }
@@ -80,16 +85,17 @@ INLINE void split_pairs(ints pairs, enum tile_format format, floats *low, floats
 INLINE bool take_apart(struct step *steps, const struct tile_operands *tile, struct tile_mode mode)
 {
     shorts sizes = {0};
-    int16_t b_mark = (int16_t)(MARK + BIAS - 2 * (mode.format == TILE_F16 ? 15 : BIAS));
+    int16_t b_mark =
+        (int16_t)(MARK + BIAS - 2 * (has_halves(mode.format) ? 15 : BIAS) + mode.excess);
     for (size_t i = 0; i < mode.steps; i++) {
         struct step *s = &steps[i];
         UNROLLED
         for (size_t piece = 0; piece < PIECES; piece++) {
             const ints *pairs = (const ints *)tile->a[i] + piece;
             s->a_exponents[piece] = exponents_of(*pairs, mode.format, MARK, &sizes);
-            if (mode.format != TILE_F16)
+            if (!has_halves(mode.format))
                 split_pairs(*pairs, mode.format, &s->a[piece], &s->a[PIECES + piece]);
-            for (size_t row = 0; row < 2 && mode.format == TILE_F16; row++)
+            for (size_t row = 0; row < 2 && has_halves(mode.format); row++)
                 s->a[2 * piece + row] = widen_eight_halves((const uint32_t *)pairs + row * WORDS);
         }
         ints columns[WORDS];
@@ -97,15 +103,17 @@ INLINE bool take_apart(struct step *steps, const struct tile_operands *tile, str
         UNROLLED
         for (size_t word = 0; word < WORDS; word++) {
             s->b_exponents[word] = exponents_of(columns[word], mode.format, b_mark, &sizes);
-            if (mode.format == TILE_F16)
+            if (has_halves(mode.format))
                 widen_pairs(columns[word], &s->b[word][0], &s->b[word][1]);
             else
                 split_pairs(columns[word], mode.format, &s->b[word][0], &s->b[word][1]);
+            for (size_t half = 0; half < 2 && mode.format == TILE_FP8; half++)
+                s->b[word][half] *= (float)(1 << mode.excess);
         }
     }
     if (mode.format == TILE_TF32)
         return !any((ints)sizes >= 0x7f800000);
-    return !any((ints)(sizes >= (int16_t)(mode.format == TILE_F16 ? 0x7c00 : 0x7f80)));
+    return !any((ints)(sizes >= (int16_t)(has_halves(mode.format) ? 0x7c00 : 0x7f80)));
 }
 
 /* ---- Placing the cut ---- */
@@ -166,6 +174,11 @@ struct totals {
     floats scales[ROWS];
 };
 
+INLINE int32_t fraction_bits(struct tile_mode mode)
+{
+    return mode.format == TILE_FP8 ? TILE_FRACTION_BITS_FP8 : TILE_FRACTION_BITS;
+}
+
 /* Starts the totals with the old sums. Returns false if some top is out of range. */
 INLINE bool place_cuts(struct totals *t, const struct tile_operands *tile, const struct step *steps,
                        struct tile_mode mode)
@@ -180,7 +193,7 @@ INLINE bool place_cuts(struct totals *t, const struct tile_operands *tile, const
             least = lesser(least, top);
             greatest = greater(greatest, top);
             top = greater(top, all(LEAST_TOP));
-            t->scales[row] = (floats)((words)(2 * BIAS + TILE_FRACTION_BITS - top) << 23);
+            t->scales[row] = (floats)((words)(2 * BIAS + fraction_bits(mode) - top) << 23);
             t->totals[row] = (words)truncated((floats)old * t->scales[row]);
         }
     }
@@ -206,8 +219,8 @@ INLINE void add_step(words *totals, const floats *scales, const struct step *s,
     }
 }
 
-/* Each of at most 16 products is below 2^27, and the old sum below 2^26. So a total that has
- * wrapped is within 2^26 of the end of the range; returns false if any is. */
+/* Each of at most 16 products is below 2^27, or of 32 below 2^15, and the old sum below 2^26. So a
+ * total that has wrapped is within 2^26 of the end of the range; returns false if any is. */
 INLINE bool add_products(struct totals *t, const struct step *steps, struct tile_mode mode)
 {
     words greatest = {0};
@@ -245,7 +258,9 @@ INLINE bool multiply_floats(struct tile_operands *tile, struct tile_mode mode)
     UNROLLED
     for (size_t row = 0; row < ROWS; row++) {
         floats unit = (floats)((2 * BIAS << 23) - (ints)t.scales[row]);
-        store_row(tile, row, (ints)(cut_off((ints)t.totals[row], mode.half_sums) * unit));
+        int32_t kept =
+            mode.format == TILE_FP8 && !mode.half_sums ? -(1 << (23 - fraction_bits(mode))) : -1;
+        store_row(tile, row, (ints)(cut_off((ints)t.totals[row], mode.half_sums) * unit) & kept);
     }
     return true;
 }
@@ -256,8 +271,8 @@ INLINE bool multiply_as(struct tile_operands *tile, uint8_t steps, enum tile_for
                         bool half_sums)
 {
     if (steps == 2)
-        return multiply_floats(tile, (struct tile_mode){format, 2, false, half_sums});
-    return multiply_floats(tile, (struct tile_mode){format, steps, false, half_sums});
+        return multiply_floats(tile, (struct tile_mode){format, 2, false, half_sums, 0});
+    return multiply_floats(tile, (struct tile_mode){format, steps, false, half_sums, 0});
 }
 
 /* With so little arithmetic, the loads count. So A is repeated two words at a time, against two
@@ -292,6 +307,12 @@ void TILE_PRODUCT(struct tile_operands *tile, uint32_t mode)
     bool done = true;
     if (how.format == TILE_S16)
         multiply_integers(tile, how.steps);
+    else if (how.format == TILE_FP8 && how.half_sums)
+        done =
+            multiply_floats(tile, (struct tile_mode){TILE_FP8, how.steps, false, true, how.excess});
+    else if (how.format == TILE_FP8)
+        done = multiply_floats(tile,
+                               (struct tile_mode){TILE_FP8, how.steps, false, false, how.excess});
     else if (how.format == TILE_TF32)
         done = multiply_as(tile, how.steps, TILE_TF32, false);
     else if (how.format == TILE_BF16)

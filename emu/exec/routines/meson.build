@@ -11,6 +11,8 @@ emu_sources += files(
   'matrix.c',
   'mbarrier.c',
   'table.c',
+  'tensor.c',
+  'warpgroup.c',
 )
 
 # Routines that exist once for each vector width. A kernel is bound to the one for its target.

@@ -20,7 +20,8 @@ static bool is_cp_async(const struct ptx_insn *insn)
 
 static bool is_bulk(const struct ptx_insn *insn)
 {
-    return insn->op == OP_CP_BULK_IN || insn->op == OP_CP_BULK_MULTICAST;
+    return insn->op == OP_CP_BULK_IN || insn->op == OP_CP_BULK_MULTICAST ||
+           (ptx_has(insn, MOD_TENSOR) && insn->space == PTX_SHARED);
 }
 
 static bool append(struct async_list *list, struct async_word word)

@@ -254,6 +254,8 @@ static void before(const struct jit_warp *warp, uint32_t active, jit_site site,
 {
     if (insn->wait == PTX_WAIT_MEMBERS) {
         meeting_before(warp, active, site, insn, count, in);
+    } else if (insn->op == OP_WGMMA_COMMIT) {
+        release(warp, false);
     } else if (insn->wait >= PTX_WAIT_BLOCK) {
         before_barrier(warp, active, site, insn, count, in);
     } else if (insn->async) {
@@ -271,6 +273,8 @@ static void after(struct jit_warp *warp, uint32_t active, jit_site site,
 {
     if (insn->wait == PTX_WAIT_WARP) {
         warp_watch_of(warp)->all_met = time_advance(watch_of(warp));
+    } else if (insn->op == OP_WGMMA_COMMIT) {
+        acquire(warp);
     } else if (insn->wait >= PTX_WAIT_BLOCK) {
         if (warp_watch_of(warp)->at_barrier & active)
             leave_barrier(warp);

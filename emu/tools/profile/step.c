@@ -62,6 +62,11 @@ static enum counter mix_of(const struct ptx_insn *insn)
 static uint32_t tensor_operations(const struct ptx_insn *insn)
 {
     uint32_t product = 0;
+    /* A wgmma's warp has 16 rows, of whose sums each lane holds a 32nd. A row has 32 stored bytes.
+     */
+    if (ptx_ops[insn->op].traits & ACCUMULATES)
+        return 2 * JIT_LANES * (insn->operands[0].count << (insn->types[0] == PTX_F16)) * 256 /
+               ptx_type_bits(insn->types[1]);
     for (unsigned i = 0; i < PTX_MAX_MODS && insn->mods[i]; i++) {
         char *rest = (char *)ptx_mod_spellings[insn->mods[i]];
         if (rest[0] != 'm' || rest[1] < '1' || rest[1] > '9')

@@ -1,5 +1,6 @@
 /* The barriers of a block and of a cluster, fences, and sleeping. */
 #include "jit/lower/ops/sync.h"
+#include "jit/routines/warpgroup.h"
 
 /* `threads` is NULL for all of the block's. */
 static void call_barrier(struct builder *b, enum barrier_mode mode, struct val id,
@@ -47,6 +48,15 @@ void lower_barrier_sync(struct builder *b, const struct operands *o)
         sync_block(b);
     else
         call_barrier(b, BARRIER_WAIT, o->src[0], o->src_count > 1 ? &o->src[1] : NULL);
+}
+
+void lower_warpgroup_barrier(struct builder *b, const struct operands *o)
+{
+    (void)o;
+    if (jit_block_threads(b->spec) == WARPGROUP_WARPS * JIT_LANES && !b->spec->hooks)
+        sync_block(b);
+    else
+        bld_call_warp(b, "hw_barrier", BARRIER_WARPGROUP, NULL, 0, NULL, 0);
 }
 
 void lower_barrier_arrive(struct builder *b, const struct operands *o)

@@ -48,6 +48,8 @@ struct matrix_tile {
     struct val sum[2][2]; /* [h][c]: f32, f64 or s32; with half_sums, f16 */
 };
 
+/* The f16 that a result of the routine stands for. */
+struct val matrix_narrow_sum(struct builder *b, struct val sum);
 /* Adds the product to tile->sum. */
 void matrix_multiply(struct builder *b, const struct ptx_insn *insn, struct matrix_tile *tile);
 

@@ -3,7 +3,7 @@
 #include "jit/lower/ops/matrix.h"
 #include "jit/routines/matrix.h"
 
-_Static_assert(MATRIX_MAX_STEPS - TILE_STEPS == 0, "a tile must fit the routine's operands");
+_Static_assert(MATRIX_MAX_STEPS - TILE_STEPS <= 0, "a tile must fit the routine's operands");
 
 /* ---- Calling the routine ---- */
 
@@ -33,7 +33,11 @@ static void call_routine(struct builder *b, struct matrix_tile *tile, enum tile_
     for (unsigned i = 0; i < 4; i++)
         put(b, operands, offsetof(struct tile_operands, sum), i, tile->sum[i / 2][i % 2]);
 
-    union tile_mode_bits mode = {{format, tile->steps, tile->sparse, tile->half_sums}};
+    union tile_mode_bits mode = {.bits = 0};
+    mode.mode.format = format;
+    mode.mode.steps = tile->steps;
+    mode.mode.sparse = tile->sparse;
+    mode.mode.half_sums = tile->half_sums;
     bld_call(b, "hw_tile_product", PTX_NO_TYPE,
              BLD_VALUES(operands, bld_imm(b, PTX_U32, mode.bits)));
 
@@ -46,17 +50,20 @@ static void call_routine(struct builder *b, struct matrix_tile *tile, enum tile_
 
 /* ---- Floats of 8 to 32 bits ---- */
 
+struct val matrix_narrow_sum(struct builder *b, struct val sum)
+{
+    struct val half = flt_narrow(b, PTX_F16, sum, MOD_RN, false);
+    struct val is_minus_zero = bld_cmp_imm(b, MOD_EQ, half, flt_sign_bit(PTX_F16));
+    return bld_select(b, is_minus_zero, bld_imm(b, PTX_F16, 0), half);
+}
+
 static void multiply_floats(struct builder *b, struct matrix_tile *tile, enum tile_format format)
 {
     for (unsigned i = 0; i < 4; i++)
         tile->sum[i / 2][i % 2] = flt_widen(b, tile->sum[i / 2][i % 2]);
     call_routine(b, tile, format);
-    for (unsigned i = 0; i < 4 && tile->half_sums; i++) {
-        struct val *sum = &tile->sum[i / 2][i % 2];
-        struct val half = flt_narrow(b, PTX_F16, *sum, MOD_RN, false);
-        struct val is_minus_zero = bld_cmp_imm(b, MOD_EQ, half, flt_sign_bit(PTX_F16));
-        *sum = bld_select(b, is_minus_zero, bld_imm(b, PTX_F16, 0), half);
-    }
+    for (unsigned i = 0; i < 4 && tile->half_sums; i++)
+        tile->sum[i / 2][i % 2] = matrix_narrow_sum(b, tile->sum[i / 2][i % 2]);
 }
 
 /* The two bytes that a lane brings to one of the two passes. The passes take turns in pairs of
@@ -141,7 +148,7 @@ static void multiply_integers(struct builder *b, struct matrix_tile *tile, bool 
         for (unsigned h = 0; h < 2; h++)
             part.a[part.steps][h] = extend_halves(b, tile->a_type, tile->a[step][h], i % per_half);
         part.b[part.steps++] = extend_halves(b, tile->b_type, tile->b[step], i % per_half);
-        if (part.steps == TILE_STEPS || i + 1 == count) {
+        if (part.steps == MATRIX_MAX_STEPS || i + 1 == count) {
             call_routine(b, &part, TILE_S16);
             part.steps = 0;
         }

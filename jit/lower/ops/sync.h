@@ -6,7 +6,7 @@
 #include "jit/routines/sync.h"
 #include "jit/spec.h"
 
-enum { SYNC_MAX_INPUTS = 6 };
+enum { SYNC_MAX_INPUTS = 13 };
 
 /* A call that is being put together. Start it with sync_call_for. */
 struct sync_call {

@@ -180,7 +180,7 @@ void strides() { copy_strided_of<uint8_t>(), copy_strided_of<int>(), copy_stride
 template <int FIRST, int STEP> BOTH int sum_quotients(int t) {
     int sum = 0;
 #pragma unroll 1
-    for (int i = t + FIRST; i < 1000; i = unsigned(i) + STEP) sum += i / 16 % 7 + (i >> 31);
+    for (int i = t + FIRST; i < 1000; i = unsigned(i) + unsigned(STEP)) sum += i / 16 % 7 + (i >> 31);
     return sum;
 }
 
