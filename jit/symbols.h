@@ -6,6 +6,7 @@
 #include "jit/routines.h"
 #include "jit/routines/access.h"
 #include "jit/routines/matrix.h"
+#include "jit/routines/microscale.h"
 #include "jit/routines/texture.h"
 #include "jit/routines/warpgroup.h"
 #include "jit/target.h"

@@ -131,10 +131,10 @@ void ptx_vet_operand(struct body *body, const struct form *form, const struct ro
 void ptx_vet_value(struct body *body, const struct form *form, const struct written *written,
                    unsigned index, enum ptx_type type);
 
-/* ---- hopper.c ---- */
+/* ---- operand_counts.c ---- */
 
-/* Does nothing unless it is a `wgmma` or a tensor copy, whose operands have their types. */
-void ptx_check_hopper_operands(struct body *body, const struct form *form,
-                               const struct ptx_insn *insn);
+/* Does nothing unless it is a `wgmma`, a tensor copy or a scaled `mma`, with typed operands. */
+void ptx_check_operand_counts(struct body *body, const struct form *form,
+                              const struct ptx_insn *insn);
 
 #endif

@@ -306,5 +306,5 @@ void ptx_check_operands(struct body *body, const struct form *form, struct writt
     insn->operands = operands;
     insn->operand_count = (uint8_t)written->count;
     insn->result_count = row->free_form ? 1 : (uint8_t)row->result_count;
-    ptx_check_hopper_operands(body, form, insn);
+    ptx_check_operand_counts(body, form, insn);
 }

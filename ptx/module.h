@@ -124,7 +124,7 @@ enum ptx_wait {
     PTX_WAIT_CLUSTER,
 };
 
-enum { PTX_MAX_TYPES = 4, PTX_MAX_MODS = 12 };
+enum { PTX_MAX_TYPES = 5, PTX_MAX_MODS = 12 };
 
 /* The rows with `...` have these operands:
  *   mov   result, source. The items of a packed list have the bit type of their own width.

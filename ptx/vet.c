@@ -3,7 +3,7 @@
 #include "base/debug.h"
 #include "ptx/body.h"
 
-enum { BARRIER_COUNT = 16, WARP_SIZE = 32, EVENT_COUNT = 16 };
+enum { BARRIER_COUNT = 16, WARP_SIZE = 32, EVENT_COUNT = 16, MATRIX_COUNT = 4 };
 
 static bool is_integer(enum ptx_type type)
 {
@@ -252,7 +252,7 @@ void ptx_vet_operand(struct body *body, const struct form *form, const struct ro
 {
     const struct ptx_operand *operand = &written->operands[index];
     enum ptx_type type = specified_type(form, slot, index);
-    bool is_matrix = (is_named(form, "mma") || is_named(form, "wmma")) && index < PTX_MAX_TYPES;
+    bool is_matrix = (is_named(form, "mma") || is_named(form, "wmma")) && index < MATRIX_COUNT;
     if (index == 0)
         report(body, form, index, result_fault(form, row->op, written));
     if (slot->kind == SLOT_ADDRESS)

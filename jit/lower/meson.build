@@ -39,6 +39,7 @@ lower_sources = files(
   'ops/matrix_sparse.c',
   'ops/matrix_tile.c',
   'ops/mbarrier.c',
+  'ops/microscale.c',
   'ops/pairs.c',
   'ops/space.c',
   'ops/sync.c',

@@ -11,6 +11,7 @@ emu_sources += files(
   'matrix.c',
   'mbarrier.c',
   'table.c',
+  'microscale.c',
   'tensor.c',
   'warpgroup.c',
 )

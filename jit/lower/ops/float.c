@@ -135,13 +135,16 @@ static struct val square_root(struct builder *b, const struct val *src, enum ptx
 
 /* `scaling` has a bit for each source that must be doubled to double the result. It is 0 for the
  * operations that never round a result up from just below the least normal number. */
-static void lower_rounded(struct builder *b, const struct operands *o, operation *compute,
-                          unsigned scaling)
+static struct val rounded(struct builder *b, const struct operands *o, unsigned part,
+                          operation *compute, unsigned scaling)
 {
     enum ptx_mod rounding = rounding_of(o->insn);
     struct val src[3] = {0};
-    for (unsigned i = 0; i < o->src_count; i++)
-        src[i] = unfoldable(b, flt_flush_for(b, o->insn, o->src[i]));
+    for (unsigned i = 0; i < o->src_count; i++) {
+        src[i] =
+            o->src[i].type == PTX_F32X2 ? pair_part(b, o->src[i], part) : flt_widen(b, o->src[i]);
+        src[i] = unfoldable(b, flt_flush_for(b, o->insn, src[i]));
+    }
     struct val result = compute(b, src, rounding);
     bool flushes = ptx_has(o->insn, MOD_FTZ) && !bld_needs_no_flush(b);
     if (flushes && scaling) {
@@ -152,7 +155,17 @@ static void lower_rounded(struct builder *b, const struct operands *o, operation
     } else if (flushes) {
         result = flt_flush(b, result);
     }
-    o->dst[0] = flt_clamp_for(b, o->insn, result);
+    return flt_clamp_for(b, o->insn, result);
+}
+
+static void lower_rounded(struct builder *b, const struct operands *o, operation *compute,
+                          unsigned scaling)
+{
+    o->dst[0] = rounded(b, o, 0, compute, scaling);
+    if (o->insn->types[0] != PTX_F32X2)
+        return;
+    struct val low = flt_canonical(b, o->dst[0]);
+    o->dst[0] = pair_join(b, PTX_F32X2, low, flt_canonical(b, rounded(b, o, 1, compute, scaling)));
 }
 
 void lower_fadd(struct builder *b, const struct operands *o)
@@ -225,21 +238,25 @@ static struct val extreme(struct builder *b, enum ptx_mod test, struct val x, st
     return bld_select(b, bld_cmp(b, MOD_EQ, x, y), bld_as(b, x.type, tie), winner);
 }
 
+static struct val extreme_for(struct builder *b, const struct ptx_insn *insn, enum ptx_mod test,
+                              struct val x, struct val y)
+{
+    struct val result = ptx_has(insn, MOD_ABS) ? extreme(b, test, flt_abs(b, x), flt_abs(b, y))
+                                               : extreme(b, test, x, y);
+    if (ptx_has(insn, MOD_XORSIGN)) {
+        struct val sign = bld_xor(b, flt_sign(b, x), flt_sign(b, y));
+        result = bld_as(b, x.type, bld_or(b, as_unsigned(b, result), sign));
+    }
+    if (ptx_has(insn, MOD_KEEP_NAN))
+        result = bld_select(b, bld_cmp(b, MOD_NAN, x, y), bld_fimm(b, x.type, NAN), result);
+    return result;
+}
+
 static void lower_extreme(struct builder *b, const struct operands *o, enum ptx_mod test)
 {
-    struct val x = flt_flush_for(b, o->insn, o->src[0]);
-    struct val y = flt_flush_for(b, o->insn, o->src[1]);
-    struct val result;
-    if (ptx_has(o->insn, MOD_XORSIGN)) {
-        struct val sign = bld_xor(b, flt_sign(b, x), flt_sign(b, y));
-        result = extreme(b, test, flt_abs(b, x), flt_abs(b, y));
-        result = bld_as(b, x.type, bld_or(b, as_unsigned(b, result), sign));
-    } else {
-        result = extreme(b, test, x, y);
-    }
-    if (ptx_has(o->insn, MOD_KEEP_NAN))
-        result = bld_select(b, bld_cmp(b, MOD_NAN, x, y), bld_fimm(b, x.type, NAN), result);
-    o->dst[0] = result;
+    o->dst[0] = flt_flush_for(b, o->insn, o->src[0]);
+    for (unsigned i = 1; i < o->src_count; i++)
+        o->dst[0] = extreme_for(b, o->insn, test, o->dst[0], flt_flush_for(b, o->insn, o->src[i]));
 }
 
 void lower_fmin(struct builder *b, const struct operands *o)

@@ -19,7 +19,7 @@ static inline enum lane_rounding lane_rounding_of(enum ptx_mod rounding)
                                 : LANE_TO_NEAREST;
 }
 
-/* ---- formats.c: these take any of the formats, from e4m3 to f64 ---- */
+/* ---- formats.c: these take any of the formats, from e2m1 to f64 ---- */
 
 unsigned flt_mantissa_bits(enum ptx_type type);
 double flt_least_normal(enum ptx_type type);

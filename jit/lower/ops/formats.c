@@ -7,7 +7,8 @@ static const struct {
     uint8_t exponent, mantissa;
 } field_bits[PTX_TYPE_COUNT] = {
     [PTX_F64] = {11, 52}, [PTX_F32] = {8, 23}, [PTX_TF32] = {8, 10}, [PTX_BF16] = {8, 7},
-    [PTX_F16] = {5, 10},  [PTX_E5M2] = {5, 2}, [PTX_E4M3] = {4, 3},
+    [PTX_F16] = {5, 10},  [PTX_E5M2] = {5, 2}, [PTX_E4M3] = {4, 3},  [PTX_E3M2] = {3, 2},
+    [PTX_E2M3] = {2, 3},  [PTX_E2M1] = {2, 1},
 };
 
 static int bias_of(enum ptx_type type)
@@ -30,9 +31,17 @@ uint64_t flt_sign_bit(enum ptx_type type)
     return UINT64_C(1) << (field_bits[type].exponent + field_bits[type].mantissa);
 }
 
-/* e4m3 has no infinity. What follows its greatest number is its NaN. */
+static unsigned used_bits(enum ptx_type type)
+{
+    return 1 + field_bits[type].exponent + field_bits[type].mantissa;
+}
+
+/* e4m3 has no infinity. What follows its greatest number is its NaN. Smaller formats have neither.
+ */
 uint64_t flt_infinity_bits(enum ptx_type type)
 {
+    if (used_bits(type) < 8)
+        return flt_sign_bit(type);
     return flt_sign_bit(type) - (type == PTX_E4M3 ? 1 : UINT64_C(1) << flt_mantissa_bits(type));
 }
 
@@ -100,7 +109,7 @@ static struct val widen_by_scaling(struct builder *b, struct val x)
     struct val special = BLD_IMM(bld_or, b, moved, flt_infinity_bits(PTX_F32));
     struct val is_finite = bld_cmp_imm(b, MOD_LO, magnitude, flt_infinity_bits(x.type));
     struct val sign =
-        BLD_IMM(bld_shl, b, bld_convert(b, PTX_U32, flt_sign(b, x)), 32 - width_of(x));
+        BLD_IMM(bld_shl, b, bld_convert(b, PTX_U32, flt_sign(b, x)), 32 - used_bits(x.type));
     return bld_as(b, PTX_F32, bld_or(b, bld_select(b, is_finite, finite, special), sign));
 }
 
@@ -125,9 +134,9 @@ struct val flt_widen(struct builder *b, struct val x)
         return x;
     if (x.type == PTX_BF16)
         return pair_join(b, PTX_F32, bld_imm(b, PTX_U16, 0), x);
-    if (x.type != PTX_F16)
+    if (used_bits(x.type) == 8)
         return widen_byte(b, x);
-    if (b->target->has_halves)
+    if (x.type == PTX_F16 && b->target->has_halves)
         return bld_make(b, LANE_FROM_HALF, PTX_F32, bld_is_varying(x), 0, &x, 1);
     return widen_by_scaling(b, x);
 }
@@ -222,7 +231,7 @@ static struct val narrow_magnitude(struct builder *b, enum ptx_type type, struct
 static struct val narrow_by_bits(struct builder *b, enum ptx_type type, struct val x,
                                  enum ptx_mod rounding, bool finite)
 {
-    unsigned bits = __builtin_ctzll(flt_sign_bit(type)) + 1;
+    unsigned bits = used_bits(type);
     struct val sign = BLD_IMM(bld_shr, b, flt_sign(b, x), width_of(x) - bits);
     struct val result;
     /* With the same range of exponents, the sign can stay where it is, and the carry of rounding
@@ -233,7 +242,8 @@ static struct val narrow_by_bits(struct builder *b, enum ptx_type type, struct v
     else
         result = bld_or(b, narrow_magnitude(b, type, x, rounding, finite), sign);
     result = bld_select(b, flt_is_nan(b, x), narrow_nan(b, type, x, sign), result);
-    result = BLD_IMM(bld_shl, b, result, ptx_type_bits(type) - bits);
+    if (type == PTX_TF32)
+        result = BLD_IMM(bld_shl, b, result, ptx_type_bits(type) - bits);
     return bld_as(b, type, bld_convert(b, ptx_int_type(ptx_type_bits(type), false), result));
 }
 

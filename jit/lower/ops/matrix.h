@@ -7,7 +7,7 @@
 
 #include "jit/lower/ops/float.h"
 
-enum { MATRIX_MAX_STEPS = 4, MATRIX_MAX_OPERANDS = 24 };
+enum { MATRIX_MAX_STEPS = 4, MATRIX_MAX_OPERANDS = 24, MATRIX_SCALE_OPERANDS = 6 };
 
 /* ---- matrix.c ---- */
 
@@ -52,6 +52,9 @@ struct matrix_tile {
 struct val matrix_narrow_sum(struct builder *b, struct val sum);
 /* Adds the product to tile->sum. */
 void matrix_multiply(struct builder *b, const struct ptx_insn *insn, struct matrix_tile *tile);
+/* The same for an mma with a .kind, whose sums come out as f32s. `scales` are its last sources. */
+void matrix_multiply_scaled(struct builder *b, const struct ptx_insn *insn,
+                            struct matrix_tile *tile, const struct val *scales);
 
 /* ---- matrix_sparse.c ---- */
 

@@ -25,6 +25,9 @@ static struct product product_of(const struct ptx_insn *insn)
     p.a_type = t[2] ? t[1] : PTX_F16;
     p.b_type = t[2] ? t[2] : PTX_F16;
     p.c_type = t[2] ? t[3] : t[1];
+    /* These have two numbers in a byte, and so the layout of 4-bit integers. */
+    if (modifier_among(insn, MOD_KIND_MXF4, MOD_KIND_MXF4NVF4))
+        p.a_type = p.b_type = PTX_U4;
     unsigned steps = matrix_steps(p.shape, p.a_type);
     p.a_count = steps * p.shape.m / 8;
     p.b_count = steps * p.shape.n / 8;
@@ -32,14 +35,22 @@ static struct product product_of(const struct ptx_insn *insn)
     return p;
 }
 
+static bool is_sparse(const struct ptx_insn *insn)
+{
+    return modifier_among(insn, MOD_SP, MOD_SP_ORDERED_METADATA);
+}
+
 /* Fills in the sources and the sums. They stay f16s only if both C and D are. */
 static bool gather_operands(struct builder *b, const struct operands *o, struct product *p)
 {
     unsigned sizes[] = {registers_for(p->d_type, p->sum_count), p->a_count, p->b_count,
                         registers_for(p->c_type, p->sum_count), 1};
-    if (!matrix_check_sizes(b, o, 0, sizes, o->insn->operand_count > 4 ? 5 : 4))
+    bool sparse = is_sparse(o->insn);
+    if (!matrix_check_sizes(b, o, 0, sizes, 4 + sparse))
         return false;
-    matrix_meet(b, o->src, o->src_count - (o->insn->operand_count > 4), p->sources);
+    /* A sparsity selector at the end is a literal. */
+    matrix_meet(b, o->src, o->src_count - (sparse && !ptx_has(o->insn, MOD_BLOCK_SCALE)),
+                p->sources);
     const struct val *c = p->sources + p->a_count + p->b_count;
     for (unsigned i = 0; i < p->sum_count; i++) {
         p->sums[i] = p->c_type == PTX_F16 ? pair_part(b, bld_as(b, PTX_F16X2, c[i / 2]), i % 2)
@@ -83,10 +94,8 @@ static struct matrix_tile tile_of(struct builder *b, const struct product *p, un
     return tile;
 }
 
-static void multiply_into(struct builder *b, const struct ptx_insn *insn, struct matrix_tile *tile,
-                          struct val *sums)
+static void keep_sums(const struct matrix_tile *tile, struct val *sums)
 {
-    matrix_multiply(b, insn, tile);
     for (unsigned i = 0; i < 4; i++)
         sums[i] = tile->sum[i / 2][i % 2];
 }
@@ -94,16 +103,22 @@ static void multiply_into(struct builder *b, const struct ptx_insn *insn, struct
 void lower_mma(struct builder *b, const struct operands *o)
 {
     struct product p = product_of(o->insn);
-    bool sparse = o->insn->operand_count > 4;
+    bool sparse = is_sparse(o->insn);
     if (sparse)
         p.a_count /= 2;
     if (!gather_operands(b, o, &p))
         return;
+    const struct val *scales =
+        p.sources + o->src_count - (ptx_has(o->insn, MOD_BLOCK_SCALE) ? MATRIX_SCALE_OPERANDS : 0);
     /* Of a sparse A, the upper steps are read from whatever follows it, and then replaced. */
     struct matrix_tile tile = tile_of(b, &p, p.b_count, p.sources, p.sources + p.a_count, p.sums);
     if (sparse)
-        matrix_expand(b, &tile, p.sources[o->src_count - 2], o->insn->operands[5].bits % 4);
-    multiply_into(b, o->insn, &tile, p.sums);
+        matrix_expand(b, &tile, scales[-2], o->insn->operands[5].bits % 4);
+    if (modifier_among(o->insn, MOD_KIND_F8F6F4, MOD_KIND_MXF4NVF4))
+        matrix_multiply_scaled(b, o->insn, &tile, scales);
+    else
+        matrix_multiply(b, o->insn, &tile);
+    keep_sums(&tile, p.sums);
     give_results(b, o, &p);
 }
 
@@ -131,7 +146,8 @@ void lower_wmma(struct builder *b, const struct operands *o)
         for (size_t step = 0; step < steps; step += at_once) {
             struct matrix_tile tile =
                 tile_of(b, &p, at_once, rows + 2 * step, columns + step, p.sums + first);
-            multiply_into(b, o->insn, &tile, p.sums + first);
+            matrix_multiply(b, o->insn, &tile);
+            keep_sums(&tile, p.sums + first);
         }
         if (p.shape.n == 16)
             columns += steps;

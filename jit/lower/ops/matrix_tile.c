@@ -1,7 +1,7 @@
 /* The product of one tile, for each kind of number. Most go to jit/routines/matrix.h: inline, a
  * single product would be a thousand instructions. */
 #include "jit/lower/ops/matrix.h"
-#include "jit/routines/matrix.h"
+#include "jit/routines/microscale.h"
 
 _Static_assert(MATRIX_MAX_STEPS - TILE_STEPS <= 0, "a tile must fit the routine's operands");
 
@@ -17,10 +17,8 @@ static void put(struct builder *b, struct val operands, size_t field, unsigned i
     bld_write(b, operands, register_at(field, index), bld_splat(b, x));
 }
 
-/* The sums are f32 or s32. */
-static void call_routine(struct builder *b, struct matrix_tile *tile, enum tile_format format)
+static void put_tile(struct builder *b, struct val operands, const struct matrix_tile *tile)
 {
-    struct val operands = bld_scratch(b, SCRATCH_TILE, sizeof(struct tile_operands));
     for (unsigned step = 0; step < tile->steps; step++) {
         put(b, operands, offsetof(struct tile_operands, b), step, tile->b[step]);
         for (unsigned h = 0; h < 2; h++) {
@@ -32,7 +30,22 @@ static void call_routine(struct builder *b, struct matrix_tile *tile, enum tile_
     }
     for (unsigned i = 0; i < 4; i++)
         put(b, operands, offsetof(struct tile_operands, sum), i, tile->sum[i / 2][i % 2]);
+}
 
+static void take_sums(struct builder *b, struct val operands, struct matrix_tile *tile)
+{
+    for (unsigned i = 0; i < 4; i++) {
+        struct val *sum = &tile->sum[i / 2][i % 2];
+        *sum = bld_read_lanes(b, operands, register_at(offsetof(struct tile_operands, sum), i),
+                              sum->type);
+    }
+}
+
+/* The sums are f32 or s32. */
+static void call_routine(struct builder *b, struct matrix_tile *tile, enum tile_format format)
+{
+    struct val operands = bld_scratch(b, SCRATCH_TILE, sizeof(struct tile_operands));
+    put_tile(b, operands, tile);
     union tile_mode_bits mode = {.bits = 0};
     mode.mode.format = format;
     mode.mode.steps = tile->steps;
@@ -40,12 +53,42 @@ static void call_routine(struct builder *b, struct matrix_tile *tile, enum tile_
     mode.mode.half_sums = tile->half_sums;
     bld_call(b, "hw_tile_product", PTX_NO_TYPE,
              BLD_VALUES(operands, bld_imm(b, PTX_U32, mode.bits)));
+    take_sums(b, operands, tile);
+}
 
-    for (unsigned i = 0; i < 4; i++) {
-        struct val *sum = &tile->sum[i / 2][i % 2];
-        *sum = bld_read_lanes(b, operands, register_at(offsetof(struct tile_operands, sum), i),
-                              sum->type);
-    }
+/* ---- Products with a .kind ---- */
+
+static uint8_t scale_count(const struct ptx_insn *insn)
+{
+    if (ptx_has(insn, MOD_SCALE_VEC_4X))
+        return 4;
+    return ptx_has(insn, MOD_KIND_F8F6F4) ? 0 : ptx_has(insn, MOD_KIND_MXF8F6F4) ? 1 : 2;
+}
+
+void matrix_multiply_scaled(struct builder *b, const struct ptx_insn *insn,
+                            struct matrix_tile *tile, const struct val *scales)
+{
+    union microscale_mode mode = {.bits = 0};
+    mode.a_type = insn->types[1];
+    mode.b_type = insn->types[2];
+    mode.scale_type = insn->types[4];
+    mode.steps = tile->steps;
+    mode.block_count = scale_count(insn);
+    mode.sparse = tile->sparse;
+    mode.two_in_a_byte = ptx_type_bits(tile->a_type) == 4;
+
+    struct val operands = bld_scratch(b, SCRATCH_TILE, sizeof(struct microscale_operands));
+    for (unsigned i = 0; i < 4; i++)
+        tile->sum[i / 2][i % 2] = flt_widen(b, tile->sum[i / 2][i % 2]);
+    put_tile(b, operands, tile);
+    for (unsigned i = 0; i < MATRIX_SCALE_OPERANDS && mode.block_count; i++)
+        put(b, operands, offsetof(struct microscale_operands, scales), i,
+            bld_convert(b, PTX_U32, as_unsigned(b, scales[i])));
+    bld_call(b, "hw_microscale_product", PTX_NO_TYPE,
+             BLD_VALUES(operands, bld_imm(b, PTX_U64, mode.bits)));
+    take_sums(b, operands, tile);
+    for (unsigned i = 0; i < 4; i++)
+        tile->sum[i / 2][i % 2] = flt_canonical(b, tile->sum[i / 2][i % 2]);
 }
 
 /* ---- Floats of 8 to 32 bits ---- */

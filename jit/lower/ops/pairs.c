@@ -6,8 +6,9 @@ enum { MAX_SOURCES = 3 };
 enum ptx_type pair_part_type(enum ptx_type type)
 {
     static const enum ptx_type parts[PTX_TYPE_COUNT] = {
-        [PTX_F16X2] = PTX_F16, [PTX_BF16X2] = PTX_BF16, [PTX_E4M3X2] = PTX_E4M3,
-        [PTX_U16X2] = PTX_U16, [PTX_S16X2] = PTX_S16,   [PTX_E5M2X2] = PTX_E5M2,
+        [PTX_F16X2] = PTX_F16,   [PTX_BF16X2] = PTX_BF16, [PTX_E4M3X2] = PTX_E4M3,
+        [PTX_U16X2] = PTX_U16,   [PTX_S16X2] = PTX_S16,   [PTX_E5M2X2] = PTX_E5M2,
+        [PTX_E2M3X2] = PTX_E2M3, [PTX_E3M2X2] = PTX_E3M2, [PTX_F32X2] = PTX_F32,
     };
     return parts[type] ? parts[type] : type;
 }

@@ -1,4 +1,5 @@
-/* The operands of `wgmma` and of tensor copies, whose numbers follow from the modifiers. */
+/* The operands of `wgmma`, of tensor copies and of scaled products, whose numbers the rows leave
+ * open. */
 #include "ptx/body.h"
 
 enum { MOST_COLUMNS = 256, A_REGISTERS = 4 };
@@ -70,11 +71,21 @@ static const char *copy_fault(const struct ptx_insn *insn)
     return NULL;
 }
 
-void ptx_check_hopper_operands(struct body *body, const struct form *form,
-                               const struct ptx_insn *insn)
+static const char *scales_fault(const struct ptx_insn *insn)
+{
+    const struct ptx_operand *scales = insn->operands + insn->operand_count - 4;
+    for (unsigned i = 0; i < 4; i++)
+        if (items_in(&scales[i]) != 1 + i % 2)
+            return "needs a word of scales and two selectors for each factor";
+    return NULL;
+}
+
+void ptx_check_operand_counts(struct body *body, const struct form *form,
+                              const struct ptx_insn *insn)
 {
     const char *fault = ptx_ops[insn->op].traits & ACCUMULATES ? product_fault(form, insn)
                         : ptx_has(insn, MOD_TENSOR)            ? copy_fault(insn)
+                        : ptx_has(insn, MOD_BLOCK_SCALE)       ? scales_fault(insn)
                                                                : NULL;
     if (fault)
         MALFORMED(body->p, body->start, "%s %s", form->spelling, fault);

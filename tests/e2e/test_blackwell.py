@@ -1,0 +1,25 @@
+"""The instructions that sm_120 adds, against the text of the ISA."""
+
+import pytest
+from support import HOSTWARP, PROGRAMS, ROOT, run
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    path = tmp_path_factory.mktemp("blackwell") / "blackwell"
+    flags = ["--extended-lambda", "-gencode", "arch=compute_120a,code=[sm_120a,compute_120a]"]
+    run("nvcc", *flags, "-I", ROOT / "tests/conformance", PROGRAMS / "blackwell.cu", "-o", path)
+    return path
+
+
+@pytest.mark.usefixtures("tier")
+@pytest.mark.parametrize("part", ["arithmetic", "conversions", "accesses", "products"])
+def test_results_are_the_specified_ones(program, part, cpu):
+    done = run(HOSTWARP, "run", "--device", "rtx5090", program, part, env={"HOSTWARP_CPU": cpu})
+    assert done.stdout == "done\n"
+
+
+@pytest.mark.parametrize("part", ["accesses", "products"])
+def test_check_finds_nothing(program, part):
+    kinds = "out-of-bounds,misaligned,uninitialized,race-global"
+    run(HOSTWARP, "check", "--device", "rtx5090", "--only", kinds, program, part)
