@@ -51,7 +51,7 @@ static void decode_modifier(struct ptx_insn *insn, enum ptx_mod mod)
         insn->order = orders[mod];
     if (scopes[mod])
         insn->scope = scopes[mod];
-    insn->async |= mod == MOD_ASYNC || mod == MOD_MMA_ASYNC;
+    insn->async |= mod == MOD_ASYNC || mod == MOD_MMA_ASYNC || mod == MOD_WAIT_GROUP;
     if (mod == MOD_MMA_ASYNC)
         insn->space = PTX_SHARED;
     insn->uncached |= mod == MOD_CV || mod == MOD_CG || mod == MOD_WT;

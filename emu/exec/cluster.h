@@ -122,6 +122,7 @@ struct cluster {
     struct replay *replay;            /* set while it runs only to find the thread behind a fault */
     uint64_t random_state;            /* used under a schedule seed */
     uint32_t longest_turn, turn_left; /* and the accesses before another warp may go first */
+    uint32_t delayed_count;           /* and the copies that it has put off */
     struct {
         bool raised, address_known;
         uint64_t address;
@@ -138,6 +139,7 @@ struct cluster {
     uint8_t *windows;
     struct region stacks, locals;
     struct strand *spare_strands;
+    struct bulk_copy *delayed;
     void *watch; /* the observer's */
 };
 

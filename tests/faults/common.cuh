@@ -65,3 +65,34 @@ inline int verdict(bool right) {
   std::puts(right ? "right" : "wrong");
   return right ? 0 : 1;
 }
+
+// ---- Hopper's instructions. They are macros, so that a finding has the line of the case. ----
+
+#define SHARED(pointer) "r"(unsigned(__cvta_generic_to_shared(pointer)))
+#define PTX(text, ...) asm volatile(text ::__VA_ARGS__ : "memory")
+#define PROXY_FENCE() PTX("fence.proxy.async;")
+#define MBARRIER_INIT(barrier) PTX("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;", SHARED(barrier))
+#define EXPECT_BYTES(barrier, bytes) PTX("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;", SHARED(barrier), "r"(bytes))
+#define WAIT_FOR_PHASE(barrier, parity)                                                            \
+  PTX("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], %1; @!p bra again; }",  \
+      SHARED(barrier), "r"(parity))
+#define BULK_LOAD(target, source, bytes, barrier)                                                  \
+  PTX("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];",   \
+      SHARED(target), "l"(source), "r"(bytes), SHARED(barrier))
+#define BULK_STORE(target, source, bytes)                                                          \
+  PTX("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2; cp.async.bulk.commit_group;",   \
+      "l"(target), SHARED(source), "r"(bytes))
+#define WAIT_FOR_STORES(spared) PTX("cp.async.bulk.wait_group.read %0;", "n"(spared))
+
+// Adds 16 to each of the four sums, if `columns` holds 256 bytes of ones. So do the rows.
+constexpr unsigned HALF_ONES = 0x3c003c00;
+#define PRODUCT(sums, columns)                                                                     \
+  asm volatile("wgmma.fence.sync.aligned;"                                                         \
+               "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0, %1, %2, %3},"               \
+               " {%4, %4, %4, %4}, %5, 1, 1, 1, 0; wgmma.commit_group.sync.aligned;"               \
+               : "+f"(sums.x), "+f"(sums.y), "+f"(sums.z), "+f"(sums.w)                            \
+               : "r"(HALF_ONES), "l"(__cvta_generic_to_shared(columns) % (1 << 18) / 16 | 8 << 16) \
+               : "memory")
+#define WAIT_FOR_PRODUCTS(sums, spared)                                                            \
+  asm volatile("wgmma.wait_group.sync.aligned %4;"                                                 \
+               : "+f"(sums.x), "+f"(sums.y), "+f"(sums.z), "+f"(sums.w) : "n"(spared) : "memory")

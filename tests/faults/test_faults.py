@@ -12,7 +12,7 @@ CASES = {path.stem: path for path in sorted(HERE.glob("*/*.cu"))}
 # These are found at a place that depends on the schedule.
 ANY_LINE = {"race-stream", "deadlock"}
 MEMORY_KINDS = "out-of-bounds,misaligned,use-after-free,uninitialized,host-pointer"
-NVCC_FLAGS = ["-g", "-lineinfo", "-arch=compute_90", f"-I{HERE}"]
+NVCC_FLAGS = ["-g", "-lineinfo", "-gencode=arch=compute_90a,code=compute_90a", f"-I{HERE}"]
 
 
 def marks(name):
@@ -164,3 +164,23 @@ def test_correct_programs_that_order_in_other_ways_only_leak(case, tmp_path):
     (tmp_path / "rules").write_text("leak")
     launcher = f"{HOSTWARP} check --suppressions {tmp_path / 'rules'}"
     assert "1 passed" in run(HERE.parent / "conformance/run", "--launcher", launcher, case).stdout
+
+
+@pytest.mark.parametrize("name", ["bulk_wrong_mbarrier", "bulk_wrong_phase", "bulk_too_few_bytes"])
+def test_a_seed_delays_a_copy_so_that_the_bug_gives_a_wrong_value(programs, name):
+    def verdicts(build):
+        command = [programs / build, f"race_shared_{name}"]
+        return {
+            run(HOSTWARP, "run", f"--schedule-seed={16 * n}", *command, status=None).stdout
+            for n in range(12)
+        }
+
+    assert "wrong\n" in verdicts("buggy")
+    assert verdicts("fixed") == {"right\n"}
+
+
+def test_a_deadlock_at_an_mbarrier_gives_the_missing_bytes_and_the_copy(programs):
+    name = "deadlock_bulk_too_many_bytes"
+    (finding,) = (f for f in check(programs, "./buggy", name)[1] if f["kind"] == "deadlock")
+    assert "expects 16 bytes more" in finding["message"]
+    assert {finding["other"]["line"], finding["line"]} == marks(name)[1]

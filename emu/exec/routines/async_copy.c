@@ -23,25 +23,10 @@ void hw_copy_and_fill(struct jit_warp *warp, uint32_t active, jit_site site, uin
     }
 }
 
-bool bulk_is_allowed(const struct bulk_copy *copy, enum jit_access_kind kind, uint64_t address,
-                     uint32_t size, uint32_t unit)
+static void transfer(const struct bulk_copy *copy, uint64_t target)
 {
-    if (!copy->mode.shows_pieces)
-        return true;
-    unit = size % BULK_PIECE ? unit : BULK_PIECE;
-    uint32_t access =
-        JIT_ACCESS(kind, PTX_GENERIC, unit) | (kind == JIT_ATOMIC ? JIT_ACCESS_STRONG : 0);
-    struct jit_lanes addresses = {0};
-    for (uint32_t done = 0; done < size; done += unit) {
-        addresses.lane[copy->lane] = address + done;
-        if (!hw_hook_access(copy->warp, 1U << copy->lane, copy->site, access, &addresses))
-            return false;
-    }
-    return true;
-}
-
-static void transfer(const struct bulk_copy *copy, uint64_t target, uint64_t source, uint32_t size)
-{
+    uint64_t source = copy->source;
+    uint32_t size = copy->size;
     union sync_mode mode = copy->mode;
     if (!bulk_is_allowed(copy, JIT_LOAD, source, size, BULK_PIECE) ||
         !bulk_is_allowed(copy, mode.operation == MOD_NONE ? JIT_STORE : JIT_ATOMIC, target, size,
@@ -60,24 +45,20 @@ void hw_bulk_copy(struct jit_warp *warp, uint32_t active, jit_site site, uint64_
     (void)out;
     union sync_mode how = {.bits = mode};
     FOREACH_BIT (lane, sync_lanes(how, active, in)) {
-        uint64_t target = in[0].lane[lane];
-        uint64_t source = in[1].lane[lane];
-        uint32_t size = (uint32_t)in[2].lane[lane];
-        if (size % 16 || size > JIT_SHARED_WINDOW)
+        struct bulk_copy copy = {warp,
+                                 lane,
+                                 site,
+                                 how,
+                                 transfer,
+                                 .place = in[0].lane[lane],
+                                 .size = (uint32_t)in[2].lane[lane],
+                                 .source = in[1].lane[lane]};
+        if (copy.size % BULK_PIECE || copy.size > JIT_SHARED_WINDOW)
             hw_fault(warp, 1U << lane, site, JIT_FAULT_ILLEGAL_INSTRUCTION, 0);
-        struct bulk_copy copy = {warp, lane, site, how};
-        if (how.space != PTX_SHARED) {
-            transfer(&copy, target, source, size);
-            continue;
+        if (how.space == PTX_SHARED) {
+            copy.mbarrier = in[3].lane[lane];
+            copy.ranks = (uint32_t)in[4].lane[lane];
         }
-        uint32_t ranks = (uint32_t)in[4].lane[lane];
-        FOREACH_BIT (rank, ranks) {
-            transfer(&copy, bulk_in_block(warp, target, rank), source, size);
-            mbarrier_complete_bytes(bulk_in_block(warp, in[3].lane[lane], rank), size);
-        }
-        if (!ranks) {
-            transfer(&copy, target, source, size);
-            mbarrier_complete_bytes(in[3].lane[lane], size);
-        }
+        bulk_start(&copy);
     }
 }

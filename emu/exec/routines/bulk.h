@@ -2,6 +2,7 @@
 #ifndef HOSTWARP_EMU_EXEC_ROUTINES_BULK_H
 #define HOSTWARP_EMU_EXEC_ROUTINES_BULK_H
 
+#include "emu/memory/tensor_map.h"
 #include "jit/routines/sync.h"
 
 enum { BULK_PIECE = 16 };
@@ -12,17 +13,29 @@ struct bulk_copy {
     uint32_t lane;
     jit_site site;
     union sync_mode mode;
+    void (*move)(const struct bulk_copy *copy, uint64_t place);
+    uint64_t place; /* its target or, of a tensor copy, its end in shared memory */
+    uint32_t size;
+    /* Of a copy to shared memory: */
+    uint64_t mbarrier;
+    uint32_t ranks; /* the blocks of a multicast, or 0 */
+    /* Of a plain copy: */
+    uint64_t source;
+    /* Of a tensor copy: */
+    struct tensor_map map;
+    int64_t start[TENSOR_MOST_AXES];
+    int64_t offsets[TENSOR_MOST_AXES]; /* of im2col, by axis */
+    uint32_t element_bytes, row_bytes, row_count;
+    uint32_t pitch; /* from row to row in shared memory */
 };
 
 /* Shows `size` bytes to the access hook, if the mode says so, in units of `unit` bytes. */
 bool bulk_is_allowed(const struct bulk_copy *copy, enum jit_access_kind kind, uint64_t address,
                      uint32_t size, uint32_t unit);
-
-/* The same place in the shared memory of another block of the cluster. */
-static inline uint64_t bulk_in_block(const struct jit_warp *warp, uint64_t address, uint32_t rank)
-{
-    uint64_t base = (uintptr_t)warp->block->shared;
-    return base + (uint64_t)rank * JIT_SHARED_WINDOW + (address - base) % JIT_SHARED_WINDOW;
-}
+/* Moves the bytes and tells the mbarrier, now or later. */
+void bulk_start(const struct bulk_copy *copy);
+/* The lanes have waited in vain for these mbarriers, so the copies that signal them are due. */
+void bulk_complete_delayed(struct jit_warp *warp, uint32_t lanes,
+                           const struct jit_lanes *mbarriers);
 
 #endif

@@ -2,6 +2,7 @@ emu_sources += files(
   'access.c',
   'async_copy.c',
   'atomic.c',
+  'bulk.c',
   'atomic_halves.c',
   'collective.c',
   'conditional.c',

@@ -15,31 +15,21 @@
 
 enum { SHARED_ALIGNMENT = 128, LARGEST_BOX_BYTES = JIT_SHARED_WINDOW / 2, NAN_FILL = 0x7ff7 };
 
-struct tensor_copy {
-    struct bulk_copy bulk;
-    struct tensor_map map;
-    uint32_t element_bytes;
-    int64_t start[TENSOR_MOST_AXES];
-    int64_t offsets[TENSOR_MOST_AXES]; /* of im2col, by axis */
-    uint32_t row_bytes, row_count;
-    uint32_t pitch; /* from row to row in shared memory */
-};
-
-static _Noreturn void refuse(const struct tensor_copy *c, const char *start, const char *rest)
+static _Noreturn void refuse(const struct bulk_copy *c, const char *start, const char *rest)
 {
     char what[160];
     (void)snprintf(what, sizeof what, "tensor copy %s%s", start, rest);
-    fault_raise(c->bulk.warp, 1U << c->bulk.lane, c->bulk.site, EMU_GRID_ILLEGAL_INSTRUCTION, what);
+    fault_raise(c->warp, 1U << c->lane, c->site, EMU_GRID_ILLEGAL_INSTRUCTION, what);
 }
 
-static bool loads(const struct tensor_copy *c)
+static bool loads(const struct bulk_copy *c)
 {
-    return c->bulk.mode.space == PTX_SHARED;
+    return c->mode.space == PTX_SHARED;
 }
 
 /* ---- From row to row ---- */
 
-static void next_in_box(const struct tensor_copy *c, int64_t *at)
+static void next_in_box(const struct bulk_copy *c, int64_t *at)
 {
     for (unsigned axis = tensor_first_outer_axis(&c->map); axis <= c->map.last_axis; axis++) {
         at[axis] += c->map.steps[axis];
@@ -68,7 +58,7 @@ struct row {
     int64_t begin, end;
 };
 
-static struct row find_row(const struct tensor_copy *c, const int64_t *at)
+static struct row find_row(const struct bulk_copy *c, const int64_t *at)
 {
     const struct tensor_map *map = &c->map;
     int64_t unit = map->interleave ? c->row_bytes : c->element_bytes;
@@ -93,10 +83,10 @@ static uint32_t rounded(uint32_t bits)
     return (bits + DROPPED / 2 + (bits / (DROPPED + 1) & 1)) & ~(uint32_t)DROPPED;
 }
 
-static void load_piece(const struct tensor_copy *c, uint64_t shared, uint64_t global, uint32_t size)
+static void load_piece(const struct bulk_copy *c, uint64_t shared, uint64_t global, uint32_t size)
 {
     uint32_t words[BULK_PIECE / sizeof(uint32_t)] = {0};
-    if (!bulk_is_allowed(&c->bulk, JIT_LOAD, global, size, c->element_bytes))
+    if (!bulk_is_allowed(c, JIT_LOAD, global, size, c->element_bytes))
         size = 0;
     if (size == BULK_PIECE)
         memcpy(words, (const void *)global, BULK_PIECE);
@@ -106,20 +96,18 @@ static void load_piece(const struct tensor_copy *c, uint64_t shared, uint64_t gl
         words[i] = rounded(words[i]);
     for (uint32_t at = size; c->map.fills_with_nan && at < BULK_PIECE; at += sizeof(uint16_t))
         memcpy((char *)words + at, &(uint16_t){NAN_FILL}, sizeof(uint16_t));
-    if (bulk_is_allowed(&c->bulk, JIT_STORE, shared, BULK_PIECE, BULK_PIECE))
+    if (bulk_is_allowed(c, JIT_STORE, shared, BULK_PIECE, BULK_PIECE))
         memcpy((void *)shared, words, BULK_PIECE);
 }
 
 /* Like a card, it writes all of a piece that starts inside the tensor, and so up to 15 bytes more.
  */
-static void store_piece(const struct tensor_copy *c, uint64_t shared, uint64_t global,
-                        uint32_t size)
+static void store_piece(const struct bulk_copy *c, uint64_t shared, uint64_t global, uint32_t size)
 {
-    union sync_mode mode = c->bulk.mode;
+    union sync_mode mode = c->mode;
     bool reduces = mode.operation != MOD_NONE;
-    if (!size || !bulk_is_allowed(&c->bulk, JIT_LOAD, shared, size, c->element_bytes) ||
-        !bulk_is_allowed(&c->bulk, reduces ? JIT_ATOMIC : JIT_STORE, global, size,
-                         c->element_bytes))
+    if (!size || !bulk_is_allowed(c, JIT_LOAD, shared, size, c->element_bytes) ||
+        !bulk_is_allowed(c, reduces ? JIT_ATOMIC : JIT_STORE, global, size, c->element_bytes))
         return;
     if (reduces)
         atomic_reduce_array(mode, global, shared, BULK_PIECE / c->element_bytes);
@@ -128,9 +116,9 @@ static void store_piece(const struct tensor_copy *c, uint64_t shared, uint64_t g
 }
 
 /* A row starts at a whole piece of the tensor, so no piece straddles the tensor's start. */
-static void move_box(const struct tensor_copy *c, uint64_t shared)
+static void move_box(const struct bulk_copy *c, uint64_t shared)
 {
-    uint64_t window = (uintptr_t)c->bulk.warp->block->shared;
+    uint64_t window = (uintptr_t)c->warp->block->shared;
     uint32_t width = tensor_swizzle_bytes(&c->map);
     int64_t at[TENSOR_MOST_AXES];
     memcpy(at, c->start, sizeof at);
@@ -171,9 +159,9 @@ static bool can_reduce(enum ptx_mod operation, enum ptx_type type)
     }
 }
 
-static void check_map(const struct tensor_copy *c)
+static void check_map(const struct bulk_copy *c)
 {
-    union sync_mode mode = c->bulk.mode;
+    union sync_mode mode = c->mode;
     const char *fault = tensor_map_fault(&c->map);
     if (fault)
         refuse(c, "whose map's ", fault);
@@ -185,17 +173,17 @@ static void check_map(const struct tensor_copy *c)
         refuse(c, "whose map's ", "element type has no such reduction");
 }
 
-static void read_place(struct tensor_copy *c, const struct jit_lanes *in)
+static void read_place(struct bulk_copy *c, const struct jit_lanes *in)
 {
     const struct tensor_map *map = &c->map;
     for (unsigned axis = 0; axis <= map->last_axis; axis++) {
-        c->start[axis] = (int32_t)in[TENSOR_IN_COORDINATES + axis].lane[c->bulk.lane];
+        c->start[axis] = (int32_t)in[TENSOR_IN_COORDINATES + axis].lane[c->lane];
         if (c->start[axis] < 0 && !loads(c))
             refuse(c, "to ", "a negative coordinate");
     }
     for (unsigned i = 0; map->is_im2col && i + 1 < map->last_axis; i++) {
         unsigned axis = tensor_first_outer_axis(map) + i;
-        c->offsets[axis] = (uint16_t)in[TENSOR_IN_OFFSETS + i].lane[c->bulk.lane];
+        c->offsets[axis] = (uint16_t)in[TENSOR_IN_OFFSETS + i].lane[c->lane];
         if (c->start[axis] < map->lower[i] ||
             c->start[axis] > (int64_t)map->last[axis] + map->upper[i])
             refuse(c, "whose ", "first pixel is outside its map's corners");
@@ -204,23 +192,23 @@ static void read_place(struct tensor_copy *c, const struct jit_lanes *in)
         refuse(c, "whose ", "first coordinate is no multiple of 16 bytes");
 }
 
-static void plan(struct tensor_copy *c, const struct jit_lanes *in)
+static void plan(struct bulk_copy *c, const struct jit_lanes *in)
 {
-    const struct bulk_copy *bulk = &c->bulk;
-    uint64_t map = in[TENSOR_IN_MAP].lane[bulk->lane];
-    uint64_t shared = in[TENSOR_IN_SHARED].lane[bulk->lane];
+    uint64_t map = in[TENSOR_IN_MAP].lane[c->lane];
+    uint64_t shared = c->place;
     if (map % TENSOR_MAP_ALIGNMENT || shared % SHARED_ALIGNMENT)
-        hw_fault(bulk->warp, 1U << bulk->lane, bulk->site, JIT_FAULT_MISALIGNED,
+        hw_fault(c->warp, 1U << c->lane, c->site, JIT_FAULT_MISALIGNED,
                  map % TENSOR_MAP_ALIGNMENT ? map : shared);
     memcpy(&c->map, (const void *)map, sizeof c->map);
     check_map(c);
-    c->bulk.mode.type = tensor_element_type(&c->map);
+    c->mode.type = tensor_element_type(&c->map);
     c->element_bytes = tensor_element_bytes(&c->map);
     c->row_bytes = tensor_row_bytes(&c->map);
     c->pitch = c->map.interleave ? c->row_bytes : MAX(c->row_bytes, tensor_swizzle_bytes(&c->map));
     c->row_count = (uint32_t)tensor_row_count(&c->map);
     if ((uint64_t)c->row_count * c->pitch > LARGEST_BOX_BYTES)
         refuse(c, "whose map's ", "box is larger than shared memory");
+    c->size = c->row_count * c->row_bytes;
     read_place(c, in);
 }
 
@@ -230,19 +218,16 @@ void hw_tensor_copy(struct jit_warp *warp, uint32_t active, jit_site site, uint6
     (void)out;
     union sync_mode how = {.bits = mode};
     FOREACH_BIT (lane, sync_lanes(how, active, in)) {
-        struct tensor_copy c = {.bulk = {warp, lane, site, how}};
+        struct bulk_copy c = {warp,
+                              lane,
+                              site,
+                              how,
+                              move_box,
+                              .place = in[TENSOR_IN_SHARED].lane[lane],
+                              .mbarrier = in[TENSOR_IN_MBARRIER].lane[lane],
+                              .ranks = (uint32_t)in[TENSOR_IN_BLOCKS].lane[lane]};
         plan(&c, in);
-        uint64_t shared = in[TENSOR_IN_SHARED].lane[lane];
-        uint64_t mbarrier = in[TENSOR_IN_MBARRIER].lane[lane];
-        uint32_t ranks = (uint32_t)in[TENSOR_IN_BLOCKS].lane[lane];
-        FOREACH_BIT (rank, ranks) {
-            move_box(&c, bulk_in_block(warp, shared, rank));
-            mbarrier_complete_bytes(bulk_in_block(warp, mbarrier, rank), c.row_count * c.row_bytes);
-        }
-        if (!ranks)
-            move_box(&c, shared);
-        if (!ranks && loads(&c))
-            mbarrier_complete_bytes(mbarrier, c.row_count * c.row_bytes);
+        bulk_start(&c);
     }
 }
 

@@ -53,6 +53,8 @@ static void check_contents(const struct access *a, uint32_t lanes, struct shadow
         race_access(a, lanes, shadow, record);
         if (!record)
             async_access(a, lanes, shadow);
+        if (!record && a->watch->pipeline)
+            pipeline_access(a, lanes);
     }
 }
 

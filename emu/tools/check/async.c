@@ -1,4 +1,4 @@
-/* Follows asynchronous copies into shared memory, from their start to the wait that ends them.
+/* Follows `cp.async`, from its start to the wait that ends it. Bulk copies are in pipeline.c.
  *
  * Our copies are done at once, but on a GPU no barrier waits for one. So each word that a copy
  * writes is marked as in flight, and any access to it is a race until the copy has been waited for.
@@ -16,12 +16,6 @@ struct async_word {
 static bool is_cp_async(const struct ptx_insn *insn)
 {
     return insn->op == OP_CP_ASYNC_PLAIN || insn->op == OP_CP_ASYNC_HINTED;
-}
-
-static bool is_bulk(const struct ptx_insn *insn)
-{
-    return insn->op == OP_CP_BULK_IN || insn->op == OP_CP_BULK_MULTICAST ||
-           (ptx_has(insn, MOD_TENSOR) && insn->space == PTX_SHARED);
 }
 
 static bool append(struct async_list *list, struct async_word word)
@@ -75,9 +69,9 @@ void async_access(const struct access *a, uint32_t lanes, const struct shadow *s
     if (a->kind != JIT_STORE && !a->watch->words_in_flight)
         return;
     const struct ptx_insn *insn = insn_at(module_of(a->warp), a->site);
-    if (is_cp_async(insn) || is_bulk(insn)) {
+    if (is_cp_async(insn)) {
         if (a->kind == JIT_STORE)
-            start_copy(a, lanes, shadow, is_bulk(insn) ? &a->watch->bulk_copies : &a->own->copies);
+            start_copy(a, lanes, shadow, &a->own->copies);
         return;
     }
     FOREACH_BIT (lane, a->watch->words_in_flight ? lanes : 0) {
@@ -139,18 +133,8 @@ void async_before(const struct jit_warp *warp, uint32_t active, const struct ptx
             warp_watch_of(warp)->commits[lane]++;
 }
 
-/* Which mbarrier a bulk copy signals is not followed, so any that completes ends them all. */
-void async_mbarrier_tested(const struct jit_warp *warp, uint32_t active,
-                           const struct jit_lanes *complete)
-{
-    FOREACH_BIT (lane, active)
-        if (complete->lane[lane])
-            end_copies(watch_of(warp), &watch_of(warp)->bulk_copies);
-}
-
 void async_forget(struct cluster_watch *watch)
 {
-    end_copies(watch, &watch->bulk_copies);
     for (uint32_t i = 0; watch->words_in_flight && i < watch->room.warps; i++)
         end_copies(watch, &watch->warps[i].copies);
 }

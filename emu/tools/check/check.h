@@ -205,8 +205,9 @@ struct cluster_watch {
     const struct record *constants; /* the module's, or NULL */
     struct record *recent;
     const struct record *reachable; /* of another device, and last found to be enabled */
-    struct async_list bulk_copies;
-    uint32_t words_in_flight; /* in that list and the warps' */
+    uint32_t words_in_flight;       /* in the warps' lists of copies */
+    struct pipeline *pipeline;      /* NULL unless the kernel has a bulk copy or a `wgmma` */
+    jit_site products_seen[61];     /* each plus one; see registers.c */
     uint32_t idle_polls;
     uint64_t channels_read, channels_heard; /* the second includes what those relay */
     bool holds_undefined;                   /* some warp's `undefined` may not be all 0 */
@@ -409,10 +410,29 @@ void async_access(const struct access *access, uint32_t lanes, const struct shad
 /* Precedes an instruction with `.async`. */
 void async_before(const struct jit_warp *warp, uint32_t active, const struct ptx_insn *insn,
                   const struct jit_lanes *in);
-void async_mbarrier_tested(const struct jit_warp *warp, uint32_t active,
-                           const struct jit_lanes *complete);
 /* Drops the copies that the cluster's last blocks never waited for. */
 void async_forget(struct cluster_watch *watch);
+
+/* ---- pipeline.c: but for the first two, these need a `pipeline` ---- */
+
+void pipeline_start_launch(const struct cluster *cluster, struct cluster_watch *watch);
+void pipeline_release(struct cluster_watch *watch);
+/* A cluster starts. */
+void pipeline_forget(struct cluster_watch *watch);
+/* Follows race_access, in shared memory. */
+void pipeline_access(const struct access *access, uint32_t lanes);
+/* Precedes any synchronizing instruction. */
+void pipeline_before(const struct jit_warp *warp, uint32_t active, const struct ptx_insn *insn,
+                     const struct jit_lanes *in);
+void pipeline_mbarrier_tested(const struct jit_warp *warp, uint32_t active,
+                              const struct jit_lanes *complete);
+/* If a deadlock is at an mbarrier, rewrites its messages to say what the mbarrier lacks. */
+void pipeline_explain_wait(struct finding *finding);
+
+/* ---- registers.c ---- */
+
+/* Precedes a `wgmma`. */
+void registers_check(const struct jit_warp *warp, jit_site site);
 
 /* ---- sync.c ---- */
 

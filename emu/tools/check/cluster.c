@@ -13,7 +13,7 @@ static void release_watch(struct cluster_watch *watch)
     if (watch) {
         for (uint32_t i = 0; watch->warps && i < watch->room.warps; i++)
             free(watch->warps[i].copies.words);
-        free(watch->bulk_copies.words);
+        pipeline_release(watch);
         free(watch->valid_ranges);
         free(watch->block_ranges);
         free(watch->is_block_range);
@@ -123,6 +123,8 @@ static struct cluster_watch *start_launch(struct cluster *cluster)
     watch->warps_per_block = warps_per_block;
     watch->variable_count = count;
     lay_out_shared(cluster, watch);
+    pipeline_start_launch(cluster, watch);
+    memset(watch->products_seen, 0, sizeof watch->products_seen);
     watch->cycle = watch->remembered_reads = 0;
     watch->range_count = need.ranges;
     /* Where a loop may be waiting, each access has to show that the others are getting on. */
@@ -161,6 +163,8 @@ static void forget_last_blocks(const struct cluster *cluster, struct cluster_wat
             memset(shadow->written, 0, shadow->size);
     }
     async_forget(watch);
+    if (watch->pipeline)
+        pipeline_forget(watch);
     ranges_forget_for_block(watch);
     for (uint32_t i = 0; watch->holds_undefined && i < watch->room.warps; i++)
         memset(watch->warps[i].undefined, 0, sizeof watch->warps[i].undefined);

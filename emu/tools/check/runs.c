@@ -207,7 +207,7 @@ CPU_VECTORIZED_256 static bool takes_short_way(struct jit_warp *warp, uint32_t a
     struct access a = access_for(warp, active, site, access, runs);
     return runs->count && runs->stride >= 0 && a.kind != JIT_ATOMIC &&
            !(access & (JIT_ACCESS_STRONG | JIT_ACCESS_ASYNC)) && !a.watch->holds_undefined &&
-           !a.watch->words_in_flight && follow_runs(&a);
+           !a.watch->words_in_flight && !a.watch->pipeline && follow_runs(&a);
 }
 
 uint32_t check_runs(struct jit_warp *warp, uint32_t active, jit_site site, uint32_t access,

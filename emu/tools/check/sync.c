@@ -193,7 +193,13 @@ bool check_deadlocked(const struct jit_warp *warp, uint32_t lanes, jit_site site
         report_at(FINDING_BAD_MASK, warp, lane, site, NULL,
                   "the mask 0x%08x names lanes that never come",
                   warp_watch_of(warp)->members[lane]);
-    report_at(FINDING_DEADLOCK, warp, lane, site, NULL, "%s", what);
+    struct finding finding = {FINDING_DEADLOCK, warp, lane,
+                              .at.insn = insn_at(module_of(warp), site)};
+    (void)snprintf(finding.at.message, sizeof finding.at.message, "%s", what);
+    if (finding.at.insn && block_watch_of(warp) && watch_of(warp)->pipeline)
+        pipeline_explain_wait(&finding);
+    if (report_is_new(finding.kind, finding.at.insn, cluster_of(warp)->grid->config.code->kernel))
+        report_finding(&finding);
     return CHECKS(DEADLOCK);
 }
 
@@ -252,6 +258,10 @@ static void before_barrier(const struct jit_warp *warp, uint32_t active, jit_sit
 static void before(const struct jit_warp *warp, uint32_t active, jit_site site,
                    const struct ptx_insn *insn, uint32_t count, const struct jit_lanes *in)
 {
+    if (watch_of(warp)->pipeline)
+        pipeline_before(warp, active, insn, in);
+    if (ptx_ops[insn->op].traits & ACCUMULATES)
+        registers_check(warp, site);
     if (insn->wait == PTX_WAIT_MEMBERS) {
         meeting_before(warp, active, site, insn, count, in);
     } else if (insn->op == OP_WGMMA_COMMIT) {
@@ -284,8 +294,9 @@ static void after(struct jit_warp *warp, uint32_t active, jit_site site,
     } else if (insn->async) {
         release(warp, false);
     } else if (count > 0) {
-        if (insn->access == PTX_ACCESS_MBARRIER && insn->wait == PTX_WAIT_POLL)
-            async_mbarrier_tested(warp, active, in);
+        if (insn->access == PTX_ACCESS_MBARRIER && insn->wait == PTX_WAIT_POLL &&
+            watch_of(warp)->pipeline)
+            pipeline_mbarrier_tested(warp, active, in);
         acquire(warp);
         if (CHECKS(DEADLOCK))
             note_poll(warp, active, site, count, in);

@@ -1,0 +1,26 @@
+// The sums of the latest wgmma are not there while its group is spared.
+#include "common.cuh"
+
+__global__ void kernel(const unsigned *in, unsigned *out) {
+  __shared__ alignas(128) unsigned columns[64];
+  if (threadIdx.x < 64) columns[threadIdx.x] = in[threadIdx.x];
+  PROXY_FENCE();
+  __syncthreads();
+  float4 sums = {};
+#pragma unroll 1
+  for (unsigned turn = 0; turn < blockDim.x / 32; turn++) {
+    PRODUCT(sums, columns);
+    WAIT_FOR_PRODUCTS(sums, 1);
+  }
+  if (fixed) WAIT_FOR_PRODUCTS(sums, 0);
+  out[threadIdx.x] = sums.x; // BUG: race-register
+}
+
+int main() {
+  unsigned *in = filled(512, HALF_ONES), *out = filled(128, 0u);
+  kernel<<<1, 128>>>(in, out);
+  finish();
+  bool right = all_equal(out, 128, 64u);
+  release(in, out);
+  return verdict(right);
+}
