@@ -44,17 +44,34 @@ static uint8_t type_of(CUtensorMapDataType type)
     }
 }
 
+static int major_version(const struct call *call)
+{
+    return call->context->device->card.attributes[cudaDevAttrComputeCapabilityMajor];
+}
+
+/* Cards after Hopper have three more types, and three more swizzles. */
+static enum status check_for_gaps(const struct call *call, const struct request *r)
+{
+    enum { MORE = 3 };
+    if (major_version(call) > 9 && ((uint32_t)r->type - TENSOR_TYPE_COUNT < MORE ||
+                                    (uint32_t)r->swizzle - CU_TENSOR_MAP_SWIZZLE_128B - 1 < MORE))
+        return report(ST_NOT_SUPPORTED, "tensor maps of packed 4- or 6-bit numbers, and swizzles "
+                                        "with atoms, are not supported; map the tensor as bytes");
+    return ST_OK;
+}
+
 static enum status check_place(const struct call *call, const CUtensorMap *place)
 {
-    if (call->context->device->card.attributes[cudaDevAttrComputeCapabilityMajor] < 9)
+    if (major_version(call) < 9)
         return refuse(ST_NOT_SUPPORTED, "tensor maps need compute capability 9.0");
     if (!place || (uintptr_t)place % TENSOR_MAP_ALIGNMENT)
         return refuse(ST_INVALID_VALUE, "a tensor map must be aligned to 64 bytes");
     return ST_OK;
 }
 
-static enum status begin(const struct request *r, struct tensor_map *map)
+static enum status begin(const struct call *call, const struct request *r, struct tensor_map *map)
 {
+    TRY(check_for_gaps(call, r));
     if (r->rank < 1 || r->rank > TENSOR_MOST_AXES)
         return refuse(ST_INVALID_VALUE, "the tensor map's rank is not from 1 to 5");
     if (!r->sizes || !r->strides || !r->steps)
@@ -97,7 +114,8 @@ impl_cuTensorMapEncodeTiled(struct call *call, CUtensorMap *place, CUtensorMapDa
 {
     struct tensor_map map = {0};
     TRY(check_place(call, place));
-    TRY(begin(&(struct request){type, rank, address, sizes, strides, steps, interleave, swizzle,
+    TRY(begin(call,
+              &(struct request){type, rank, address, sizes, strides, steps, interleave, swizzle,
                                 promotion, fill},
               &map));
     if (!box)
@@ -115,7 +133,8 @@ enum status impl_cuTensorMapEncodeIm2col(
 {
     struct tensor_map map = {0};
     TRY(check_place(call, place));
-    TRY(begin(&(struct request){type, rank, address, sizes, strides, steps, interleave, swizzle,
+    TRY(begin(call,
+              &(struct request){type, rank, address, sizes, strides, steps, interleave, swizzle,
                                 promotion, fill},
               &map));
     if (!lower || !upper)

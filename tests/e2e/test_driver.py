@@ -1,5 +1,7 @@
 """The driver API against its reference. The conformance cases hold what a GPU was seen to do."""
 
+import shutil
+
 import pytest
 from support import BUILD, HOSTWARP, PROGRAMS, run, toolkit_libraries
 
@@ -31,3 +33,12 @@ def test_inspect_names_the_missing_calls(tmp_path):
     report = run(HOSTWARP, "inspect", tmp_path / "a", status=1).stdout
     assert "calls cuTexRefCreate, which is not supported" in report
     assert "calls cuInit" not in report
+
+
+def test_an_assembler_of_any_name_leaves_its_ptx_in_the_cubin(tmp_path):
+    (tmp_path / "assemble").symlink_to(shutil.which("ptxas"))
+    (tmp_path / "input").write_text(
+        ".version 8.0\n.target sm_90\n.address_size 64\n.visible .entry lone_kernel() { ret; }\n"
+    )
+    run(HOSTWARP, "run", "./assemble", "--gpu-name=sm_90", "input", "-o", "out", cwd=tmp_path)
+    assert (tmp_path / "input").read_bytes() in (tmp_path / "out").read_bytes()

@@ -49,8 +49,8 @@ INLINE bool has_halves(enum tile_format format)
 }
 
 struct step {
-    floats a[2 * PIECES]; /* see place_in_a */
-    floats b[WORDS][2];
+    floats a[2 * PIECES];       /* see place_in_a */
+    terms b[2 * WORDS / TERMS]; /* in the order in which A has the numbers of a row */
     shorts a_exponents[PIECES], b_exponents[WORDS];
 };
 
@@ -58,6 +58,22 @@ INLINE size_t place_in_a(enum tile_format format, size_t row, size_t word, size_
 {
     return has_halves(format) ? (row * WORDS + word) * 2 + half
                               : (half * ROWS + row) * WORDS + word;
+}
+
+/* Of the numbers that a row has in a step, in the order of their places. */
+INLINE size_t word_of(enum tile_format format, size_t k)
+{
+    return has_halves(format) ? k / 2 : k % WORDS;
+}
+
+INLINE size_t half_of(enum tile_format format, size_t k)
+{
+    return has_halves(format) ? k % 2 : k / WORDS;
+}
+
+INLINE size_t first_number(enum tile_format format)
+{
+    return format == TILE_TF32 ? WORDS : 0;
 }
 
 /* `sizes` gets the greatest magnitude so far, of a tf32 its upper half. */
@@ -99,16 +115,23 @@ INLINE bool take_apart(struct step *steps, const struct tile_operands *tile, str
                 s->a[2 * piece + row] = widen_eight_halves((const uint32_t *)pairs + row * WORDS);
         }
         ints columns[WORDS];
+        floats b[WORDS][2];
         transpose_quads(tile->b[i], columns);
         UNROLLED
         for (size_t word = 0; word < WORDS; word++) {
             s->b_exponents[word] = exponents_of(columns[word], mode.format, b_mark, &sizes);
             if (has_halves(mode.format))
-                widen_pairs(columns[word], &s->b[word][0], &s->b[word][1]);
+                widen_pairs(columns[word], &b[word][0], &b[word][1]);
             else
-                split_pairs(columns[word], mode.format, &s->b[word][0], &s->b[word][1]);
+                split_pairs(columns[word], mode.format, &b[word][0], &b[word][1]);
             for (size_t half = 0; half < 2 && mode.format == TILE_FP8; half++)
-                s->b[word][half] *= (float)(1 << mode.excess);
+                b[word][half] *= (float)(1 << mode.excess);
+        }
+        UNROLLED
+        for (size_t k = first_number(mode.format); k < (size_t)2 * WORDS; k += TERMS) {
+            size_t last = k + TERMS - 1;
+            s->b[k / TERMS] = as_terms(b[word_of(mode.format, k)][half_of(mode.format, k)],
+                                       b[word_of(mode.format, last)][half_of(mode.format, last)]);
         }
     }
     if (mode.format == TILE_TF32)
@@ -203,18 +226,17 @@ INLINE bool place_cuts(struct totals *t, const struct tile_operands *tile, const
 
 /* ---- Adding ---- */
 
-INLINE void add_step(words *totals, const floats *scales, const struct step *s,
+INLINE void add_step(term_totals *totals, const terms *scales, const struct step *s,
                      enum tile_format format, size_t first_row)
 {
     const void *rows = from_word(s->a, place_in_a(format, first_row, 0, 0));
     UNROLLED
-    for (size_t k = format == TILE_TF32; k < 2 * WORDS; k += format == TILE_TF32 ? 2 : 1) {
+    for (size_t k = first_number(format); k < (size_t)2 * WORDS; k += TERMS) {
         UNROLLED
         for (size_t i = 0; i < ROWS_AT_ONCE; i++) {
-            floats x = (floats)repeat_word(rows, place_in_a(format, i, k / 2, k % 2));
-            totals[i] += (words)truncated(x * s->b[k / 2][k % 2] * scales[i]);
-            /* Left alone, the C compiler puts off all additions and runs out of registers. */
-            totals[i] = computed_now(totals[i]);
+            terms x =
+                repeat_terms(rows, place_in_a(format, i, word_of(format, k), half_of(format, k)));
+            totals[i] = add_truncated(totals[i], x * s->b[k / TERMS] * scales[i]);
         }
     }
 }
@@ -225,14 +247,15 @@ INLINE bool add_products(struct totals *t, const struct step *steps, struct tile
 {
     words greatest = {0};
     for (size_t first = 0; first < ROWS; first += ROWS_AT_ONCE) {
-        words totals[ROWS_AT_ONCE];
+        term_totals totals[ROWS_AT_ONCE] = {0};
+        terms scales[ROWS_AT_ONCE];
         for (size_t i = 0; i < ROWS_AT_ONCE; i++)
-            totals[i] = t->totals[first + i];
+            scales[i] = as_terms(t->scales[first + i], t->scales[first + i]);
         for (size_t i = 0; i < mode.steps; i++)
-            add_step(totals, t->scales + first, &steps[i], mode.format, first);
+            add_step(totals, scales, &steps[i], mode.format, first);
         for (size_t i = 0; i < ROWS_AT_ONCE; i++) {
-            t->totals[first + i] = totals[i];
-            greatest = greater_words(greatest, magnitude((ints)totals[i]));
+            t->totals[first + i] += join_terms(totals[i]);
+            greatest = greater_words(greatest, magnitude((ints)t->totals[first + i]));
         }
     }
     return !any((ints)(greatest >= (1U << 31) - (1U << 26)));

@@ -5,6 +5,7 @@
 #include "jit/routines/warpgroup.h"
 
 #include "emu/exec/routines/swizzle.h"
+#include "jit/routines/sync.h"
 #include "ptx/module.h"
 
 #include <string.h>
@@ -50,7 +51,8 @@ static uint32_t first_piece(const struct layout *l, uint32_t block, uint32_t ste
         return l->start + block * l->stride + step * l->leading;
     uint32_t along = (l->transposed ? block : step) * PIECE;
     uint32_t across = l->transposed ? step : block;
-    return l->start + across * l->stride + along % l->width + along / l->width * l->leading;
+    return l->start + across * l->stride + (along & (l->width - 1)) +
+           (along >> __builtin_ctz(l->width)) * l->leading;
 }
 
 static void transpose_halves(fragment words)
@@ -72,26 +74,33 @@ static void transpose_halves(fragment words)
     memcpy(words, rows, sizeof rows);
 }
 
+/* Returns the pieces that may be read. */
+static uint32_t show_reads(const struct product *p, const uint8_t *shared, const uint32_t *offsets)
+{
+    struct jit_lanes pieces = {0};
+    for (uint32_t i = 0; i < LINES; i++)
+        pieces.lane[i] = (uintptr_t)shared + offsets[i];
+    return hw_hook_access(p->warp, (1U << LINES) - 1, p->site,
+                          JIT_ACCESS(JIT_LOAD, PTX_SHARED, PIECE), &pieces);
+}
+
 /* A piece that the hook refuses reads as zeros. */
 static void fetch(const struct product *p, const struct layout *l, uint32_t block, uint32_t step,
                   fragment words)
 {
     const uint8_t *shared = p->warp->block->shared + p->warp->block->origin;
     uint32_t first = first_piece(l, block, step);
-    struct jit_lanes pieces;
-    for (uint32_t i = 0; i < LINES; i++) {
-        uint32_t address = (first + i * l->width) % (1U << ADDRESS_BITS);
-        pieces.lane[i] = (uintptr_t)shared + swizzled(address, l->width, l->phase);
-    }
-    uint32_t allowed = (1U << LINES) - 1;
-    if (p->mode.shows_reads)
-        allowed = hw_hook_access(p->warp, allowed, p->site, JIT_ACCESS(JIT_LOAD, PTX_SHARED, PIECE),
-                                 &pieces);
-    for (size_t i = 0; i < LINES; i++) {
-        if (allowed >> i & 1)
-            memcpy(words + i * WORDS, (const void *)pieces.lane[i], PIECE);
-        else
-            memset(words + i * WORDS, 0, PIECE);
+    uint32_t offsets[LINES];
+    for (uint32_t i = 0; i < LINES; i++)
+        offsets[i] = swizzled((first + i * l->width) % (1U << ADDRESS_BITS), l->width, l->phase);
+    if (p->mode.shows_reads) {
+        memset(words, 0, sizeof(fragment));
+        FOREACH_BIT (i, show_reads(p, shared, offsets))
+            memcpy(words + (size_t)i * WORDS, shared + offsets[i], PIECE);
+    } else {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < LINES; i++)
+            memcpy(words + i * WORDS, shared + offsets[i], PIECE);
     }
     if (l->transposed)
         transpose_halves(words);

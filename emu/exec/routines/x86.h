@@ -1,6 +1,5 @@
 /* The vector operations of matrix_vector.c that C's operators cannot express. A vector is a row of
- * a tile, and so has 8 lanes even with AVX-512, from which the C compiler takes only its registers
- * and its shorter forms. */
+ * a tile, and so has 8 lanes even with AVX-512. Only `terms` are wider there. */
 #ifndef HOSTWARP_EMU_EXEC_ROUTINES_X86_H
 #define HOSTWARP_EMU_EXEC_ROUTINES_X86_H
 
@@ -129,5 +128,66 @@ INLINE const void *from_word(const void *vectors, size_t index)
     __asm__("" : "+r"(address));
     return address;
 }
+
+/* ---- For each sum of a row, TERMS of its terms side by side ---- */
+
+#ifdef __AVX512F__
+enum { TERMS = 2 };
+#else
+enum { TERMS = 1 };
+#endif
+typedef float terms __attribute__((vector_size(TERMS * sizeof(floats))));
+typedef uint32_t term_totals __attribute__((vector_size(sizeof(terms))));
+
+#ifdef __AVX512F__
+/* `second` is for the second term, if there is one. */
+INLINE terms as_terms(floats first, floats second)
+{
+    return __builtin_shufflevector(first, second, 0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7,
+                                   15);
+}
+
+/* TERMS words of an array of vectors, for every sum. */
+INLINE terms repeat_terms(const void *vectors, size_t index)
+{
+    typedef double pair __attribute__((may_alias));
+    return (terms)_mm512_set1_pd(((const pair *)vectors)[index / TERMS]);
+}
+
+INLINE term_totals add_truncated(term_totals totals, terms x)
+{
+    totals += (term_totals)_mm512_cvttps_epi32(x);
+    __asm__("" : "+v"(totals));
+    return totals;
+}
+
+INLINE words join_terms(term_totals x)
+{
+    return (words)_mm512_cvtepi64_epi32(
+        (__m512i)(x + (term_totals)_mm512_srli_epi64((__m512i)x, 32)));
+}
+#else
+INLINE terms as_terms(floats first, floats second)
+{
+    (void)second;
+    return first;
+}
+
+INLINE terms repeat_terms(const void *vectors, size_t index)
+{
+    return (terms)repeat_word(vectors, index);
+}
+
+/* Left alone, the C compiler puts off all additions and runs out of registers. */
+INLINE term_totals add_truncated(term_totals totals, terms x)
+{
+    return computed_now(totals + (words)truncated(x));
+}
+
+INLINE words join_terms(term_totals x)
+{
+    return x;
+}
+#endif
 
 #endif

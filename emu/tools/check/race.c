@@ -115,13 +115,20 @@ static bool is_ordered(const struct judge *j, struct moment old, uint32_t old_la
     return was_released(j, old);
 }
 
+/* Triton lays out its shared memory itself, under this name. Where several threads hold one element
+ * of a tensor, all of them store it. */
+static bool is_tritons(const struct shadow *shadow)
+{
+    return shadow->variable && strcmp(shadow->variable, "global_smem") == 0;
+}
+
 /* Atomics and volatile flags are meant to race. Volatile data that the lanes of one warp exchange
  * through shared memory, trusting to lockstep, is not. */
 static bool is_intended(const struct judge *j, union cell old, bool old_wrote)
 {
     const struct access *a = j->a;
-    if (old_wrote && old.site == j->model.site && (a->flags & JIT_ACCESS_SAME_VALUE) &&
-        work_has_actor(j->work, old.actor))
+    if (old_wrote && old.site == j->model.site && work_has_actor(j->work, old.actor) &&
+        ((a->flags & JIT_ACCESS_SAME_VALUE) || is_tritons(j->shadow)))
         return true;
     if (!old.strong || !j->model.strong || (j->is_for_block && !is_in_block(j, old.actor)))
         return false;
