@@ -27,6 +27,6 @@ struct microscale_operands {
     struct microscale_scales scales[2]; /* of A and of B */
 };
 
-void hw_microscale_product(struct microscale_operands *operands, uint64_t mode);
+void hw_microscale_product(struct microscale_operands *operands, uint64_t bits); /* of the mode */
 
 #endif

@@ -37,7 +37,7 @@ static uint32_t random_number(struct range range, unsigned exponent_bits, unsign
 
 static void fill(void *place, size_t bytes, enum tile_format format)
 {
-    unsigned exponent_bits = format == TILE_F16 ? 5 : 8;
+    unsigned exponent_bits = format == TILE_F16 || format == TILE_FP8 ? 5 : 8;
     struct range range = random_range((1 << exponent_bits) - 1);
     for (uint32_t *word = place; bytes; bytes -= sizeof *word, word++) {
         if (format == TILE_TF32)
@@ -58,9 +58,11 @@ __attribute__((constructor)) static void skip_without_the_level(void)
 }
 
 static const struct tile_mode modes[] = {
-    {TILE_F16, 1, false, false},  {TILE_F16, 2, false, false},  {TILE_F16, 2, false, true},
-    {TILE_BF16, 2, false, false}, {TILE_TF32, 2, false, false}, {TILE_S16, 4, false, false},
-    {TILE_TF32, 1, false, false}, {TILE_TF32, 4, false, false},
+    {TILE_F16, 1, false, false, 0},  {TILE_F16, 2, false, false, 0},
+    {TILE_F16, 2, false, true, 0},   {TILE_BF16, 2, false, false, 0},
+    {TILE_TF32, 2, false, false, 0}, {TILE_S16, 4, false, false, 0},
+    {TILE_TF32, 1, false, false, 0}, {TILE_TF32, 4, false, false, 0},
+    {TILE_FP8, 4, false, false, 16}, {TILE_FP8, 4, false, true, 8},
 };
 
 UNIT_TABLE(vector_code_gives_the_same_bits, modes)

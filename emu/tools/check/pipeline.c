@@ -144,8 +144,9 @@ static struct phases *phases_at(const struct jit_warp *warp, uint64_t address)
 {
     struct phases *phases =
         &piece_at(warp, address)->mbarriers[address % PIECE / sizeof(struct mbarrier)];
-    phases->ended += phases->bit != mbarrier_at(address).phase;
-    phases->bit = mbarrier_at(address).phase;
+    bool bit = (bool)mbarrier_at(address).phase;
+    phases->ended += phases->bit != bit;
+    phases->bit = bit;
     return phases;
 }
 
@@ -175,7 +176,8 @@ static uint64_t suspect_mbarrier(const struct jit_warp *warp, uint32_t lane)
     const struct cluster_watch *watch = watch_of(warp);
     for (size_t i = 0; i < (size_t)watch->actor_count * JIT_LANES; i++) {
         uint64_t address = watch->pipeline->warps[i / JIT_LANES].mbarriers[i % JIT_LANES];
-        if (address && mbarrier_at(address).bytes && !mbarrier_at(address).pending)
+        struct mbarrier state = address ? mbarrier_at(address) : (struct mbarrier){0};
+        if (state.bytes != 0 && state.pending == 0)
             return address;
     }
     return own_of(warp)->mbarriers[lane];

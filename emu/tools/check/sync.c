@@ -264,14 +264,12 @@ static void before(const struct jit_warp *warp, uint32_t active, jit_site site,
         registers_check(warp, site);
     if (insn->wait == PTX_WAIT_MEMBERS) {
         meeting_before(warp, active, site, insn, count, in);
-    } else if (insn->op == OP_WGMMA_COMMIT) {
-        release(warp, false);
-    } else if (insn->wait >= PTX_WAIT_BLOCK) {
+    } else if (insn->wait >= PTX_WAIT_BLOCK && insn->op != OP_WGMMA_COMMIT) {
         before_barrier(warp, active, site, insn, count, in);
     } else if (insn->async) {
         async_before(warp, active, insn, in);
         release(warp, false);
-    } else if (insn->access == PTX_ACCESS_MBARRIER) {
+    } else if (insn->access == PTX_ACCESS_MBARRIER || insn->op == OP_WGMMA_COMMIT) {
         release(warp, false);
     } else if (insn->access == PTX_ACCESS_FENCE || ptx_releases(insn)) {
         release(warp, !ptx_stays_in_cluster(insn));
