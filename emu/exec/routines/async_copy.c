@@ -44,7 +44,7 @@ void hw_bulk_copy(struct jit_warp *warp, uint32_t active, jit_site site, uint64_
 {
     (void)out;
     union sync_mode how = {.bits = mode};
-    FOREACH_BIT (lane, sync_lanes(how, active, in)) {
+    FOREACH_BIT (lane, bulk_lanes(how, active, in, 3)) {
         struct bulk_copy copy = {warp,
                                  lane,
                                  site,

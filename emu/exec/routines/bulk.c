@@ -26,6 +26,20 @@ bool bulk_is_allowed(const struct bulk_copy *copy, enum jit_access_kind kind, ui
     return true;
 }
 
+uint32_t bulk_lanes(union sync_mode mode, uint32_t active, const struct jit_lanes *in,
+                    unsigned count)
+{
+    uint32_t lanes = sync_lanes(mode, active, in);
+    if (mode.space == PTX_SHARED || mode.operation != MOD_NONE || !lanes)
+        return lanes;
+    uint32_t first = (uint32_t)__builtin_ctz(lanes);
+    uint32_t distinct = 1U << first;
+    FOREACH_BIT (lane, lanes)
+        for (unsigned i = 0; i < count; i++)
+            distinct |= (uint32_t)(in[i].lane[lane] != in[i].lane[first]) << lane;
+    return distinct;
+}
+
 /* The same place in the shared memory of another block of the cluster. */
 static uint64_t in_block(const struct jit_warp *warp, uint64_t address, uint32_t rank)
 {

@@ -32,6 +32,10 @@ struct bulk_copy {
 /* Shows `size` bytes to the access hook, if the mode says so, in units of `unit` bytes. */
 bool bulk_is_allowed(const struct bulk_copy *copy, enum jit_access_kind kind, uint64_t address,
                      uint32_t size, uint32_t unit);
+/* The lanes that have a copy to make, of whose inputs there are `count`. CUTLASS lets a whole warp
+ * start one store, which is made once. */
+uint32_t bulk_lanes(union sync_mode mode, uint32_t active, const struct jit_lanes *in,
+                    unsigned count);
 /* Moves the bytes and tells the mbarrier, now or later. */
 void bulk_start(const struct bulk_copy *copy);
 /* The lanes have waited in vain for these mbarriers, so the copies that signal them are due. */

@@ -217,7 +217,7 @@ void hw_tensor_copy(struct jit_warp *warp, uint32_t active, jit_site site, uint6
 {
     (void)out;
     union sync_mode how = {.bits = mode};
-    FOREACH_BIT (lane, sync_lanes(how, active, in)) {
+    FOREACH_BIT (lane, bulk_lanes(how, active, in, TENSOR_IN_COUNT)) {
         struct bulk_copy c = {warp,
                               lane,
                               site,

@@ -122,13 +122,20 @@ static bool is_tritons(const struct shadow *shadow)
     return shadow->variable && strcmp(shadow->variable, "global_smem") == 0;
 }
 
+/* All lanes of a warp may start the same one. */
+static bool is_own_bulk_store(const struct access *a, union cell old)
+{
+    return old.actor == a->own->actor &&
+           ptx_has(insn_at(module_of(a->warp), a->site), MOD_BULK_GROUP);
+}
+
 /* Atomics and volatile flags are meant to race. Volatile data that the lanes of one warp exchange
  * through shared memory, trusting to lockstep, is not. */
 static bool is_intended(const struct judge *j, union cell old, bool old_wrote)
 {
     const struct access *a = j->a;
     if (old_wrote && old.site == j->model.site && work_has_actor(j->work, old.actor) &&
-        ((a->flags & JIT_ACCESS_SAME_VALUE) || is_tritons(j->shadow)))
+        ((a->flags & JIT_ACCESS_SAME_VALUE) || is_tritons(j->shadow) || is_own_bulk_store(a, old)))
         return true;
     if (!old.strong || !j->model.strong || (j->is_for_block && !is_in_block(j, old.actor)))
         return false;

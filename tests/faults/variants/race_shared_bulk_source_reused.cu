@@ -7,7 +7,7 @@ __global__ void kernel(const unsigned *in, unsigned *out) {
     if (threadIdx.x < 32) tile[threadIdx.x] = in[first + threadIdx.x]; // BUG: race-shared
     PROXY_FENCE();
     __syncthreads();
-    if (threadIdx.x == 0) {
+    if (threadIdx.x < 32) { // all lanes of a warp may start the same store
       BULK_STORE(out + first, tile, 128);
       WAIT_FOR_STORES(fixed ? 0 : 1);
     }
