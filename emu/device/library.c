@@ -158,6 +158,7 @@ static enum status load(struct emu_library *library, const struct emu_card *card
     if (library->error && choice.outcome == PTX_FATBIN_FAILED)
         *library->error = error;
     if (*ptx && choice.outcome == PTX_FATBIN_LOADED) {
+        library->has_other_source = choice.card_target;
         warn_of_other_source(library, card, &choice);
         EMU_OBSERVE(library_parsed, library, *ptx, card);
         if (!read_registers(library, *ptx, card, choice.target)) {

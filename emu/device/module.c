@@ -197,10 +197,34 @@ struct emu_kernel_settings emu_kernel_defaults(const struct emu_kernel *kernel)
     return settings;
 }
 
+/* Host code picks kernels by the card, and a test of __CUDA_ARCH__ may have left those without a
+ * body in PTX for another. The cubin's count of registers tells whether the card's own has one. */
+static bool is_hollow(const struct emu_library *library, const struct ptx_function *entry)
+{
+    enum { REGISTERS_OF_NOTHING = 4 };
+    if (!library->has_other_source)
+        return false;
+    for (const struct ptx_insn *insn = entry->insns; insn < entry->insns + entry->insn_count;
+         insn++)
+        if (insn->op != OP_RET && insn->op != OP_EXIT && insn->op != OP_MOV &&
+            (insn->op != OP_LD || insn->space != PTX_PARAM))
+            return false;
+    uint8_t registers = library->registers[entry->index];
+    return registers ? registers > REGISTERS_OF_NOTHING : entry->param_count > 0;
+}
+
 static enum status prepare(struct emu_kernel *kernel)
 {
     struct ptx_error error = {0};
-    kernel->ptx = jit_kernel_prepare(kernel->module->library->jit, kernel->entry, &error);
+    const struct emu_library *library = kernel->module->library;
+    kernel->ptx = jit_kernel_prepare(library->jit, kernel->entry, &error);
+    if (kernel->ptx && is_hollow(library, kernel->entry)) {
+        kernel->ptx = NULL;
+        ptx_error_set(&error, PTX_UNSUPPORTED,
+                      "it has a body only in machine code, and none in the PTX for compute_%u; "
+                      "choose a card for that PTX with --device",
+                      library->ptx->units->target);
+    }
     if (!kernel->ptx)
         return emu_kernel_failure(kernel, &error);
     emu_registers_init(kernel);

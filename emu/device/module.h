@@ -16,9 +16,10 @@ struct emu_library {
     struct ptx_error *error;      /* if its creator wants to know what is wrong with the PTX */
     const struct ptx_module *ptx; /* once parsed */
     struct jit_module *jit;
-    uint8_t *registers;   /* by function index, as a cubin says; or zeros */
-    bool has_older_cubin; /* that one is not for the card, but for the target of the PTX */
-    void *watch;          /* the observer's */
+    uint8_t *registers;    /* by function index, as a cubin says; or zeros */
+    bool has_older_cubin;  /* that one is not for the card, but for the target of the PTX */
+    bool has_other_source; /* the card would run code that was not made from this PTX */
+    void *watch;           /* the observer's */
     uint64_t function_base;
     struct emu_allocation **managed; /* by variable index; all contexts share them */
     LIST_HEAD(, emu_module) modules;

@@ -107,6 +107,31 @@ def test_ptx_stands_in_for_the_cards_machine_code(tmp_path):
     run(HOSTWARP, "inspect", "--device", "a100", tmp_path / "probe", status=1)
 
 
+def test_a_kernel_that_is_empty_only_in_that_ptx_fails(tmp_path):
+    (tmp_path / "a.cu").write_text("""
+        #include <cstdio>
+        #include <initializer_list>
+        __global__ void nothing(int *) {}
+        __global__ void for_hopper(int *p) {
+        #if __CUDA_ARCH__ == 900
+            *p = 1;
+        #endif
+        }
+        int main() {
+            int *p;
+            cudaMalloc(&p, sizeof *p);
+            for (auto kernel : {nothing, for_hopper}) {
+                kernel<<<1, 1>>>(p);
+                puts(cudaGetErrorName(cudaDeviceSynchronize()));
+            }
+        }""")
+    targets = ["arch=compute_90,code=sm_90", "arch=compute_120,code=compute_120"]
+    run("nvcc", *(f"-gencode={target}" for target in targets), "a.cu", "-o", "a", cwd=tmp_path)
+    done = run(HOSTWARP, "run", tmp_path / "a", status=None)
+    assert done.stdout.split() == ["cudaSuccess", "cudaErrorNotSupported"]
+    assert "has a body only in machine code" in done.stderr
+
+
 def test_machine_code_from_older_ptx_draws_no_warning(tmp_path):
     run("nvcc", "-gencode=arch=compute_80,code=[sm_90,compute_80]", PROBE, "-o", tmp_path / "probe")
     assert run(HOSTWARP, "run", tmp_path / "probe").stderr == ""
