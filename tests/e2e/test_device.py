@@ -8,8 +8,7 @@ from support import toolkit_libraries as libraries_13
 
 # programs/h100.txt is what a real H100 reported. It offers these features, and we do not.
 WITHHELD = re.compile(
-    "sparse|deferredMapping|gpuDirect|timelineSemaphore|unifiedFunction"
-    "|Reserved(96|124|128|129)",
+    "sparse|deferredMapping|gpuDirect|timelineSemaphore|unifiedFunction|Reserved(96|124|128|129)",
     re.IGNORECASE,
 )
 PRINTER = """
