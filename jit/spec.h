@@ -2,6 +2,7 @@
 #ifndef HOSTWARP_JIT_SPEC_H
 #define HOSTWARP_JIT_SPEC_H
 
+#include "jit/abi.h"
 #include "ptx/module.h"
 
 /* All that code is specialized on, besides its PTX and the CPU. It has no padding. */
@@ -29,6 +30,13 @@ enum { JIT_BRANCH_ORDERS = 16 };
 static inline uint32_t jit_block_threads(const struct jit_spec *spec)
 {
     return spec->block_dim[0] * spec->block_dim[1] * spec->block_dim[2];
+}
+
+/* Whether asynchronous work may end late, as it may under a schedule seed. A tool has to see the
+ * work where it starts. */
+static inline bool jit_delays_work(const struct jit_spec *spec)
+{
+    return spec->branch_order && spec->hooks == JIT_HOOK_ACCESS;
 }
 
 /* What the code supports beyond running. Unlike hooks, these leave its tuning on. */

@@ -76,6 +76,7 @@ struct warp {
     uint32_t giving_way;  /* in the ring: the place at which it stands back, or 0 */
     uint32_t idle_yields; /* by its strands, while others wait to converge */
     bool has_split;
+    bool has_spoiled_sums;             /* see jit/ssa/accumulators.c */
     struct strand *strands, *resident; /* NULL in the ring; `resident` is the one on the stack */
     struct wait wait;                  /* passes between the running strand and the scheduler */
 };
@@ -122,7 +123,7 @@ struct cluster {
     struct replay *replay;            /* set while it runs only to find the thread behind a fault */
     uint64_t random_state;            /* used under a schedule seed */
     uint32_t longest_turn, turn_left; /* and the accesses before another warp may go first */
-    uint32_t delayed_count;           /* and the copies that it has put off */
+    uint32_t flight_count;            /* and the work that it keeps in flight */
     struct {
         bool raised, address_known;
         uint64_t address;
@@ -139,7 +140,7 @@ struct cluster {
     uint8_t *windows;
     struct region stacks, locals;
     struct strand *spare_strands;
-    struct bulk_copy *delayed;
+    struct flight *flights;
     void *watch; /* the observer's */
 };
 

@@ -184,7 +184,7 @@ static void cluster_destroy(struct cluster *cluster)
     region_release(&cluster->stacks, 0);
     region_release(&cluster->locals, LOCAL_GUARD);
     windows_release(cluster->windows, cluster->window_count);
-    free(cluster->delayed);
+    free(cluster->flights);
     free(cluster->blocks);
     free(cluster->warps);
     free(cluster);

@@ -60,7 +60,9 @@ void random_start(struct cluster *cluster)
 {
     /* Some bugs need a warp to get far ahead, and others need two to keep in step. */
     static const uint32_t longest_turns[] = {UINT32_MAX, 64, 16, 3};
-    cluster->delayed_count = 0;
+    cluster->flight_count = 0;
+    for (uint32_t i = 0; i < cluster->block_count * cluster->warps_per_block; i++)
+        cluster->warps[i].has_spoiled_sums = false;
     cluster->random_state = key_of(cluster->grid);
     for (int axis = 0; axis < 3; axis++)
         cluster->random_state = emu_mix(cluster->random_state, cluster->blocks->jit.id[axis]);

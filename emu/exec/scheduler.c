@@ -3,6 +3,7 @@
 #include "emu/exec/fault.h"
 #include "emu/exec/launch.h"
 #include "emu/exec/random_schedule.h"
+#include "emu/exec/routines/flight.h"
 #include "emu/exec/routines/line.h"
 #include "emu/observer.h"
 
@@ -20,6 +21,7 @@ static _Noreturn void warp_main(struct warp *warp)
     block->entry(&warp->jit, block->run_length);
     struct stack_context *next = &block->cluster->scheduler;
     if (!block->in_ring) {
+        flights_end_with(&warp->jit);
         warp->jit.lanes = 0;
         warp->wait.kind = WAIT_EXIT;
     } else if ((block->live &= ~warp->bit)) {

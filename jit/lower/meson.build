@@ -31,6 +31,7 @@ lower_sources = files(
   'ops/float.c',
   'ops/formats.c',
   'ops/half.c',
+  'ops/groups.c',
   'ops/hint.c',
   'ops/integer.c',
   'ops/matrix.c',

@@ -14,6 +14,7 @@ union warpgroup_mode {
         bool a_in_registers : 1, sparse : 1, half_sums : 1, saturates : 1;
         bool negates : 1, transposes_a : 1, transposes_b : 1;
         bool shows_reads : 1; /* it calls the access hook for all that it reads */
+        bool may_be_late : 1; /* see jit_delays_work */
     };
     uint64_t bits;
 };

@@ -1,4 +1,5 @@
 ssa_sources = files(
+  'accumulators.c',
   'balance.c',
   'batches.c',
   'calls.c',

@@ -164,6 +164,18 @@ struct ssa_value *ssa_equal(struct ssa_cursor *at, struct ssa_value *x, struct s
     return two_sources(at, ssa_new_ptx(at->func, OP_SETP, type, MOD_EQ), PTX_PRED, x, y);
 }
 
+struct ssa_value *ssa_select(struct ssa_cursor *at, struct ssa_value *pred, struct ssa_value *yes,
+                             struct ssa_value *no)
+{
+    enum ptx_type type = ptx_int_type(ssa_bits(yes), false);
+    struct ssa_insn *choice = ssa_insert(at, SSA_PTX, 3, 1);
+    choice->ptx = ssa_new_ptx(at->func, OP_SELP, type, MOD_NONE);
+    choice->src[0] = (struct ssa_use){yes, type};
+    choice->src[1] = (struct ssa_use){no, type};
+    choice->src[2] = (struct ssa_use){pred, PTX_PRED};
+    return ssa_define(at->func, choice, 0, type);
+}
+
 struct ssa_value *ssa_resize(struct ssa_cursor *at, struct ssa_value *x, unsigned bits,
                              bool is_signed)
 {

@@ -243,6 +243,8 @@ struct ptx_insn *ssa_new_ptx(struct ssa_func *func, enum ptx_op op, enum ptx_typ
 struct ssa_value *ssa_binary(struct ssa_cursor *at, enum ptx_op op, struct ssa_value *x,
                              struct ssa_value *y);
 struct ssa_value *ssa_equal(struct ssa_cursor *at, struct ssa_value *x, struct ssa_value *y);
+struct ssa_value *ssa_select(struct ssa_cursor *at, struct ssa_value *pred, struct ssa_value *yes,
+                             struct ssa_value *no);
 /* Cuts or extends x to `bits` bits. */
 struct ssa_value *ssa_resize(struct ssa_cursor *at, struct ssa_value *x, unsigned bits,
                              bool is_signed);

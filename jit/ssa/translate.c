@@ -266,6 +266,8 @@ static void translate_unguarded(struct body *body, const struct ptx_insn *insn)
     default:
         if (is_plain_move(body, insn))
             translate_mov(body, insn);
+        else if (insn->op == OP_WGMMA_WAIT && jit_delays_work(body->at->func->program->spec))
+            translate_product_wait(body, insn);
         else if (!translate_param_access(body, insn))
             translate_plain(body, insn);
         hook_after(body, insn);
@@ -295,14 +297,9 @@ static void translate_as_selection(struct body *body, const struct ptx_insn *ins
     struct ssa_value *before = ssa_read(at, result);
     translate_unguarded(body, insn);
     struct ssa_value *after = ssa_read(at, result);
-
-    enum ptx_type type = ptx_int_type(ssa_bits(after), false);
-    struct ssa_insn *choice = ssa_insert(at, SSA_PTX, 3, 1);
-    choice->ptx = ssa_new_ptx(at->func, OP_SELP, type, MOD_NONE);
-    choice->src[insn->guard_negated] = (struct ssa_use){after, type};
-    choice->src[!insn->guard_negated] = (struct ssa_use){before, type};
-    choice->src[2] = (struct ssa_use){guard, PTX_PRED};
-    ssa_write(at, result, ssa_define(at->func, choice, 0, type));
+    ssa_write(at, result,
+              insn->guard_negated ? ssa_select(at, guard, before, after)
+                                  : ssa_select(at, guard, after, before));
 }
 
 static void translate_insn(struct body *body, const struct ptx_insn *insn)

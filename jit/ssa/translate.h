@@ -30,6 +30,7 @@ struct body {
     struct ssa_bb **labels;
     struct ssa_bb *done; /* where `ret` goes */
     uint32_t frame_end;
+    bool *accumulators; /* by register, once accumulators.c has needed them */
 };
 
 /* An array of values that grows. */
@@ -81,6 +82,10 @@ struct ssa_value *access_local(struct body *body, enum ptx_type type, struct ssa
 void hook_arrival(struct body *body, uint32_t index);
 void hook_before(struct body *body, const struct ptx_insn *insn);
 void hook_after(struct body *body, const struct ptx_insn *insn);
+
+/* ---- accumulators.c ---- */
+
+void translate_product_wait(struct body *body, const struct ptx_insn *insn);
 
 /* ---- stack.c ---- */
 

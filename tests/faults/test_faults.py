@@ -166,8 +166,21 @@ def test_correct_programs_that_order_in_other_ways_only_leak(case, tmp_path):
     assert "1 passed" in run(HERE.parent / "conformance/run", "--launcher", launcher, case).stdout
 
 
-@pytest.mark.parametrize("name", ["bulk_wrong_mbarrier", "bulk_wrong_phase", "bulk_too_few_bytes"])
-def test_a_seed_delays_a_copy_so_that_the_bug_gives_a_wrong_value(programs, name):
+@pytest.mark.parametrize(
+    "name",
+    [
+        "async_no_wait",
+        "async_stage",
+        "bulk_no_wait",
+        "bulk_source_reused",
+        "bulk_too_few_bytes",
+        "bulk_wrong_mbarrier",
+        "bulk_wrong_phase",
+        "factor_overwritten",
+        "pipeline_stage",
+    ],
+)
+def test_a_seed_delays_the_work_so_that_the_bug_gives_a_wrong_value(programs, name):
     def verdicts(build):
         command = [programs / build, f"race_shared_{name}"]
         return {

@@ -1,15 +1,13 @@
 /* Copies whose size is known only at run time. The inputs start with target, source and size. */
-#include "emu/exec/routines/bulk.h"
+#include "emu/exec/routines/flight.h"
 #include "jit/routines.h"
 
 #include <string.h>
 
 /* The fourth input is how many bytes to read; the rest are zero. */
-void hw_copy_and_fill(struct jit_warp *warp, uint32_t active, jit_site site, uint64_t mode,
-                      const struct jit_lanes *in, struct jit_lanes *out)
+static void copy_and_fill(uint32_t lanes, const struct jit_lanes *in)
 {
-    (void)warp, (void)site, (void)out;
-    FOREACH_BIT (lane, sync_lanes((union sync_mode){.bits = mode}, active, in)) {
+    FOREACH_BIT (lane, lanes) {
         uint8_t *target = (uint8_t *)in[0].lane[lane];
         const uint8_t *source = (const uint8_t *)in[1].lane[lane];
         size_t size = in[2].lane[lane];
@@ -21,6 +19,26 @@ void hw_copy_and_fill(struct jit_warp *warp, uint32_t active, jit_site site, uin
             memset(target + read, 0, size - read);
         }
     }
+}
+
+static void land(const struct flight *flight)
+{
+    copy_and_fill(flight->copies.lanes, flight->copies.in);
+}
+
+void hw_copy_and_fill(struct jit_warp *warp, uint32_t active, jit_site site, uint64_t mode,
+                      const struct jit_lanes *in, struct jit_lanes *out)
+{
+    (void)site, (void)out;
+    union sync_mode how = {.bits = mode};
+    uint32_t lanes = sync_lanes(how, active, in);
+    struct flight *flight = how.may_be_late ? flight_start(warp, GROUP_COPIES, land) : NULL;
+    if (!flight) {
+        copy_and_fill(lanes, in);
+        return;
+    }
+    flight->copies.lanes = lanes;
+    memcpy(flight->copies.in, in, sizeof flight->copies.in);
 }
 
 static void transfer(const struct bulk_copy *copy, uint64_t target)

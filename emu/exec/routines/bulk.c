@@ -1,13 +1,8 @@
 /* When a bulk or tensor copy is done: at once or, if a schedule seed says so, as late as can be. */
 #include "emu/exec/routines/bulk.h"
 
-#include "emu/exec/random_schedule.h"
+#include "emu/exec/routines/flight.h"
 #include "jit/routines.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-enum { MOST_DELAYED = 64 };
 
 bool bulk_is_allowed(const struct bulk_copy *copy, enum jit_access_kind kind, uint64_t address,
                      uint32_t size, uint32_t unit)
@@ -60,39 +55,17 @@ static void complete(const struct bulk_copy *copy)
         mbarrier_complete_bytes(copy->mbarrier, copy->size);
 }
 
-/* `check` has to see a copy's accesses where it starts. */
-static bool delay(const struct bulk_copy *copy)
+static void land(const struct flight *flight)
 {
-    struct cluster *cluster = cluster_of(copy->warp);
-    if (!emu_debugging.random_schedule || copy->mode.space != PTX_SHARED ||
-        emu_draw(&cluster->random_state, 2) || copy->mode.shows_pieces ||
-        cluster->delayed_count == MOST_DELAYED)
-        return false;
-    if (!cluster->delayed && !(cluster->delayed = calloc(MOST_DELAYED, sizeof *copy)))
-        return false;
-    cluster->delayed[cluster->delayed_count++] = *copy;
-    return true;
+    complete(&flight->bulk);
 }
 
 void bulk_start(const struct bulk_copy *copy)
 {
-    if (!delay(copy))
+    enum group_kind kind = copy->mode.space == PTX_SHARED ? GROUP_NONE : GROUP_STORES;
+    struct flight *flight = copy->mode.may_be_late ? flight_start(copy->warp, kind, land) : NULL;
+    if (flight)
+        flight->bulk = *copy;
+    else
         complete(copy);
-}
-
-void bulk_complete_delayed(struct jit_warp *warp, uint32_t lanes, const struct jit_lanes *mbarriers)
-{
-    struct cluster *cluster = cluster_of(warp);
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < cluster->delayed_count; i++) {
-        struct bulk_copy *copy = &cluster->delayed[i];
-        bool is_awaited = false;
-        FOREACH_BIT (lane, lanes)
-            is_awaited |= (copy->mbarrier - mbarriers->lane[lane]) % JIT_SHARED_WINDOW == 0;
-        if (is_awaited)
-            complete(copy);
-        else
-            cluster->delayed[kept++] = *copy;
-    }
-    cluster->delayed_count = kept;
 }

@@ -38,8 +38,5 @@ uint32_t bulk_lanes(union sync_mode mode, uint32_t active, const struct jit_lane
                     unsigned count);
 /* Moves the bytes and tells the mbarrier, now or later. */
 void bulk_start(const struct bulk_copy *copy);
-/* The lanes have waited in vain for these mbarriers, so the copies that signal them are due. */
-void bulk_complete_delayed(struct jit_warp *warp, uint32_t lanes,
-                           const struct jit_lanes *mbarriers);
 
 #endif

@@ -1,7 +1,6 @@
 /* An mbarrier lives in shared memory, which one thread at a time runs, so none of this is atomic.
  * The inputs are its address and one operand. */
-#include "emu/device/debugging.h"
-#include "emu/exec/routines/bulk.h"
+#include "emu/exec/routines/flight.h"
 #include "jit/routines.h"
 
 #include <string.h>
@@ -117,8 +116,8 @@ void hw_mbarrier_test(struct jit_warp *warp, uint32_t active, jit_site site, uin
     uint32_t lanes = sync_lanes(how, active, in);
     if (test(how, lanes, in, out))
         return;
-    if (emu_debugging.random_schedule)
-        bulk_complete_delayed(warp, lanes, in);
+    if (how.may_be_late)
+        flights_await(warp, lanes, in);
     hw_pause(warp, active, site);
     test(how, lanes & warp->lanes, in, out);
 }

@@ -6,6 +6,7 @@ emu_sources += files(
   'atomic_halves.c',
   'collective.c',
   'conditional.c',
+  'flight.c',
   'float.c',
   'integer.c',
   'line.c',

@@ -4,6 +4,8 @@
  * memory: one step of a line or, in a transposed matrix, one number of each of eight lines. */
 #include "jit/routines/warpgroup.h"
 
+#include "emu/exec/random_schedule.h"
+#include "emu/exec/routines/flight.h"
 #include "emu/exec/routines/swizzle.h"
 #include "jit/routines/sync.h"
 #include "ptx/module.h"
@@ -242,6 +244,49 @@ static void place_columns(const struct product *p, const struct layout *layout, 
     }
 }
 
+/* ---- Factors that change in flight; see jit/ssa/accumulators.c ---- */
+
+static uint64_t mix_in(uint64_t digest, const struct product *p, const struct layout *layout,
+                       uint32_t block, unsigned steps)
+{
+    for (unsigned step = 0; step < steps; step++) {
+        fragment words;
+        fetch(p, layout, block, step, words);
+        for (unsigned i = 0; i < JIT_LANES; i += 2)
+            digest = emu_mix(digest, (uint64_t)words[i] << 32 | words[i + 1]);
+    }
+    return digest;
+}
+
+static uint64_t digest_of(const struct flight *flight)
+{
+    struct product p = {flight->warp, .mode = flight->product.mode};
+    struct layout rows = layout_of(flight->product.a_descriptor, p.mode.transposes_a);
+    struct layout columns = layout_of(flight->product.b_descriptor, p.mode.transposes_b);
+    uint64_t digest = 0;
+    for (unsigned h = 0; h < 2 && !p.mode.a_in_registers; h++)
+        digest = mix_in(digest, &p, &rows, p.warp->index % WARPGROUP_WARPS * 2 + h, DENSE_STEPS);
+    for (uint32_t block = 0; block < p.mode.tile_count; block++)
+        digest = mix_in(digest, &p, &columns, block, DENSE_STEPS << p.mode.sparse);
+    return digest;
+}
+
+static void land(const struct flight *flight)
+{
+    warp_of(flight->warp)->has_spoiled_sums |= digest_of(flight) != flight->product.digest;
+}
+
+static void watch_factors(struct jit_warp *warp, const struct warpgroup_operands *operands)
+{
+    struct flight *flight = flight_start(warp, GROUP_PRODUCTS, land);
+    if (!flight)
+        return;
+    flight->product.mode = operands->mode;
+    flight->product.a_descriptor = operands->mode.a_in_registers ? 0 : operands->a_descriptor;
+    flight->product.b_descriptor = operands->b_descriptor;
+    flight->product.digest = digest_of(flight);
+}
+
 /* ---- Sums ---- */
 
 static void count_common_bits(struct tile_operands *tile)
@@ -267,6 +312,8 @@ void hw_warpgroup_product(struct jit_warp *warp, uint32_t active, jit_site site,
 {
     struct product p = {warp, site, operands->mode};
     (void)active;
+    if (p.mode.may_be_late)
+        watch_factors(warp, operands);
     union tile_mode_bits how = {tile_mode_of(&p)};
     struct layout columns = layout_of(operands->b_descriptor, p.mode.transposes_b);
     struct rows a;

@@ -124,7 +124,7 @@ void async_before(const struct jit_warp *warp, uint32_t active, const struct ptx
     if (ptx_has(insn, MOD_BULK))
         return;
     /* With cp.async.mbarrier.arrive, whoever waits for that mbarrier acquires the copies. */
-    if (insn->op == OP_CP_ARRIVE || ptx_has(insn, MOD_WAIT_ALL))
+    if (insn->op == OP_CP_ARRIVE || insn->op == OP_CP_WAIT_ALL)
         wait_for_groups(warp, active, -1);
     else if (insn->op == OP_CP_WAIT)
         wait_for_groups(warp, active, (uint32_t)in[0].lane[__builtin_ctz(active)]);

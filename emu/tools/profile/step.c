@@ -42,7 +42,8 @@ static enum counter mix_of(const struct ptx_insn *insn)
     enum counter category = categories[insn->op] ? categories[insn->op] : COUNT_MIX_INTEGER;
     unsigned traits = ptx_ops[insn->op].traits;
     if (insn->access == PTX_ACCESS_FENCE || insn->access == PTX_ACCESS_MBARRIER ||
-        insn->op == OP_CP_ARRIVE || insn->op == OP_CP_COMMIT || insn->op == OP_CP_WAIT)
+        insn->op == OP_CP_ARRIVE || insn->op == OP_CP_COMMIT || insn->op == OP_CP_WAIT ||
+        insn->op == OP_CP_WAIT_ALL)
         return COUNT_MIX_SYNC;
     if (traits & SPECIAL_UNIT)
         return COUNT_MIX_SPECIAL;

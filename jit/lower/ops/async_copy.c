@@ -1,4 +1,4 @@
-/* cp.async and the bulk copies, which are done by the time the instruction ends. */
+/* cp.async and the bulk copies. Only a schedule seed lets one outlast its instruction. */
 #include "jit/lower/ops/sync.h"
 
 enum { BULK_ALIGNMENT = 16 };
@@ -34,6 +34,10 @@ void lower_cp_async(struct builder *b, const struct operands *o)
     bool is_limited = o->src_count - ptx_has(o->insn, MOD_L2_CACHE_HINT) > 3;
     if (is_limited && !(bld_is_const(o->src[3], &limit) && limit == bytes)) {
         copy_and_fill(b, o, (unsigned)bytes, o->src[3]);
+        return;
+    }
+    if (jit_delays_work(b->spec)) {
+        copy_and_fill(b, o, (unsigned)bytes, o->src[2]);
         return;
     }
     struct val words[4] = {{.type = PTX_B32}};

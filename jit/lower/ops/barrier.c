@@ -52,7 +52,7 @@ void lower_barrier_sync(struct builder *b, const struct operands *o)
 
 void lower_warpgroup_barrier(struct builder *b, const struct operands *o)
 {
-    (void)o;
+    lower_commit_group(b, o);
     if (jit_block_threads(b->spec) == WARPGROUP_WARPS * JIT_LANES && !b->spec->hooks)
         sync_block(b);
     else

@@ -44,6 +44,7 @@ void lower_mbarrier_pending(struct builder *b, const struct operands *o)
  * count has first gone up by one, and the two cancel. */
 void lower_cp_arrive(struct builder *b, const struct operands *o)
 {
+    lower_wait_all(b, o);
     if (ptx_has(o->insn, MOD_NOINC))
         lower_mbarrier_update(b, o);
 }

@@ -44,6 +44,7 @@ static union warpgroup_mode mode_of(const struct builder *b, const struct ptx_in
     mode.transposes_a = count == 4 && literals[2].bits;
     mode.transposes_b = count >= 3 && literals[count - 1].bits;
     mode.shows_reads = b->spec->hooks & JIT_HOOK_USES;
+    mode.may_be_late = jit_delays_work(b->spec);
     return mode;
 }
 

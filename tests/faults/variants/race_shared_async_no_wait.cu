@@ -11,9 +11,10 @@ __global__ void reverse(const int *in, int *out) {
 }
 
 int main() {
-  int *in = counting<int>(64), *out = filled(64, 0);
+  int *in = filled(64, 7), *out = filled(64, 0);
   reverse<<<1, 64>>>(in, out);
   finish();
+  bool right = all_equal(out, 64, 7);
   release(in, out);
-  return 0;
+  return verdict(right);
 }

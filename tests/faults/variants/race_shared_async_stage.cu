@@ -19,6 +19,7 @@ int main() {
   int *in = filled(5 * 32, 1), *out = filled(8 * 32, 0);
   total<<<8, 32>>>(in, 5, out);
   finish();
+  bool right = all_equal(out, 8 * 32, 5);
   release(in, out);
-  return 0;
+  return verdict(right);
 }

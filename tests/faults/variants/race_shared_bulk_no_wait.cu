@@ -23,6 +23,7 @@ int main() {
   int *in = counting<int>(64), *out = filled(64, 0);
   fetch<<<1, 64>>>(in, out);
   finish();
+  bool right = download(out, 64) == download(in, 64);
   release(in, out);
-  return 0;
+  return verdict(right);
 }

@@ -16,10 +16,10 @@ __global__ void kernel(const unsigned *in, unsigned *out) {
 }
 
 int main() {
-  unsigned *in = filled(512, 7u), *out = filled(128, 0u);
+  unsigned *in = counting<unsigned>(64), *out = filled(128, 0u);
   kernel<<<1, 64>>>(in, out);
   finish();
-  bool right = all_equal(out, 64, 7u);
+  bool right = download(out, 64) == download(in, 64);
   release(in, out);
   return verdict(right);
 }

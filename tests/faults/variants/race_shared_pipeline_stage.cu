@@ -25,10 +25,12 @@ __global__ void kernel(const unsigned *in, unsigned *out) {
 }
 
 int main() {
-  unsigned *in = filled(512, HALF_ONES), *out = filled(128, 0u);
+  std::vector<unsigned> tiles(512, HALF_ONES);
+  std::fill(tiles.begin() + 256, tiles.end(), 0u);
+  unsigned *in = upload(tiles), *out = filled(128, 0u);
   kernel<<<1, 128>>>(in, out);
   finish();
-  bool right = all_equal(out, 128, 128u);
+  bool right = all_equal(out, 128, 64u);
   release(in, out);
   return verdict(right);
 }
