@@ -22,12 +22,15 @@ enum {
  * numbers have the form of f16s. */
 enum tile_format { TILE_F16, TILE_BF16, TILE_TF32, TILE_S16, TILE_FP8 };
 
+typedef uint32_t tile_sums[2][2][JIT_LANES]; /* f32 or s32, by row and column */
+typedef uint32_t tile_columns[TILE_STEPS][JIT_LANES];
+
 /* A step is four words of each row of A and each column of B. Lane 4g + t has word t of column g
  * and of the rows g and g + 8, and the sums in those rows at the columns 2t and 2t + 1. */
 struct tile_operands {
-    _Alignas(64) uint32_t sum[2][2][JIT_LANES]; /* f32 or s32, by row and column; also the result */
+    _Alignas(64) tile_sums sum; /* also the result */
     uint32_t a[TILE_STEPS][2][JIT_LANES];
-    uint32_t b[TILE_STEPS][JIT_LANES];
+    tile_columns b;
     /* Only if sparse: like `a`, and not 0 for the numbers that take part, at most half of a row.
      * The others are 0 in `a`, but do not turn an infinity in B into a NaN. */
     uint32_t present[TILE_STEPS][2][JIT_LANES];
@@ -41,8 +44,23 @@ struct tile_mode {
     uint8_t excess; /* of TILE_FP8: each product is to be multiplied by 2 to this power */
 };
 
-/* `mode` holds a struct tile_mode. All three give the same bits. */
-typedef void tile_product(struct tile_operands *tile, uint32_t mode);
+/* Tiles side by side, which share their A. */
+struct tile_strip {
+    uint32_t count; /* at most 32 */
+    tile_sums *sums;
+    tile_columns *b;
+};
+
+static inline struct tile_strip tile_strip_or_own(const struct tile_strip *strip,
+                                                  struct tile_operands *tile)
+{
+    return strip ? *strip : (struct tile_strip){1, &tile->sum, &tile->b};
+}
+
+/* `mode` holds a struct tile_mode. A strip, unless it is NULL, takes the place of the tile's `b`
+ * and `sum`. All three give the same bits. */
+typedef void tile_product(struct tile_operands *tile, uint32_t mode,
+                          const struct tile_strip *strip);
 tile_product hw_tile_product, hw_tile_product_avx2, hw_tile_product_avx512;
 
 union tile_mode_bits {

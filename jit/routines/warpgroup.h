@@ -25,7 +25,7 @@ struct warpgroup_operands {
     union warpgroup_mode mode;
     uint64_t a_descriptor, b_descriptor;
     uint32_t keeps_sums;
-    _Alignas(64) uint32_t sums[][2][2][JIT_LANES]; /* by tile; also the result */
+    _Alignas(64) tile_sums sums[]; /* also the result */
 };
 
 /* `product` is the target's hw_tile_product. */

@@ -75,10 +75,36 @@ UNIT_TABLE(vector_code_gives_the_same_bits, modes)
         if (round % 4)
             fill(start.sum, sizeof start.sum, TILE_TF32);
         struct tile_operands want = start;
-        hw_tile_product(&want, mode);
+        hw_tile_product(&want, mode, NULL);
         struct tile_operands got = start;
-        (WIDE ? hw_tile_product_avx512 : hw_tile_product_avx2)(&got, mode);
+        (WIDE ? hw_tile_product_avx512 : hw_tile_product_avx2)(&got, mode, NULL);
         if (memcmp(got.sum, want.sum, sizeof got.sum) != 0)
+            ck_abort_msg("round %d differs", round);
+    }
+}
+END_TEST
+
+UNIT_TABLE(a_strip_gives_what_its_tiles_give_alone, modes)
+{
+    enum { COUNT = 3 };
+    uint32_t mode = (union tile_mode_bits){modes[_i]}.bits;
+    for (int round = 0; round < 200; round++) {
+        struct tile_operands tile = {0};
+        _Alignas(64) tile_columns b[COUNT];
+        _Alignas(64) tile_sums want[COUNT];
+        _Alignas(64) tile_sums got[COUNT];
+        fill(tile.a, sizeof tile.a, modes[_i].format);
+        for (int i = 0; i < COUNT; i++) {
+            fill(b[i], sizeof b[i], modes[_i].format);
+            fill(got[i], sizeof got[i], TILE_TF32);
+            memcpy(tile.b, b[i], sizeof tile.b);
+            memcpy(tile.sum, got[i], sizeof tile.sum);
+            hw_tile_product(&tile, mode, NULL);
+            memcpy(want[i], tile.sum, sizeof tile.sum);
+        }
+        (WIDE ? hw_tile_product_avx512 : hw_tile_product_avx2)(&tile, mode,
+                                                               &(struct tile_strip){COUNT, got, b});
+        if (memcmp(got, want, sizeof got) != 0)
             ck_abort_msg("round %d differs", round);
     }
 }

@@ -71,8 +71,8 @@ static uint32_t add_terms(const struct term *terms, unsigned count, struct tile_
 }
 
 /* Number k of a row or a column is half k % 2 of its word k / 2. */
-static void multiply_row(struct tile_operands *tile, struct tile_mode mode, unsigned row,
-                         struct term (*columns)[DEPTH])
+static void multiply_row(const struct tile_operands *tile, tile_sums sums, struct tile_mode mode,
+                         unsigned row, struct term (*columns)[DEPTH])
 {
     unsigned h = row / 8;
     unsigned quad = row % 8 * 4;
@@ -87,7 +87,7 @@ static void multiply_row(struct tile_operands *tile, struct tile_mode mode, unsi
         places[count++] = k;
     }
     for (unsigned column = 0; column < 8; column++) {
-        uint32_t *sum = &tile->sum[h][column % 2][quad + column / 2];
+        uint32_t *sum = &sums[h][column % 2][quad + column / 2];
         struct term terms[DEPTH + 1];
         for (unsigned i = 0; i < count; i++) {
             struct term other = columns[column][places[i]];
@@ -99,36 +99,36 @@ static void multiply_row(struct tile_operands *tile, struct tile_mode mode, unsi
     }
 }
 
-static void multiply_floats(struct tile_operands *tile, struct tile_mode mode)
+static void multiply_floats(const struct tile_operands *tile, tile_columns b, tile_sums sums,
+                            struct tile_mode mode)
 {
     struct term columns[8][DEPTH];
     for (unsigned column = 0; column < 8; column++)
         for (unsigned k = 0; k < 8U * mode.steps; k++)
-            columns[column][k] = factor(mode.format, tile->b[k / 8][4 * column + k / 2 % 4], k % 2);
+            columns[column][k] = factor(mode.format, b[k / 8][4 * column + k / 2 % 4], k % 2);
     for (unsigned row = 0; row < 16; row++)
-        multiply_row(tile, mode, row, columns);
+        multiply_row(tile, sums, mode, row, columns);
 }
 
-static uint32_t integer_sum(const struct tile_operands *tile, struct tile_mode mode, unsigned lane,
-                            unsigned row, unsigned column)
+static void multiply_integers(const struct tile_operands *tile, tile_columns b, tile_sums sums,
+                              struct tile_mode mode)
 {
-    uint32_t sum = tile->sum[row][column][lane];
-    for (unsigned k = 0; k < 4U * mode.steps; k++) {
-        uint32_t x = tile->a[k / 4][row][lane / 4 * 4 + k % 4];
-        uint32_t y = tile->b[k / 4][4 * (lane % 4 * 2 + column) + k % 4];
-        sum += (int16_t)x * (int16_t)y + (int16_t)(x >> 16) * (int16_t)(y >> 16);
+    for (unsigned i = 0; i < 4 * JIT_LANES; i++) {
+        unsigned lane = i % JIT_LANES, row = i / JIT_LANES / 2, column = i / JIT_LANES % 2;
+        for (unsigned k = 0; k < 4U * mode.steps; k++) {
+            uint32_t x = tile->a[k / 4][row][lane / 4 * 4 + k % 4];
+            uint32_t y = b[k / 4][4 * (lane % 4 * 2 + column) + k % 4];
+            sums[row][column][lane] += (uint32_t)((int16_t)x * (int16_t)y) +
+                                       (uint32_t)((int16_t)(x >> 16) * (int16_t)(y >> 16));
+        }
     }
-    return sum;
 }
 
-void hw_tile_product(struct tile_operands *tile, uint32_t mode)
+void hw_tile_product(struct tile_operands *tile, uint32_t mode, const struct tile_strip *strip)
 {
     struct tile_mode how = (union tile_mode_bits){.bits = mode}.mode;
-    if (how.format != TILE_S16) {
-        multiply_floats(tile, how);
-        return;
-    }
-    for (unsigned lane = 0; lane < JIT_LANES; lane++)
-        for (unsigned i = 0; i < 4; i++)
-            tile->sum[i / 2][i % 2][lane] = integer_sum(tile, how, lane, i / 2, i % 2);
+    struct tile_strip tiles = tile_strip_or_own(strip, tile);
+    for (uint32_t i = 0; i < tiles.count; i++)
+        (how.format == TILE_S16 ? multiply_integers : multiply_floats)(tile, tiles.b[i],
+                                                                       tiles.sums[i], how);
 }

@@ -8,6 +8,7 @@
  * ends of f32's range go to the scalar code. */
 #include "emu/exec/routines/x86.h"
 #include "jit/routines/matrix.h"
+#include "jit/routines/sync.h"
 
 enum {
     ROWS = 16,
@@ -31,14 +32,14 @@ INLINE ints all(int32_t x)
     return (ints){0} + x;
 }
 
-INLINE ints load_row(const struct tile_operands *tile, size_t row)
+INLINE ints load_row(tile_sums sums, size_t row)
 {
-    return load_quads(&tile->sum[row / 8][0][row % 8 * 4], &tile->sum[row / 8][1][row % 8 * 4]);
+    return load_quads(&sums[row / 8][0][row % 8 * 4], &sums[row / 8][1][row % 8 * 4]);
 }
 
-INLINE void store_row(struct tile_operands *tile, size_t row, ints x)
+INLINE void store_row(tile_sums sums, size_t row, ints x)
 {
-    store_quads(&tile->sum[row / 8][0][row % 8 * 4], &tile->sum[row / 8][1][row % 8 * 4], x);
+    store_quads(&sums[row / 8][0][row % 8 * 4], &sums[row / 8][1][row % 8 * 4], x);
 }
 
 /* ---- Taking the factors apart ---- */
@@ -97,12 +98,18 @@ INLINE void split_pairs(ints pairs, enum tile_format format, floats *low, floats
     *high = (floats)((words)pairs & (format == TILE_TF32 ? 0xffffe000 : 0xffff0000));
 }
 
-/* Returns false if a factor is an infinity or a NaN. */
-INLINE bool take_apart(struct step *steps, const struct tile_operands *tile, struct tile_mode mode)
+INLINE bool are_finite(shorts sizes, enum tile_format format)
+{
+    if (format == TILE_TF32)
+        return !any((ints)sizes >= 0x7f800000);
+    return !any((ints)(sizes >= (int16_t)(has_halves(format) ? 0x7c00 : 0x7f80)));
+}
+
+/* These two return the greatest magnitudes, for are_finite. */
+INLINE shorts take_rows_apart(struct step *steps, const struct tile_operands *tile,
+                              struct tile_mode mode)
 {
     shorts sizes = {0};
-    int16_t b_mark =
-        (int16_t)(MARK + BIAS - 2 * (has_halves(mode.format) ? 15 : BIAS) + mode.excess);
     for (size_t i = 0; i < mode.steps; i++) {
         struct step *s = &steps[i];
         UNROLLED
@@ -114,9 +121,20 @@ INLINE bool take_apart(struct step *steps, const struct tile_operands *tile, str
             for (size_t row = 0; row < 2 && has_halves(mode.format); row++)
                 s->a[2 * piece + row] = widen_eight_halves((const uint32_t *)pairs + row * WORDS);
         }
+    }
+    return sizes;
+}
+
+INLINE shorts take_columns_apart(struct step *steps, tile_columns numbers, struct tile_mode mode,
+                                 shorts sizes)
+{
+    int16_t b_mark =
+        (int16_t)(MARK + BIAS - 2 * (has_halves(mode.format) ? 15 : BIAS) + mode.excess);
+    for (size_t i = 0; i < mode.steps; i++) {
+        struct step *s = &steps[i];
         ints columns[WORDS];
         floats b[WORDS][2];
-        transpose_quads(tile->b[i], columns);
+        transpose_quads(numbers[i], columns);
         UNROLLED
         for (size_t word = 0; word < WORDS; word++) {
             s->b_exponents[word] = exponents_of(columns[word], mode.format, b_mark, &sizes);
@@ -134,9 +152,7 @@ INLINE bool take_apart(struct step *steps, const struct tile_operands *tile, str
                                        b[word_of(mode.format, last)][half_of(mode.format, last)]);
         }
     }
-    if (mode.format == TILE_TF32)
-        return !any((ints)sizes >= 0x7f800000);
-    return !any((ints)(sizes >= (int16_t)(has_halves(mode.format) ? 0x7c00 : 0x7f80)));
+    return sizes;
 }
 
 /* ---- Placing the cut ---- */
@@ -175,15 +191,14 @@ INLINE ints top_of_row(shorts greatest_product, ints old, bool half_sums)
 }
 
 /* Whether some sum has a top below LEAST_TOP, although not all its terms are zero. */
-static bool has_tiny_sum(const struct tile_operands *tile, const struct step *steps,
-                         struct tile_mode mode)
+static bool has_tiny_sum(tile_sums sums, const struct step *steps, struct tile_mode mode)
 {
     ints tiny = {0};
     for (size_t first = 0; first < ROWS; first += ROWS_AT_ONCE) {
         shorts products[ROWS_AT_ONCE];
         find_greatest_products(products, steps, mode, first);
         for (size_t i = 0; i < ROWS_AT_ONCE; i++) {
-            ints old = load_row(tile, first + i);
+            ints old = load_row(sums, first + i);
             ints has_term = (((ints)products[i] & 0xffff) > NONZERO) | ((old & INT32_MAX) != 0);
             tiny |= has_term & (top_of_row(products[i], old, mode.half_sums) < LEAST_TOP);
         }
@@ -203,7 +218,7 @@ INLINE int32_t fraction_bits(struct tile_mode mode)
 }
 
 /* Starts the totals with the old sums. Returns false if some top is out of range. */
-INLINE bool place_cuts(struct totals *t, const struct tile_operands *tile, const struct step *steps,
+INLINE bool place_cuts(struct totals *t, tile_sums sums, const struct step *steps,
                        struct tile_mode mode)
 {
     ints least = all(BIAS), greatest = all(BIAS);
@@ -211,7 +226,7 @@ INLINE bool place_cuts(struct totals *t, const struct tile_operands *tile, const
         shorts products[ROWS_AT_ONCE];
         find_greatest_products(products, steps, mode, first);
         for (size_t row = first; row < first + ROWS_AT_ONCE; row++) {
-            ints old = load_row(tile, row);
+            ints old = load_row(sums, row);
             ints top = top_of_row(products[row - first], old, mode.half_sums);
             least = lesser(least, top);
             greatest = greater(greatest, top);
@@ -221,7 +236,7 @@ INLINE bool place_cuts(struct totals *t, const struct tile_operands *tile, const
         }
     }
     return !any(greatest > GREATEST_TOP) &&
-           !(any(least < LEAST_TOP) && has_tiny_sum(tile, steps, mode));
+           !(any(least < LEAST_TOP) && has_tiny_sum(sums, steps, mode));
 }
 
 /* ---- Adding ---- */
@@ -271,40 +286,53 @@ INLINE floats cut_off(ints total, bool to_odd)
     return to_odd ? (floats)((words)result | (words)(truncated(result) != total) >> 31) : result;
 }
 
-INLINE bool multiply_floats(struct tile_operands *tile, struct tile_mode mode)
+INLINE bool add_to_sums(tile_sums sums, const struct step *steps, struct tile_mode mode)
 {
-    struct step steps[TILE_STEPS];
     struct totals t;
-    if (!take_apart(steps, tile, mode) || !place_cuts(&t, tile, steps, mode) ||
-        !add_products(&t, steps, mode))
+    if (!place_cuts(&t, sums, steps, mode) || !add_products(&t, steps, mode))
         return false;
     UNROLLED
     for (size_t row = 0; row < ROWS; row++) {
         floats unit = (floats)((2 * BIAS << 23) - (ints)t.scales[row]);
         int32_t kept =
             mode.format == TILE_FP8 && !mode.half_sums ? -(1 << (23 - fraction_bits(mode))) : -1;
-        store_row(tile, row, (ints)(cut_off((ints)t.totals[row], mode.half_sums) * unit) & kept);
+        store_row(sums, row, (ints)(cut_off((ints)t.totals[row], mode.half_sums) * unit) & kept);
     }
     return true;
 }
 
+/* Returns a mask of the tiles that it has left for the scalar code. */
+INLINE uint32_t multiply_floats(const struct tile_operands *tile, struct tile_strip strip,
+                                struct tile_mode mode)
+{
+    struct step steps[TILE_STEPS];
+    shorts sizes = take_rows_apart(steps, tile, mode);
+    uint32_t left = 0;
+    for (uint32_t i = 0; i < strip.count; i++)
+        if (!are_finite(take_columns_apart(steps, strip.b[i], mode, sizes), mode.format) ||
+            !add_to_sums(strip.sums[i], steps, mode))
+            left |= 1U << i;
+    return left;
+}
+
 /* As constants, the parts of the mode leave no tests in the loops. Two steps are the usual number.
  */
-INLINE bool multiply_as(struct tile_operands *tile, uint8_t steps, enum tile_format format,
-                        bool half_sums)
+INLINE uint32_t multiply_as(const struct tile_operands *tile, struct tile_strip strip,
+                            uint8_t steps, enum tile_format format, bool half_sums)
 {
     if (steps == 2)
-        return multiply_floats(tile, (struct tile_mode){format, 2, false, half_sums, 0});
-    return multiply_floats(tile, (struct tile_mode){format, steps, false, half_sums, 0});
+        return multiply_floats(tile, strip, (struct tile_mode){format, 2, false, half_sums, 0});
+    return multiply_floats(tile, strip, (struct tile_mode){format, steps, false, half_sums, 0});
 }
 
 /* With so little arithmetic, the loads count. So A is repeated two words at a time, against two
  * vectors of four columns, and neighbouring lanes are added at the end. */
-static void multiply_integers(struct tile_operands *tile, size_t steps)
+static void multiply_integers(const struct tile_operands *tile, tile_columns b, tile_sums sums,
+                              size_t steps)
 {
     words columns[TILE_STEPS][2][2]; /* by half of the columns, and pair of words */
     for (size_t i = 0; i < 2 * steps; i++)
-        transpose_pairs((const words *)tile->b + 2 * i, columns[i / 2][i % 2]);
+        transpose_pairs((const words *)b + 2 * i, columns[i / 2][i % 2]);
     for (size_t first = 0; first < ROWS; first += ROWS_AT_ONCE) {
         words totals[ROWS_AT_ONCE][2] = {0};
         for (size_t step = 0; step < steps; step++) {
@@ -318,32 +346,34 @@ static void multiply_integers(struct tile_operands *tile, size_t steps)
             }
         }
         for (size_t i = 0; i < ROWS_AT_ONCE; i++) {
-            words sums = add_neighbours(totals[i][0], totals[i][1]);
-            store_row(tile, first + i, (ints)(sums + (words)load_row(tile, first + i)));
+            words added = add_neighbours(totals[i][0], totals[i][1]);
+            store_row(sums, first + i, (ints)(added + (words)load_row(sums, first + i)));
         }
     }
 }
 
-void TILE_PRODUCT(struct tile_operands *tile, uint32_t mode)
+void TILE_PRODUCT(struct tile_operands *tile, uint32_t mode, const struct tile_strip *strip)
 {
     struct tile_mode how = (union tile_mode_bits){.bits = mode}.mode;
-    bool done = true;
+    struct tile_strip tiles = tile_strip_or_own(strip, tile);
+    uint32_t left = 0;
     if (how.format == TILE_S16)
-        multiply_integers(tile, how.steps);
+        for (uint32_t i = 0; i < tiles.count; i++)
+            multiply_integers(tile, tiles.b[i], tiles.sums[i], how.steps);
     else if (how.format == TILE_FP8 && how.half_sums)
-        done =
-            multiply_floats(tile, (struct tile_mode){TILE_FP8, how.steps, false, true, how.excess});
+        left = multiply_floats(tile, tiles,
+                               (struct tile_mode){TILE_FP8, how.steps, false, true, how.excess});
     else if (how.format == TILE_FP8)
-        done = multiply_floats(tile,
+        left = multiply_floats(tile, tiles,
                                (struct tile_mode){TILE_FP8, how.steps, false, false, how.excess});
     else if (how.format == TILE_TF32)
-        done = multiply_as(tile, how.steps, TILE_TF32, false);
+        left = multiply_as(tile, tiles, how.steps, TILE_TF32, false);
     else if (how.format == TILE_BF16)
-        done = multiply_as(tile, how.steps, TILE_BF16, false);
+        left = multiply_as(tile, tiles, how.steps, TILE_BF16, false);
     else if (how.half_sums)
-        done = multiply_as(tile, how.steps, TILE_F16, true);
+        left = multiply_as(tile, tiles, how.steps, TILE_F16, true);
     else
-        done = multiply_as(tile, how.steps, TILE_F16, false);
-    if (!done)
-        hw_tile_product(tile, mode);
+        left = multiply_as(tile, tiles, how.steps, TILE_F16, false);
+    FOREACH_BIT (i, left)
+        hw_tile_product(tile, mode, &(struct tile_strip){1, &tiles.sums[i], &tiles.b[i]});
 }

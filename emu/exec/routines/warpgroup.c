@@ -11,8 +11,9 @@
 #include "ptx/module.h"
 
 #include <string.h>
+#include <sys/param.h>
 
-enum { LINES = 8, PIECE = 16, WORDS = 4, DENSE_STEPS = 2, ADDRESS_BITS = 18 };
+enum { LINES = 8, PIECE = 16, WORDS = 4, DENSE_STEPS = 2, ADDRESS_BITS = 18, STRIP = 8 };
 
 /* One step of eight lines, as a register of the warp holds it. */
 typedef uint32_t fragment[JIT_LANES];
@@ -57,6 +58,11 @@ static uint32_t first_piece(const struct layout *l, uint32_t block, uint32_t ste
            (along >> __builtin_ctz(l->width)) * l->leading;
 }
 
+static uint32_t piece_at(const struct layout *l, uint32_t first, uint32_t i)
+{
+    return swizzled((first + i * l->width) % (1U << ADDRESS_BITS), l->width, l->phase);
+}
+
 static void transpose_halves(fragment words)
 {
     typedef uint16_t halves __attribute__((vector_size(PIECE)));
@@ -77,11 +83,12 @@ static void transpose_halves(fragment words)
 }
 
 /* Returns the pieces that may be read. */
-static uint32_t show_reads(const struct product *p, const uint8_t *shared, const uint32_t *offsets)
+static uint32_t show_reads(const struct product *p, const uint8_t *shared, const struct layout *l,
+                           uint32_t first)
 {
     struct jit_lanes pieces = {0};
     for (uint32_t i = 0; i < LINES; i++)
-        pieces.lane[i] = (uintptr_t)shared + offsets[i];
+        pieces.lane[i] = (uintptr_t)shared + piece_at(l, first, i);
     return hw_hook_access(p->warp, (1U << LINES) - 1, p->site,
                           JIT_ACCESS(JIT_LOAD, PTX_SHARED, PIECE), &pieces);
 }
@@ -92,17 +99,15 @@ static void fetch(const struct product *p, const struct layout *l, uint32_t bloc
 {
     const uint8_t *shared = p->warp->block->shared + p->warp->block->origin;
     uint32_t first = first_piece(l, block, step);
-    uint32_t offsets[LINES];
-    for (uint32_t i = 0; i < LINES; i++)
-        offsets[i] = swizzled((first + i * l->width) % (1U << ADDRESS_BITS), l->width, l->phase);
     if (p->mode.shows_reads) {
         memset(words, 0, sizeof(fragment));
-        FOREACH_BIT (i, show_reads(p, shared, offsets))
-            memcpy(words + (size_t)i * WORDS, shared + offsets[i], PIECE);
+        FOREACH_BIT (i, show_reads(p, shared, l, first))
+            memcpy(words + (size_t)i * WORDS, shared + piece_at(l, first, i), PIECE);
     } else {
+        const struct layout own = *l; /* which the stores cannot change */
 #pragma GCC unroll 8
-        for (size_t i = 0; i < LINES; i++)
-            memcpy(words + i * WORDS, shared + offsets[i], PIECE);
+        for (uint32_t i = 0; i < LINES; i++)
+            memcpy(words + (size_t)i * WORDS, shared + piece_at(&own, first, i), PIECE);
     }
     if (l->transposed)
         transpose_halves(words);
@@ -234,13 +239,13 @@ static void place_rows(const struct product *p, const struct rows *a, unsigned s
 }
 
 static void place_columns(const struct product *p, const struct layout *layout, uint32_t block,
-                          struct tile_operands *tile)
+                          tile_columns b)
 {
     for (unsigned step = 0; step < (unsigned)DENSE_STEPS << p->mode.sparse; step++) {
         fragment bytes;
-        fetch(p, layout, block, step, bits_of(p) == 8 ? bytes : tile->b[step]);
+        fetch(p, layout, block, step, bits_of(p) == 8 ? bytes : b[step]);
         for (unsigned i = 2 * step; bits_of(p) == 8 && i < 2 * step + 2; i++)
-            widen(p->mode.b_type, bytes, i, tile->b[i]);
+            widen(p->mode.b_type, bytes, i, b[i]);
     }
 }
 
@@ -289,14 +294,17 @@ static void watch_factors(struct jit_warp *warp, const struct warpgroup_operands
 
 /* ---- Sums ---- */
 
-static void count_common_bits(struct tile_operands *tile)
+static void count_common_bits(struct tile_operands *tile, uint32_t mode,
+                              const struct tile_strip *strip)
 {
-    for (unsigned i = 0; i < 4 * JIT_LANES; i++) {
-        unsigned lane = i % JIT_LANES, h = i / JIT_LANES / 2, c = i / JIT_LANES % 2;
+    (void)mode;
+    for (unsigned i = 0; i < strip->count * 4 * JIT_LANES; i++) {
+        unsigned lane = i % JIT_LANES, c = i / JIT_LANES % 2, h = i / JIT_LANES / 2 % 2,
+                 n = i / JIT_LANES / 4;
         for (unsigned k = 0; k < DENSE_STEPS * WORDS; k++)
-            tile->sum[h][c][lane] +=
+            strip->sums[n][h][c][lane] +=
                 __builtin_popcount(tile->a[k / WORDS][h][lane / 4 * 4 + k % WORDS] &
-                                   tile->b[k / WORDS][(lane % 4 * 2 + c) * 4 + k % WORDS]);
+                                   strip->b[n][k / WORDS][(lane % 4 * 2 + c) * 4 + k % WORDS]);
     }
 }
 
@@ -321,20 +329,18 @@ void hw_warpgroup_product(struct jit_warp *warp, uint32_t active, jit_site site,
     gather_rows(&p, operands, &a);
     place_rows(&p, &a, how.mode.steps, &tile);
     bool saturates = p.mode.saturates && operands->keeps_sums;
-    for (uint32_t block = 0; block < p.mode.tile_count; block++) {
-        place_columns(&p, &columns, block, &tile);
-        if (operands->keeps_sums && !saturates)
-            memcpy(tile.sum, operands->sums[block], sizeof tile.sum);
-        else
-            memset(tile.sum, 0, sizeof tile.sum);
-        if (p.mode.a_type == PTX_B1)
-            count_common_bits(&tile);
-        else
-            product(&tile, how.bits);
+    for (uint32_t first = 0; first < p.mode.tile_count; first += STRIP) {
+        _Alignas(64) tile_columns b[STRIP];
+        _Alignas(64) tile_sums terms[STRIP];
+        struct tile_strip strip = {MIN(STRIP, p.mode.tile_count - first),
+                                   saturates ? terms : operands->sums + first, b};
+        for (uint32_t i = 0; i < strip.count; i++)
+            place_columns(&p, &columns, first + i, b[i]);
+        if (saturates || !operands->keeps_sums)
+            memset(strip.sums, 0, strip.count * sizeof(tile_sums));
+        (p.mode.a_type == PTX_B1 ? count_common_bits : product)(&tile, how.bits, &strip);
         if (saturates)
-            add_saturating((int32_t *)operands->sums[block], (const int32_t *)tile.sum,
-                           sizeof tile.sum / sizeof(int32_t));
-        else
-            memcpy(operands->sums[block], tile.sum, sizeof tile.sum);
+            add_saturating((int32_t *)operands->sums[first], (const int32_t *)terms,
+                           strip.count * sizeof(tile_sums) / sizeof(int32_t));
     }
 }

@@ -52,7 +52,7 @@ static void call_routine(struct builder *b, struct matrix_tile *tile, enum tile_
     mode.mode.sparse = tile->sparse;
     mode.mode.half_sums = tile->half_sums;
     bld_call(b, "hw_tile_product", PTX_NO_TYPE,
-             BLD_VALUES(operands, bld_imm(b, PTX_U32, mode.bits)));
+             BLD_VALUES(operands, bld_imm(b, PTX_U32, mode.bits), bld_imm(b, PTX_U64, 0)));
     take_sums(b, operands, tile);
 }
 
