@@ -30,7 +30,9 @@ struct body {
     struct ssa_bb **labels;
     struct ssa_bb *done; /* where `ret` goes */
     uint32_t frame_end;
-    bool *accumulators; /* by register, once accumulators.c has needed them */
+    /* For accumulators.c: by register, as of so many instructions. */
+    bool *holds_sum;
+    uint32_t sums_followed;
 };
 
 /* An array of values that grows. */

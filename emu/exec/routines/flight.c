@@ -93,5 +93,4 @@ void hw_wait_group(struct jit_warp *warp, uint32_t active, jit_site site, uint64
     (void)active, (void)site;
     land((struct demand){warp, (enum group_kind)mode, .commits = in->lane[0] + 1});
     lanes_fill(out, warp_of(warp)->has_spoiled_sums);
-    warp_of(warp)->has_spoiled_sums &= mode != GROUP_PRODUCTS;
 }
