@@ -155,6 +155,7 @@ def test_sarif_has_both_accesses_with_paths_from_the_current_folder(programs):
     [
         "advanced/bulk_copies",
         "advanced/split_barrier",
+        "advanced/warpgroup_fence",
         "simt/group_tiles",
         "core/dynamic_shared",
         "api/graph_conditional",

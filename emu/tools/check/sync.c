@@ -235,6 +235,11 @@ static void note_poll(struct jit_warp *warp, uint32_t active, jit_site site, uin
 
 /* ---- Events ---- */
 
+static bool joins_warpgroup(const struct ptx_insn *insn)
+{
+    return insn->op == OP_WGMMA_FENCE || insn->op == OP_WGMMA_COMMIT;
+}
+
 static void before_barrier(const struct jit_warp *warp, uint32_t active, jit_site site,
                            const struct ptx_insn *insn, uint32_t count, const struct jit_lanes *in)
 {
@@ -264,12 +269,12 @@ static void before(const struct jit_warp *warp, uint32_t active, jit_site site,
         registers_check(warp, site);
     if (insn->wait == PTX_WAIT_MEMBERS) {
         meeting_before(warp, active, site, insn, count, in);
-    } else if (insn->wait >= PTX_WAIT_BLOCK && insn->op != OP_WGMMA_COMMIT) {
+    } else if (insn->wait >= PTX_WAIT_BLOCK && !joins_warpgroup(insn)) {
         before_barrier(warp, active, site, insn, count, in);
     } else if (insn->async) {
         async_before(warp, active, insn, in);
         release(warp, false);
-    } else if (insn->access == PTX_ACCESS_MBARRIER || insn->op == OP_WGMMA_COMMIT) {
+    } else if (insn->access == PTX_ACCESS_MBARRIER || joins_warpgroup(insn)) {
         release(warp, false);
     } else if (insn->access == PTX_ACCESS_FENCE || ptx_releases(insn)) {
         release(warp, !ptx_stays_in_cluster(insn));
@@ -281,7 +286,7 @@ static void after(struct jit_warp *warp, uint32_t active, jit_site site,
 {
     if (insn->wait == PTX_WAIT_WARP) {
         warp_watch_of(warp)->all_met = time_advance(watch_of(warp));
-    } else if (insn->op == OP_WGMMA_COMMIT) {
+    } else if (joins_warpgroup(insn)) {
         acquire(warp);
     } else if (insn->wait >= PTX_WAIT_BLOCK) {
         if (warp_watch_of(warp)->at_barrier & active)

@@ -50,9 +50,12 @@ void lower_barrier_sync(struct builder *b, const struct operands *o)
         call_barrier(b, BARRIER_WAIT, o->src[0], o->src_count > 1 ? &o->src[1] : NULL);
 }
 
+/* On a card the four warps make a product together. So it starts after all have come to the fence,
+ * and a wait by one of them ends it for all. */
 void lower_warpgroup_barrier(struct builder *b, const struct operands *o)
 {
-    lower_commit_group(b, o);
+    if (o->insn->op == OP_WGMMA_COMMIT)
+        lower_commit_group(b, o);
     if (jit_block_threads(b->spec) == WARPGROUP_WARPS * JIT_LANES && !b->spec->hooks)
         sync_block(b);
     else
