@@ -174,6 +174,7 @@ def test_correct_programs_that_order_in_other_ways_only_leak(case, tmp_path):
         "async_stage",
         "bulk_no_wait",
         "bulk_source_reused",
+        "bulk_target_reused",
         "bulk_too_few_bytes",
         "bulk_wrong_mbarrier",
         "bulk_wrong_phase",

@@ -6,7 +6,7 @@
  * write:
  *
  *   - A write is over when some thread has waited for the phase of the mbarrier in which it
- * counted.
+ *     counted.
  *   - A read is over when its thread, or a warp of its warpgroup, has waited for its group.
  *   - An ordinary write can be read once any thread has made a proxy fence after it.
  *
@@ -35,6 +35,7 @@ struct phases {
 
 struct piece {
     const struct ptx_insn *copy, *read, *write; /* each may be NULL */
+    const struct ptx_insn *overtaken;           /* a copy that was not over when `copy` started */
     const struct phases *signalled;
     const struct groups *reader;
     uint32_t phase, group, fences;
@@ -205,35 +206,58 @@ void pipeline_explain_wait(struct finding *finding)
 
 /* ---- Accesses ---- */
 
-static void report_use(const struct access *a, uint32_t lane, const struct ptx_insn *other,
-                       const char *message, const char *other_message)
+static void report_use(const struct access *a, uint32_t lane, const struct ptx_insn *insn,
+                       const struct ptx_insn *other, const char *message, const char *other_message)
 {
-    struct finding finding = {FINDING_RACE_SHARED, a->warp, lane,
-                              .at.insn = insn_at(module_of(a->warp), a->site), .other.insn = other};
-    if (!report_is_new(finding.kind, finding.at.insn, other))
+    struct finding finding = {FINDING_RACE_SHARED, a->warp, lane, .at.insn = insn,
+                              .other.insn = other};
+    if (!report_is_new(finding.kind, insn, other))
         return;
-    (void)snprintf(finding.at.message, sizeof finding.at.message, "this %s of shared memory %s",
-                   a->kind == JIT_LOAD ? "read" : "write", message);
+    (void)snprintf(finding.at.message, sizeof finding.at.message, "%s", message);
     (void)snprintf(finding.other.message, sizeof finding.other.message, "%s", other_message);
     report_finding(&finding);
 }
 
-static void judge(const struct access *a, uint32_t lane, const struct ptx_insn *insn,
-                  const struct piece *piece)
+static bool is_being_written(const struct piece *piece)
 {
-    if (piece->copy && piece->signalled->awaited <= piece->phase)
-        report_use(a, lane, piece->copy, "does not wait for an asynchronous copy to it",
+    return piece->copy && piece->signalled->awaited <= piece->phase;
+}
+
+/* Two copies to one piece do harm only if it is read. CUTLASS prefetches into a buffer that is not.
+ */
+static void judge_read(const struct access *a, uint32_t lane, const struct ptx_insn *insn,
+                       const struct piece *piece)
+{
+    if (is_being_written(piece))
+        report_use(a, lane, insn, piece->copy,
+                   "this read of shared memory does not wait for an asynchronous copy to it",
                    "the copy starts here");
-    if (a->kind != JIT_LOAD && piece->read && piece->reader->done < piece->group)
-        report_use(a, lane, piece->read,
-                   is_product(piece->read) ? "does not wait for a wgmma that reads it"
-                                           : "does not wait for an asynchronous copy from it",
-                   "the read starts here");
-    if (a->kind == JIT_LOAD && uses_proxy(insn) && piece->write &&
-        piece->fences == a->watch->pipeline->fences)
-        report_use(a, lane, piece->write,
-                   "is asynchronous, and needs a fence.proxy.async before it",
-                   "the write that it may not see is here");
+    if (piece->overtaken)
+        report_use(
+            a, lane, piece->copy, piece->overtaken,
+            "this copy to shared memory does not wait for an earlier one, and either may be read",
+            "the earlier copy starts here");
+    if (uses_proxy(insn) && piece->write && piece->fences == a->watch->pipeline->fences)
+        report_use(
+            a, lane, insn, piece->write,
+            "this read of shared memory is asynchronous, and needs a fence.proxy.async before it",
+            "the write that it may not see is here");
+}
+
+static void judge_write(const struct access *a, uint32_t lane, const struct ptx_insn *insn,
+                        const struct piece *piece)
+{
+    if (is_being_written(piece) && !(uses_proxy(insn) && a->kind == JIT_STORE))
+        report_use(a, lane, insn, piece->copy,
+                   "this write of shared memory does not wait for an asynchronous copy to it",
+                   "the copy starts here");
+    if (piece->read && piece->reader->done < piece->group)
+        report_use(
+            a, lane, insn, piece->read,
+            is_product(piece->read)
+                ? "this write of shared memory does not wait for a wgmma that reads it"
+                : "this write of shared memory does not wait for an asynchronous copy from it",
+            "the read starts here");
 }
 
 static void start_read(const struct access *a, uint32_t lane, const struct ptx_insn *insn,
@@ -261,6 +285,7 @@ static void start_write(const struct access *a, uint32_t lane, const struct ptx_
     uint64_t base = (uintptr_t)a->warp->block->shared;
     uint64_t window = a->addresses[lane] - (a->addresses[lane] - base) % JIT_SHARED_WINDOW;
     struct phases *phases = phases_at(a->warp, window + (named - base) % JIT_SHARED_WINDOW);
+    piece->overtaken = is_being_written(piece) ? piece->copy : NULL;
     phases->last_copy = piece->copy = insn;
     piece->signalled = phases;
     piece->phase = phases->ended;
@@ -279,7 +304,7 @@ void pipeline_access(const struct access *a, uint32_t lanes)
             continue;
         }
         struct piece *piece = piece_at(a->warp, a->addresses[lane]);
-        judge(a, lane, insn, piece);
+        (a->kind == JIT_LOAD ? judge_read : judge_write)(a, lane, insn, piece);
         if (is_proxy && a->kind == JIT_LOAD) {
             start_read(a, lane, insn, piece);
         } else if (is_proxy && a->kind == JIT_STORE) {
@@ -287,6 +312,7 @@ void pipeline_access(const struct access *a, uint32_t lanes)
         } else if (a->kind != JIT_LOAD) {
             /* Triton and CUTLASS let `wgmma` read what `cp.async` has written without a fence. */
             piece->write = insn->async ? NULL : insn;
+            piece->overtaken = NULL;
             piece->fences = a->watch->pipeline->fences;
         }
     }
