@@ -59,8 +59,9 @@ static const char *copy_fault(const struct ptx_insn *insn)
     bool loads = insn->space == PTX_SHARED;
     bool has_offsets = ptx_has(insn, MOD_IM2COL);
     unsigned count = (ptx_has(insn, MOD_PREFETCH) ? 1 : 2 + loads) + has_offsets;
-    if (items_in(&insn->operands[loads]) != 1 + rank)
-        return "needs a coordinate for each dimension";
+    bool gathers = ptx_has(insn, MOD_GATHER4);
+    if (items_in(&insn->operands[loads]) != 1 + (gathers ? 5 : rank))
+        return gathers ? "needs a column and four rows" : "needs a coordinate for each dimension";
     if (rank < 3 && (has_offsets || ptx_has(insn, MOD_IM2COL_NO_OFFS)))
         return "needs three dimensions for im2col";
     unsigned most = count + ptx_has(insn, MOD_MULTICAST_CLUSTER);

@@ -36,7 +36,8 @@ union sync_mode {
         bool expects_bytes : 1; /* an mbarrier arrival whose operand is a byte count */
         bool shows_pieces : 1;  /* a bulk copy that calls the access hook for all it moves */
         bool may_be_late : 1;   /* see jit_delays_work */
-        bool is_im2col : 1;     /* these two are of a tensor copy */
+        bool is_im2col : 1;     /* these three are of a tensor copy */
+        bool gathers : 1;
         uint8_t rank : 3;
         uint8_t lanes_at; /* if not 0, the input with the lanes that a hook lets go ahead */
     };

@@ -23,7 +23,7 @@ struct bulk_copy {
     uint64_t source;
     /* Of a tensor copy: */
     struct tensor_map map;
-    int64_t start[TENSOR_MOST_AXES];
+    int64_t start[TENSOR_MOST_AXES];   /* of a gather: the column, and then each row */
     int64_t offsets[TENSOR_MOST_AXES]; /* of im2col, by axis */
     uint32_t element_bytes, row_bytes, row_count;
     uint32_t pitch; /* from row to row in shared memory */

@@ -1,6 +1,7 @@
 /* Copies between a tensor and a box in shared memory, and `tensormap.replace`.
  *
- * The tiled mode and im2col differ only in how they go from one row of the box to the next. */
+ * The tiled mode, im2col and a gather differ only in how they go from one row of the box to the
+ * next. */
 #include "jit/routines/tensor.h"
 
 #include "emu/exec/fault.h"
@@ -13,7 +14,12 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { SHARED_ALIGNMENT = 128, LARGEST_BOX_BYTES = JIT_SHARED_WINDOW / 2, NAN_FILL = 0x7ff7 };
+enum {
+    SHARED_ALIGNMENT = 128,
+    LARGEST_BOX_BYTES = JIT_SHARED_WINDOW / 2,
+    NAN_FILL = 0x7ff7,
+    GATHERED_ROWS = 4
+};
 
 static _Noreturn void refuse(const struct bulk_copy *c, const char *start, const char *rest)
 {
@@ -123,6 +129,8 @@ static void move_box(const struct bulk_copy *c, uint64_t shared)
     int64_t at[TENSOR_MOST_AXES];
     memcpy(at, c->start, sizeof at);
     for (uint32_t n = 0; n < c->row_count; n++) {
+        if (c->mode.gathers)
+            at[1] = c->start[1 + n];
         struct row row = find_row(c, at);
         uint32_t place = (uint32_t)(shared - window) + n * c->pitch;
         for (uint32_t done = 0; done < c->row_bytes; done += BULK_PIECE) {
@@ -169,6 +177,8 @@ static void check_map(const struct bulk_copy *c)
         refuse(c, "whose map's ", "rank is not the instruction's");
     if (mode.is_im2col != c->map.is_im2col)
         refuse(c, "whose map's ", "mode, tiled or im2col, is not the instruction's");
+    if (mode.gathers && c->map.box[1] != 1)
+        refuse(c, "whose map's ", "box is not one row high, as a gather needs");
     if (mode.operation != MOD_NONE && !can_reduce(mode.operation, tensor_element_type(&c->map)))
         refuse(c, "whose map's ", "element type has no such reduction");
 }
@@ -176,7 +186,8 @@ static void check_map(const struct bulk_copy *c)
 static void read_place(struct bulk_copy *c, const struct jit_lanes *in)
 {
     const struct tensor_map *map = &c->map;
-    for (unsigned axis = 0; axis <= map->last_axis; axis++) {
+    unsigned last = c->mode.gathers ? GATHERED_ROWS : map->last_axis;
+    for (unsigned axis = 0; axis <= last; axis++) {
         c->start[axis] = (int32_t)in[TENSOR_IN_COORDINATES + axis].lane[c->lane];
         if (c->start[axis] < 0 && !loads(c))
             refuse(c, "to ", "a negative coordinate");
@@ -205,7 +216,7 @@ static void plan(struct bulk_copy *c, const struct jit_lanes *in)
     c->element_bytes = tensor_element_bytes(&c->map);
     c->row_bytes = tensor_row_bytes(&c->map);
     c->pitch = c->map.interleave ? c->row_bytes : MAX(c->row_bytes, tensor_swizzle_bytes(&c->map));
-    c->row_count = (uint32_t)tensor_row_count(&c->map);
+    c->row_count = c->mode.gathers ? GATHERED_ROWS : (uint32_t)tensor_row_count(&c->map);
     if ((uint64_t)c->row_count * c->pitch > LARGEST_BOX_BYTES)
         refuse(c, "whose map's ", "box is larger than shared memory");
     c->size = c->row_count * c->row_bytes;

@@ -1,4 +1,4 @@
-/* Tensor copies, which are done by the time the instruction ends, and changes to tensor maps. */
+/* Tensor copies and changes to tensor maps. */
 #include "jit/routines/tensor.h"
 #include "jit/lower/ops/sync.h"
 
@@ -20,13 +20,16 @@ void lower_cp_tensor(struct builder *b, const struct operands *o)
 {
     const struct ptx_insn *insn = o->insn;
     bool loads = insn->space == PTX_SHARED;
-    unsigned rank = insn->operands[loads].count - 1;
+    bool gathers = ptx_has(insn, MOD_GATHER4);
+    unsigned coordinates = insn->operands[loads].count - 1;
+    unsigned rank = gathers ? 2 : coordinates;
     unsigned offsets = ptx_has(insn, MOD_IM2COL) ? rank - 2 : 0;
     const struct val *map = o->src + loads;
-    const struct val *after = map + 1 + rank;
+    const struct val *after = map + 1 + coordinates;
 
     struct sync_call call = sync_call_for(b, insn);
     call.mode.rank = rank;
+    call.mode.gathers = gathers;
     call.mode.is_im2col = offsets || ptx_has(insn, MOD_IM2COL_NO_OFFS);
     call.mode.shows_pieces = b->spec->hooks & JIT_HOOK_USES;
     sync_add(&call, bld_generic_address(b, PTX_SHARED, loads ? o->src[0] : *after));
@@ -35,7 +38,7 @@ void lower_cp_tensor(struct builder *b, const struct operands *o)
         sync_add_address(b, &call, JIT_ATOMIC, PTX_SHARED, *after, sizeof(struct mbarrier));
     add_padded(b, &call, after + 1 + offsets, ptx_has(insn, MOD_MULTICAST_CLUSTER),
                TENSOR_IN_COORDINATES);
-    add_padded(b, &call, map + 1, rank, TENSOR_IN_OFFSETS);
+    add_padded(b, &call, map + 1, coordinates, TENSOR_IN_OFFSETS);
     add_padded(b, &call, after + 1, offsets, TENSOR_IN_COUNT);
     sync_emit(b, call, "hw_tensor_copy", NULL, 0);
 }

@@ -4,6 +4,7 @@
 #include <cfenv>
 #include <cmath>
 #include <cstring>
+#include <cuda.h>
 #include <cuda_bf16.h>
 #include <cuda_fp4.h>
 #include <cuda_fp6.h>
@@ -250,9 +251,65 @@ void products() {
             {PACKED_E2M1, PACKED_E2M1, UE8M0, 128, 2, 0, 1, 2, 0, true});
 }
 
+// ---- Four rows of a tensor ----
+
+const int ROWS = 10, COLUMNS = 12, BOX = 8, FIRST_COLUMN = 8;
+
+__global__ void gather(const __grid_constant__ CUtensorMap map, int4 rows, u32 *out) {
+    __shared__ alignas(128) u32 box[4 * BOX];
+    __shared__ u64 full;
+    asm volatile("mbarrier.init.shared.b64 [%1], 1; fence.proxy.async;"
+                 "mbarrier.arrive.expect_tx.shared.b64 _, [%1], %8;"
+                 "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes"
+                 " [%0], [%2, {%3, %4, %5, %6, %7}], [%1];"
+                 "{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%1], 0; @!p bra again; }" ::"r"(
+                     u32(__cvta_generic_to_shared(box))),
+                 "r"(u32(__cvta_generic_to_shared(&full))), "l"(&map), "r"(FIRST_COLUMN), "r"(rows.x), "r"(rows.y),
+                 "r"(rows.z), "r"(rows.w), "n"(sizeof box)
+                 : "memory");
+    for (int i = 0; i < 4 * BOX; i++) out[i] = box[i];
+}
+
+// Its elements are 1, 2, 3 and so on.
+CUtensorMap counting_tensor(u32 rank, u32 box_rows) {
+    u32 *numbers = managed<u32>(ROWS * COLUMNS);
+    for (int i = 0; i < ROWS * COLUMNS; i++) numbers[i] = i + 1;
+    decltype(cuTensorMapEncodeTiled) *encode;
+    cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", (void **)&encode, 12000, cudaEnableDefault);
+    u64 sizes[] = {COLUMNS, ROWS}, strides[] = {COLUMNS * sizeof(u32)};
+    u32 box[] = {BOX, box_rows}, steps[] = {1, 1};
+    CUtensorMap map;
+    EXPECT(encode(&map, CU_TENSOR_MAP_DATA_TYPE_UINT32, rank, numbers, sizes, strides, box, steps, {}, {}, {}, {}), CUDA_SUCCESS);
+    return map;
+}
+
+void gathers() {
+    const int rows[] = {7, ROWS, 0, 7};
+    u32 *out = managed<u32>(4 * BOX);
+    gather<<<1, 1>>>(counting_tensor(2, 1), {rows[0], rows[1], rows[2], rows[3]}, out);
+    EXPECT(cudaDeviceSynchronize(), cudaSuccess);
+    for (int i = 0; i < 4 * BOX; i++) {
+        int row = rows[i / BOX], column = FIRST_COLUMN + i % BOX;
+        EXPECT(out[i], (row < ROWS && column < COLUMNS ? row * COLUMNS + column + 1 : 0));
+    }
+}
+
+void expect_refusal(const CUtensorMap &map) {
+    gather<<<1, 1>>>(map, {}, managed<u32>(4 * BOX));
+    EXPECT(cudaDeviceSynchronize(), cudaErrorIllegalInstruction);
+}
+
+void tall_box() { expect_refusal(counting_tensor(2, 2)); }
+void other_rank() { expect_refusal(counting_tensor(1, 1)); }
+void blank_map() { expect_refusal({}); }
+
 int main(int argc, char **argv) {
     PART(arithmetic);
     PART(conversions);
     PART(accesses);
     PART(products);
+    PART(gathers);
+    PART(tall_box);
+    PART(other_rank);
+    PART(blank_map);
 }
