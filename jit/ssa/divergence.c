@@ -49,6 +49,7 @@ static struct ssa_bb_set set_union(struct arena *arena, struct ssa_bb_set x, str
 struct analysis {
     struct ssa_func *func;
     struct ssa_shape *entered_as; /* by value: what a header's phi last came into its loop as */
+    uint8_t *changes;             /* by value: how often that phi has changed */
     bool changed;
 };
 
@@ -89,10 +90,21 @@ static struct ssa_shape shape_at_header(struct analysis *a, const struct ssa_ins
     return ssa_shape_either(self->shape, ssa_shape_either(entry, incoming(phi, 1)));
 }
 
+/* Guesses have no strict order, so phis that feed each other could pass them round for ever. */
+static struct ssa_shape settled_shape_at_header(struct analysis *a, const struct ssa_insn *phi)
+{
+    const struct ssa_value *self = phi->dst[0];
+    if (a->changes[self->id] == UINT8_MAX)
+        return (struct ssa_shape){.kind = SSA_VARYING, .run = JIT_LANES};
+    struct ssa_shape shape = shape_at_header(a, phi);
+    a->changes[self->id] += !same_but_zeros(self->shape, shape);
+    return shape;
+}
+
 static struct ssa_shape shape_of_phi(struct analysis *a, const struct ssa_insn *phi)
 {
     if (ssa_is_header(phi->bb))
-        return shape_at_header(a, phi);
+        return settled_shape_at_header(a, phi);
     struct ssa_shape shape = {.kind = SSA_UNSET};
     bool partly_undefined = false;
     for (uint32_t i = 0; i < phi->src_count; i++) {
@@ -159,6 +171,7 @@ static void find_shapes(struct ssa_func *func)
     forget_analysis(func);
     struct analysis a = {.func = func, .changed = true};
     a.entered_as = ARENA_NEW(func->program->arena, struct ssa_shape, func->value_count);
+    a.changes = ARENA_NEW(func->program->arena, uint8_t, func->value_count);
     while (a.changed) {
         a.changed = false;
         ssa_foreach_bb (bb, func) {

@@ -90,6 +90,8 @@ struct ssa_shape ssa_shape_either(struct ssa_shape x, struct ssa_shape y)
         struct ssa_shape result =
             ssa_shape_blurred(x.stride || (!y.stride && !seems_regular(x)) ? x : y);
         result.zeros = (uint8_t)least(ssa_lane_zeros(x), ssa_lane_zeros(y));
+        if (seems_level(x) && seems_level(y))
+            result.run = (uint8_t)least(x.run, y.run);
         return result;
     }
     x = in_runs(x, y.run);

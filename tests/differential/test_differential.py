@@ -33,3 +33,9 @@ def test_llvm_ends_on_a_scatter_with_a_constant_base(tmp_path, seed, name):
     assert (
         f"{name}: 1 of 1 agree" in run(ROOT / "tests/differential/run", tmp_path, *options).stdout
     )
+
+
+def test_the_analysis_of_lanes_ends_on_values_that_change_places_in_a_loop(tmp_path):
+    """They are level in runs of different lengths."""
+    options = ["--first", "693309411242", "--count", "1", "--only", "plain"]
+    assert "plain: 1 of 1 agree" in run(ROOT / "tests/differential/run", tmp_path, *options).stdout
