@@ -202,7 +202,7 @@ enum jit_access_kind { JIT_LOAD, JIT_STORE, JIT_ATOMIC };
 enum {
     JIT_ACCESS_ASYNC = 1 << 20,      /* it goes on after its instruction */
     JIT_ACCESS_RACE_FREE = 1 << 21,  /* as long as the block's threads meet at the same barriers */
-    JIT_ACCESS_IN_TAIL = 1 << 22,    /* it can come after a barrier, but never before one */
+    JIT_ACCESS_IN_TAIL = 1 << 22,    /* it is in the common code after the last barrier */
     JIT_ACCESS_KEPT = 1 << 23,       /* what it reads is at least stored somewhere */
     JIT_ACCESS_CONSUMED = 1 << 26,   /* what it reads matters: it is not only copied, or chosen */
     JIT_ACCESS_DECIDES = 1 << 27,    /* a branch depends on what it reads */

@@ -208,6 +208,27 @@ static bool may_be_barrier(const struct ssa_insn *insn)
     return insn->kind == SSA_CALL || (ssa_traits(insn) & BLOCKS);
 }
 
+/* Gives each way out of the code with barriers a bit, and each block after it the bits of the ways
+ * that lead there. Returns those of the ways that come to an access. */
+static uint64_t follow_ways_out(const struct ssa_func *func, const bool *leads_to_barrier,
+                                uint32_t first_barrier, uint64_t *ways)
+{
+    uint64_t used = 0;
+    unsigned count = 0;
+    ssa_foreach_bb (bb, func) {
+        bool starts_ways = leads_to_barrier[bb->id] && (bb->id >= first_barrier || bb->loop);
+        for (uint32_t i = 0; i < bb->succ_count; i++)
+            if (!leads_to_barrier[bb->succ[i]->id])
+                ways[bb->succ[i]->id] |= starts_ways ? UINT64_C(1) << count++ % 64 : ways[bb->id];
+        ssa_foreach_insn (insn, bb)
+            if (insn->kind == SSA_PTX && insn->ptx->access)
+                used |= ways[bb->id];
+    }
+    return used;
+}
+
+/* The tail is the code after the last barrier that all ways out share. What a thread does on its
+ * way to an early `return` is not part of it, although others may do the same a barrier later. */
 static void mark_tail(struct ssa_func *func)
 {
     bool *leads_to_barrier = ARENA_NEW(func->program->arena, bool, func->bb_count);
@@ -224,8 +245,10 @@ static void mark_tail(struct ssa_func *func)
             for (uint32_t i = 0; i < func->bbs[id]->succ_count && !leads_to_barrier[id]; i++)
                 changed |= leads_to_barrier[id] = leads_to_barrier[func->bbs[id]->succ[i]->id];
     }
+    uint64_t *ways = ARENA_NEW(func->program->arena, uint64_t, func->bb_count);
+    uint64_t used = follow_ways_out(func, leads_to_barrier, first_barrier, ways);
     ssa_foreach_bb (bb, func) {
-        if (leads_to_barrier[bb->id] || bb->id < first_barrier)
+        if (leads_to_barrier[bb->id] || bb->id < first_barrier || (used & ~ways[bb->id]))
             continue;
         ssa_foreach_insn (insn, bb)
             if (insn->kind == SSA_PTX)
