@@ -18,9 +18,9 @@ enum {
     TILE_LEAST_EXPONENT_F16 = -21,
 };
 
-/* What a word of A or B holds: two numbers, or one tf32. TILE_FP8 is for `wgmma`, and its
- * numbers have the form of f16s. */
-enum tile_format { TILE_F16, TILE_BF16, TILE_TF32, TILE_S16, TILE_FP8 };
+/* What a word of A or B holds: two numbers, one tf32, or 32 bits. The last two formats are for
+ * `wgmma`. TILE_FP8's numbers have the form of f16s. */
+enum tile_format { TILE_F16, TILE_BF16, TILE_TF32, TILE_S16, TILE_FP8, TILE_BITS };
 
 typedef uint32_t tile_sums[2][2][JIT_LANES]; /* f32 or s32, by row and column */
 typedef uint32_t tile_columns[TILE_STEPS][JIT_LANES];

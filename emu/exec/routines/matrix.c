@@ -110,6 +110,14 @@ static void multiply_floats(const struct tile_operands *tile, tile_columns b, ti
         multiply_row(tile, sums, mode, row, columns);
 }
 
+static uint32_t multiply_words(enum tile_format format, uint32_t x, uint32_t y)
+{
+    if (format == TILE_BITS)
+        return (uint32_t)__builtin_popcount(x & y);
+    return (uint32_t)((int16_t)x * (int16_t)y) +
+           (uint32_t)((int16_t)(x >> 16) * (int16_t)(y >> 16));
+}
+
 static void multiply_integers(const struct tile_operands *tile, tile_columns b, tile_sums sums,
                               struct tile_mode mode)
 {
@@ -118,8 +126,7 @@ static void multiply_integers(const struct tile_operands *tile, tile_columns b, 
         for (unsigned k = 0; k < 4U * mode.steps; k++) {
             uint32_t x = tile->a[k / 4][row][lane / 4 * 4 + k % 4];
             uint32_t y = b[k / 4][4 * (lane % 4 * 2 + column) + k % 4];
-            sums[row][column][lane] += (uint32_t)((int16_t)x * (int16_t)y) +
-                                       (uint32_t)((int16_t)(x >> 16) * (int16_t)(y >> 16));
+            sums[row][column][lane] += multiply_words(mode.format, x, y);
         }
     }
 }
@@ -128,7 +135,7 @@ void hw_tile_product(struct tile_operands *tile, uint32_t mode, const struct til
 {
     struct tile_mode how = (union tile_mode_bits){.bits = mode}.mode;
     struct tile_strip tiles = tile_strip_or_own(strip, tile);
+    bool are_integers = how.format == TILE_S16 || how.format == TILE_BITS;
     for (uint32_t i = 0; i < tiles.count; i++)
-        (how.format == TILE_S16 ? multiply_integers : multiply_floats)(tile, tiles.b[i],
-                                                                       tiles.sums[i], how);
+        (are_integers ? multiply_integers : multiply_floats)(tile, tiles.b[i], tiles.sums[i], how);
 }

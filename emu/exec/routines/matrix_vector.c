@@ -357,7 +357,9 @@ void TILE_PRODUCT(struct tile_operands *tile, uint32_t mode, const struct tile_s
     struct tile_mode how = (union tile_mode_bits){.bits = mode}.mode;
     struct tile_strip tiles = tile_strip_or_own(strip, tile);
     uint32_t left = 0;
-    if (how.format == TILE_S16)
+    if (how.format == TILE_BITS)
+        hw_tile_product(tile, mode, strip);
+    else if (how.format == TILE_S16)
         for (uint32_t i = 0; i < tiles.count; i++)
             multiply_integers(tile, tiles.b[i], tiles.sums[i], how.steps);
     else if (how.format == TILE_FP8 && how.half_sums)

@@ -212,7 +212,7 @@ static struct tile_mode tile_mode_of(const struct product *p)
 {
     static const uint8_t formats[PTX_TYPE_COUNT] = {
         [PTX_F16] = TILE_F16, [PTX_BF16] = TILE_BF16, [PTX_TF32] = TILE_TF32, [PTX_S8] = TILE_S16,
-        [PTX_U8] = TILE_S16,  [PTX_E4M3] = TILE_FP8,  [PTX_E5M2] = TILE_FP8};
+        [PTX_U8] = TILE_S16,  [PTX_E4M3] = TILE_FP8,  [PTX_E5M2] = TILE_FP8,  [PTX_B1] = TILE_BITS};
     return (struct tile_mode){
         .format = formats[p->mode.a_type],
         .steps = DENSE_STEPS << p->mode.sparse << (bits_of(p) == 8),
@@ -294,20 +294,6 @@ static void watch_factors(struct jit_warp *warp, const struct warpgroup_operands
 
 /* ---- Sums ---- */
 
-static void count_common_bits(struct tile_operands *tile, uint32_t mode,
-                              const struct tile_strip *strip)
-{
-    (void)mode;
-    for (unsigned i = 0; i < strip->count * 4 * JIT_LANES; i++) {
-        unsigned lane = i % JIT_LANES, c = i / JIT_LANES % 2, h = i / JIT_LANES / 2 % 2,
-                 n = i / JIT_LANES / 4;
-        for (unsigned k = 0; k < DENSE_STEPS * WORDS; k++)
-            strip->sums[n][h][c][lane] +=
-                __builtin_popcount(tile->a[k / WORDS][h][lane / 4 * 4 + k % WORDS] &
-                                   strip->b[n][k / WORDS][(lane % 4 * 2 + c) * 4 + k % WORDS]);
-    }
-}
-
 static void add_saturating(int32_t *sums, const int32_t *terms, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -338,7 +324,7 @@ void hw_warpgroup_product(struct jit_warp *warp, uint32_t active, jit_site site,
             place_columns(&p, &columns, first + i, b[i]);
         if (saturates || !operands->keeps_sums)
             memset(strip.sums, 0, strip.count * sizeof(tile_sums));
-        (p.mode.a_type == PTX_B1 ? count_common_bits : product)(&tile, how.bits, &strip);
+        product(&tile, how.bits, &strip);
         if (saturates)
             add_saturating((int32_t *)operands->sums[first], (const int32_t *)terms,
                            strip.count * sizeof(tile_sums) / sizeof(int32_t));
