@@ -522,6 +522,7 @@ def test_the_page_in_a_browser(cases, family, tmp_path):
     assert "threads are 128 bytes apart" in marked["advice"][0]
     assert any(text.startswith("st.global") for text in seen["kernels"]["touch"]["source"])
     assert {"whole <b>run</b>", "cudaMalloc", "marked<img>"} <= set(seen["events"])
+    assert seen["bars"] > 3
     assert seen["ticks"][0] != seen["ticks"][1]
     assert (seen["title"], seen["fetched"], seen["overflows"]) == ("hostwarp profile", 0, False)
 

@@ -14,7 +14,10 @@ for (const button of all("#kernels button")) {
     broken: /NaN|undefined|Infinity/.test(document.querySelector("main").innerHTML),
   };
 }
-seen.events = texts("#timeline rect title").map((title) => title.split("\n")[0]);
+seen.bars = all("#timeline rect").length;
+// Which events share a pixel, and so are left out, depends on the clock. Each gets a row of its own here.
+const ownRow = (event) => drawRow([event], () => 0, 0, 100)[0];
+seen.events = layOutTracks().events.map((event) => ownRow(event).querySelector("title").textContent.split("\n")[0]);
 seen.ticks = [texts("#timeline g > text:not(.label)")];
 all("#timeline button")[0].click();
 seen.ticks.push(texts("#timeline g > text:not(.label)"));
