@@ -2,7 +2,7 @@
 #ifndef HOSTWARP_RUNTIME_PARAMETERS_H
 #define HOSTWARP_RUNTIME_PARAMETERS_H
 
-/* `f(type, name)` for each of 1 to 12 pairs, with commas between. */
+/* `f(type, name)` for each of 1 to 15 pairs, with commas between. */
 #define EACH(f, ...)                                                                             \
     EACH_PICK(__VA_ARGS__, EACH_15, EACH_14, EACH_13, EACH_12, EACH_11, EACH_10, EACH_9, EACH_8, \
               EACH_7, EACH_6, EACH_5, EACH_4, EACH_3, EACH_2, EACH_1, )                          \

@@ -69,8 +69,10 @@ static enum status check_place(const struct call *call, const CUtensorMap *place
     return ST_OK;
 }
 
-static enum status begin(const struct call *call, const struct request *r, struct tensor_map *map)
+static enum status begin(const struct call *call, const CUtensorMap *place, const struct request *r,
+                         struct tensor_map *map)
 {
+    TRY(check_place(call, place));
     TRY(check_for_gaps(call, r));
     if (r->rank < 1 || r->rank > TENSOR_MOST_AXES)
         return refuse(ST_INVALID_VALUE, "the tensor map's rank is not from 1 to 5");
@@ -113,8 +115,7 @@ impl_cuTensorMapEncodeTiled(struct call *call, CUtensorMap *place, CUtensorMapDa
                             CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill)
 {
     struct tensor_map map = {0};
-    TRY(check_place(call, place));
-    TRY(begin(call,
+    TRY(begin(call, place,
               &(struct request){type, rank, address, sizes, strides, steps, interleave, swizzle,
                                 promotion, fill},
               &map));
@@ -132,8 +133,7 @@ enum status impl_cuTensorMapEncodeIm2col(
     CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill)
 {
     struct tensor_map map = {0};
-    TRY(check_place(call, place));
-    TRY(begin(call,
+    TRY(begin(call, place,
               &(struct request){type, rank, address, sizes, strides, steps, interleave, swizzle,
                                 promotion, fill},
               &map));

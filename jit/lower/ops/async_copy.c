@@ -32,12 +32,9 @@ void lower_cp_async(struct builder *b, const struct operands *o)
     }
     uint64_t limit = 0;
     bool is_limited = o->src_count - ptx_has(o->insn, MOD_L2_CACHE_HINT) > 3;
-    if (is_limited && !(bld_is_const(o->src[3], &limit) && limit == bytes)) {
-        copy_and_fill(b, o, (unsigned)bytes, o->src[3]);
-        return;
-    }
-    if (jit_delays_work(b->spec)) {
-        copy_and_fill(b, o, (unsigned)bytes, o->src[2]);
+    bool may_fill = is_limited && !(bld_is_const(o->src[3], &limit) && limit == bytes);
+    if (may_fill || jit_delays_work(b->spec)) {
+        copy_and_fill(b, o, (unsigned)bytes, o->src[may_fill ? 3 : 2]);
         return;
     }
     struct val words[4] = {{.type = PTX_B32}};
@@ -55,7 +52,6 @@ void lower_cp_bulk(struct builder *b, const struct operands *o)
     sync_add_address(b, &call, JIT_LOAD, from_global ? PTX_GLOBAL : PTX_SHARED, o->src[1],
                      BULK_ALIGNMENT);
     sync_add(&call, o->src[2]);
-    call.mode.shows_pieces = b->spec->hooks & JIT_HOOK_USES;
     if (insn->space == PTX_SHARED) {
         sync_add_address(b, &call, JIT_ATOMIC, PTX_SHARED, o->src[3], sizeof(struct mbarrier));
         sync_add(&call, ptx_has(insn, MOD_MULTICAST_CLUSTER) ? o->src[4] : bld_imm(b, PTX_U16, 0));

@@ -43,6 +43,7 @@ struct sync_call sync_call_for(struct builder *b, const struct ptx_insn *insn)
     call.mode.type = insn->types[0];
     call.mode.space = insn->space;
     call.mode.releases = ptx_releases(insn);
+    call.mode.shows_pieces = b->spec->hooks & JIT_HOOK_USES;
     call.mode.may_be_late = jit_delays_work(b->spec);
     return call;
 }

@@ -31,7 +31,6 @@ void lower_cp_tensor(struct builder *b, const struct operands *o)
     call.mode.rank = rank;
     call.mode.gathers = gathers;
     call.mode.is_im2col = offsets || ptx_has(insn, MOD_IM2COL_NO_OFFS);
-    call.mode.shows_pieces = b->spec->hooks & JIT_HOOK_USES;
     sync_add(&call, bld_generic_address(b, PTX_SHARED, loads ? o->src[0] : *after));
     sync_add_address(b, &call, JIT_LOAD, PTX_GENERIC, bld_as(b, PTX_U64, *map), PIECE);
     if (loads)
