@@ -66,6 +66,17 @@ inline int verdict(bool right) {
   return right ? 0 : 1;
 }
 
+// Runs one block on an input that is all `given`. Each thread has to store `wanted`.
+inline int run_block(void (*kernel)(const unsigned *, unsigned *), int threads, unsigned given,
+                     unsigned wanted) {
+  unsigned *in = filled(512, given), *out = filled(128, 0u);
+  kernel<<<1, threads>>>(in, out);
+  finish();
+  bool right = all_equal(out, threads, wanted);
+  release(in, out);
+  return verdict(right);
+}
+
 // ---- Hopper's instructions. They are macros, so that a finding has the line of the case. ----
 
 #define SHARED(pointer) "r"(unsigned(__cvta_generic_to_shared(pointer)))

@@ -16,11 +16,4 @@ __global__ void kernel(const unsigned *in, unsigned *out) {
   out[threadIdx.x] = sums.x; // BUG: race-register
 }
 
-int main() {
-  unsigned *in = filled(512, HALF_ONES), *out = filled(128, 0u);
-  kernel<<<1, 128>>>(in, out);
-  finish();
-  bool right = all_equal(out, 128, 64u);
-  release(in, out);
-  return verdict(right);
-}
+int main() { return run_block(kernel, 128, HALF_ONES, 64u); }

@@ -15,11 +15,4 @@ __global__ void kernel(const unsigned *in, unsigned *out) {
   out[threadIdx.x] = tiles[0][threadIdx.x] + tiles[1][threadIdx.x]; // BUG: race-shared
 }
 
-int main() {
-  unsigned *in = filled(512, 7u), *out = filled(128, 0u);
-  kernel<<<1, 64>>>(in, out);
-  finish();
-  bool right = all_equal(out, 64, 14u);
-  release(in, out);
-  return verdict(right);
-}
+int main() { return run_block(kernel, 64, 7u, 14u); }

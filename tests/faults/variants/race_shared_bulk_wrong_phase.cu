@@ -14,11 +14,4 @@ __global__ void kernel(const unsigned *in, unsigned *out) {
   out[threadIdx.x] = tile[threadIdx.x]; // BUG: race-shared
 }
 
-int main() {
-  unsigned *in = filled(512, 7u), *out = filled(128, 0u);
-  kernel<<<1, 64>>>(in, out);
-  finish();
-  bool right = all_equal(out, 64, 7u);
-  release(in, out);
-  return verdict(right);
-}
+int main() { return run_block(kernel, 64, 7u, 7u); }
