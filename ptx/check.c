@@ -6,9 +6,8 @@
 /* An operand's items, or the operand itself. They are still the parser's to change. */
 static struct ptx_operand *items_of(const struct ptx_operand *operand, uint32_t *count)
 {
-    bool is_list = operand->kind == PTX_OPERAND_LIST;
-    *count = is_list ? operand->count : 1;
-    return (struct ptx_operand *)(is_list ? operand->items : operand);
+    *count = ptx_item_count(operand);
+    return (struct ptx_operand *)ptx_items(operand);
 }
 
 static enum ptx_type own_type(const struct ptx_operand *item)

@@ -161,6 +161,17 @@ static inline bool ptx_has(const struct ptx_insn *insn, enum ptx_mod mod)
     return false;
 }
 
+/* An operand that is no list is its own only item. */
+static inline uint32_t ptx_item_count(const struct ptx_operand *operand)
+{
+    return operand->kind == PTX_OPERAND_LIST ? operand->count : 1;
+}
+
+static inline const struct ptx_operand *ptx_items(const struct ptx_operand *operand)
+{
+    return operand->kind == PTX_OPERAND_LIST ? operand->items : operand;
+}
+
 /* Fills in the decoded fields. Whoever makes an instruction with an effect calls this. */
 void ptx_decode(struct ptx_insn *insn);
 

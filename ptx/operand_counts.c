@@ -4,18 +4,13 @@
 
 enum { MOST_COLUMNS = 256, A_REGISTERS = 4 };
 
-static uint32_t items_in(const struct ptx_operand *operand)
-{
-    return operand->kind == PTX_OPERAND_LIST ? operand->count : 1;
-}
-
 static bool has_items(const struct ptx_operand *operand, uint32_t count, unsigned bits)
 {
-    const struct ptx_operand *items = operand->kind == PTX_OPERAND_LIST ? operand->items : operand;
-    for (uint32_t i = 0; i < items_in(operand); i++)
+    const struct ptx_operand *items = ptx_items(operand);
+    for (uint32_t i = 0; i < ptx_item_count(operand); i++)
         if (ptx_type_bits(items[i].type) != bits || items[i].kind == PTX_OPERAND_SINK)
             return false;
-    return items_in(operand) == count;
+    return ptx_item_count(operand) == count;
 }
 
 static const char *literals_fault(const struct ptx_insn *insn, bool a_in_registers)
@@ -60,14 +55,14 @@ static const char *copy_fault(const struct ptx_insn *insn)
     bool has_offsets = ptx_has(insn, MOD_IM2COL);
     unsigned count = (ptx_has(insn, MOD_PREFETCH) ? 1 : 2 + loads) + has_offsets;
     bool gathers = ptx_has(insn, MOD_GATHER4);
-    if (items_in(&insn->operands[loads]) != 1 + (gathers ? 5 : rank))
+    if (ptx_item_count(&insn->operands[loads]) != 1 + (gathers ? 5 : rank))
         return gathers ? "needs a column and four rows" : "needs a coordinate for each dimension";
     if (rank < 3 && (has_offsets || ptx_has(insn, MOD_IM2COL_NO_OFFS)))
         return "needs three dimensions for im2col";
     unsigned most = count + ptx_has(insn, MOD_MULTICAST_CLUSTER);
     if (insn->operand_count < most || insn->operand_count > most + ptx_has(insn, MOD_L2_CACHE_HINT))
         return "has the wrong number of operands";
-    if (has_offsets && items_in(&insn->operands[count - 1]) != rank - 2)
+    if (has_offsets && ptx_item_count(&insn->operands[count - 1]) != rank - 2)
         return "needs an offset for each spatial dimension";
     return NULL;
 }
@@ -76,7 +71,7 @@ static const char *scales_fault(const struct ptx_insn *insn)
 {
     const struct ptx_operand *scales = insn->operands + insn->operand_count - 4;
     for (unsigned i = 0; i < 4; i++)
-        if (items_in(&scales[i]) != 1 + i % 2)
+        if (ptx_item_count(&scales[i]) != 1 + i % 2)
             return "needs a word of scales and two selectors for each factor";
     return NULL;
 }

@@ -20,9 +20,8 @@ static void add_operands(struct body *body, enum jit_event event, const struct p
     struct values inputs = {0};
     for (const struct ptx_operand *operand = insn->operands + from; operand < insn->operands + to;
          operand++) {
-        bool is_list = operand->kind == PTX_OPERAND_LIST;
-        for (uint32_t i = 0; i < (is_list ? operand->count : 1); i++) {
-            struct ssa_value *value = translate_read(body, is_list ? &operand->items[i] : operand);
+        for (uint32_t i = 0; i < ptx_item_count(operand); i++) {
+            struct ssa_value *value = translate_read(body, &ptx_items(operand)[i]);
             ARENA_PUSH(body_arena(body), inputs.items, inputs.count, value);
         }
     }

@@ -95,12 +95,9 @@ static struct flat flatten(struct body *body, const struct ptx_insn *insn, unsig
 {
     struct flat flat = {0};
     for (const struct ptx_operand *operand = insn->operands + from; operand < insn->operands + to;
-         operand++) {
-        bool is_list = operand->kind == PTX_OPERAND_LIST;
-        for (uint32_t i = 0; i < (is_list ? operand->count : 1); i++)
-            ARENA_PUSH(body_arena(body), flat.items, flat.count,
-                       is_list ? &operand->items[i] : operand);
-    }
+         operand++)
+        for (uint32_t i = 0; i < ptx_item_count(operand); i++)
+            ARENA_PUSH(body_arena(body), flat.items, flat.count, &ptx_items(operand)[i]);
     return flat;
 }
 

@@ -218,8 +218,7 @@ bool translate_param_access(struct body *body, const struct ptx_insn *insn)
         return false;
 
     const struct ptx_operand *data = &insn->operands[insn->op == OP_LD ? 0 : 1];
-    bool is_list = data->kind == PTX_OPERAND_LIST;
-    uint32_t count = is_list ? data->count : 1;
+    uint32_t count = ptx_item_count(data);
     uint32_t bytes = ptx_type_bits(insn->types[0]) / 8;
     uint64_t start = (uint64_t)address->offset + (uint64_t)address->items->offset;
     uint64_t room = words ? (uint64_t)variable_word_count(variable) * WORD
@@ -229,7 +228,7 @@ bool translate_param_access(struct body *body, const struct ptx_insn *insn)
         translate_refuse(body, PTX_MALFORMED, "the access does not fit its parameter");
 
     for (uint32_t i = 0; i < count; i++) {
-        const struct ptx_operand *item = is_list ? &data->items[i] : data;
+        const struct ptx_operand *item = &ptx_items(data)[i];
         uint32_t offset = (uint32_t)start + i * bytes;
         if (insn->op == OP_ST)
             write_bytes(body, words, offset, translate_read(body, item));

@@ -12,17 +12,10 @@
 enum { LONGEST_PATH = 1 << 12 };
 enum role { UNUSED, FACTOR, ACCUMULATOR, MOVED_ACCUMULATOR };
 
-static uint32_t items_of(const struct ptx_operand *operand, const struct ptx_operand **items)
-{
-    bool is_list = operand->kind == PTX_OPERAND_LIST;
-    *items = is_list ? operand->items : operand;
-    return is_list ? operand->count : 1;
-}
-
 static void give_role(uint8_t *roles, const struct ptx_operand *operand, enum role role)
 {
-    const struct ptx_operand *items;
-    for (uint32_t i = items_of(operand, &items); i--;)
+    const struct ptx_operand *items = ptx_items(operand);
+    for (uint32_t i = 0; i < ptx_item_count(operand); i++)
         if (items[i].kind == PTX_OPERAND_REG)
             roles[items[i].reg] = role;
 }
@@ -32,11 +25,12 @@ static unsigned roles_of(const uint8_t *roles, const struct ptx_insn *insn, unsi
                          unsigned to)
 {
     unsigned found = 0;
-    const struct ptx_operand *items;
-    for (unsigned n = from; n < to; n++)
-        for (uint32_t i = items_of(&insn->operands[n], &items); i--;)
+    for (unsigned n = from; n < to; n++) {
+        const struct ptx_operand *items = ptx_items(&insn->operands[n]);
+        for (uint32_t i = 0; i < ptx_item_count(&insn->operands[n]); i++)
             if (items[i].kind == PTX_OPERAND_REG)
                 found |= 1U << roles[items[i].reg];
+    }
     return found;
 }
 

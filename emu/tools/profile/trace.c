@@ -98,9 +98,8 @@ static void add_values(struct step_record *step, char *names, const struct ptx_f
                        const struct ptx_insn *insn, const struct jit_lanes *in, uint32_t count)
 {
     for (const struct ptx_operand *result = insn->operands; count; result++) {
-        bool is_list = result->kind == PTX_OPERAND_LIST;
-        for (uint32_t i = 0; count && i < (is_list ? result->count : 1); i++, in++, count--) {
-            const struct ptx_operand *item = is_list ? &result->items[i] : result;
+        for (uint32_t i = 0; count && i < ptx_item_count(result); i++, in++, count--) {
+            const struct ptx_operand *item = &ptx_items(result)[i];
             if (item->kind != PTX_OPERAND_REG || step->value_count == STEP_MOST_VALUES)
                 continue;
             const struct ptx_register *reg = &function->registers[item->reg];

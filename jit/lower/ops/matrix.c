@@ -25,10 +25,9 @@ bool matrix_check_sizes(struct builder *b, const struct operands *o, unsigned fi
     bool fits = true;
     for (unsigned i = 0; i < count; i++) {
         const struct ptx_operand *operand = &o->insn->operands[first + i];
-        bool is_list = operand->kind == PTX_OPERAND_LIST;
-        fits &= (is_list ? operand->count : 1) == sizes[i];
+        fits &= ptx_item_count(operand) == sizes[i];
         for (unsigned n = 0; fits && n < sizes[i]; n++) {
-            unsigned bits = ptx_type_bits(is_list ? operand->items[n].type : operand->type);
+            unsigned bits = ptx_type_bits(ptx_items(operand)[n].type);
             fits = bits == (o->insn->types[0] == PTX_F64 ? 64 : 32);
         }
     }
@@ -37,8 +36,7 @@ bool matrix_check_sizes(struct builder *b, const struct operands *o, unsigned fi
     bld_fault_if(b, bld_imm(b, PTX_PRED, 1), JIT_FAULT_ILLEGAL_INSTRUCTION, bld_imm(b, PTX_U64, 0));
     const struct ptx_operand *results = o->insn->operands;
     for (unsigned i = 0; i < o->dst_count; i++)
-        o->dst[i] =
-            bld_imm(b, (results->kind == PTX_OPERAND_LIST ? &results->items[i] : results)->type, 0);
+        o->dst[i] = bld_imm(b, ptx_items(results)[i].type, 0);
     return false;
 }
 

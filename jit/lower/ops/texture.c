@@ -18,7 +18,7 @@ struct texture_call {
 static void take(struct builder *b, struct texture_call *call, unsigned wanted)
 {
     const struct ptx_operand *operand = &call->o->insn->operands[call->operand++];
-    unsigned items = operand->kind == PTX_OPERAND_LIST ? operand->count : 1;
+    unsigned items = ptx_item_count(operand);
     if (items < wanted)
         bld_fault_if(b, bld_imm(b, PTX_PRED, 1), JIT_FAULT_ILLEGAL_INSTRUCTION,
                      bld_imm(b, PTX_U64, 0));

@@ -15,8 +15,7 @@ struct parts {
 static struct parts parts_of(const struct operands *o)
 {
     const struct ptx_operand *a = &o->insn->operands[1];
-    struct parts parts = {.a_count = a->kind == PTX_OPERAND_LIST ? a->count : 1,
-                          .a = o->src + o->dst_count};
+    struct parts parts = {.a_count = ptx_item_count(a), .a = o->src + o->dst_count};
     parts.b = parts.a + parts.a_count;
     parts.metadata = ptx_has(o->insn, MOD_SP) ? parts.b + 1 : NULL;
     parts.keeps_sums = parts.b + (parts.metadata ? 3 : 1);
