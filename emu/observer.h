@@ -47,6 +47,12 @@ struct emu_observer {
     void (*task_queued)(struct emu_task *task);
     void (*task_started)(struct emu_task *task);
     void (*task_ended)(struct emu_task *task);
+    /* A library's call has named memory that it can use, or that it cannot. */
+    void (*operand_used)(struct emu_task *task, const struct library_operand *operand);
+    void (*operand_refused)(struct emu_task *task, const struct library_operand *operand,
+                            enum status fault, const char *why);
+    /* A library has found a fault itself, of a kind in base/finding.def. The task may be NULL. */
+    void (*library_reported)(struct emu_task *task, const char *kind, const char *message);
     void (*allocated)(struct emu_allocation *allocation);
     void (*released)(struct emu_allocation *allocation);
     /* The host has learnt that the point is reached or, if it has no stream, all of the context's

@@ -149,13 +149,14 @@ static void add_launch(struct timeline *t, const struct launch_record *launch)
 
 static void add_transfer(struct timeline *t, const struct span_record *span, const char *name)
 {
-    bool is_function = span->kind == SPAN_HOST_FUNCTION;
-    cJSON *args = is_function ? NULL : json_object();
+    const char *category = span->kind == SPAN_HOST_FUNCTION  ? "host"
+                           : span->kind == SPAN_LIBRARY_CALL ? "library"
+                                                             : "copy";
+    cJSON *args = span->kind == SPAN_COPY || span->kind == SPAN_FILL ? json_object() : NULL;
     if (args)
         cJSON_AddNumberToObject(args, "bytes", (double)span->bytes);
     add_work(t, &span->place,
-             (struct event){is_function ? "host" : "copy", name, .begin = span->begin,
-                            .end = span->end, .args = args});
+             (struct event){category, name, .begin = span->begin, .end = span->end, .args = args});
 }
 
 /* ---- The host ---- */

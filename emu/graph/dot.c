@@ -21,6 +21,7 @@ static const struct {
     [cudaGraphNodeTypeMemFree] = {"MEM_FREE", 0},
     [EMU_NODE_TYPE_WORD] = {"BATCH_MEM_OP", 0},
     [cudaGraphNodeTypeConditional] = {"CONDITIONAL", cudaGraphDebugDotFlagsConditionalNodeParams},
+    [EMU_NODE_TYPE_LIBRARY_CALL] = {"KERNEL", 0},
 };
 
 static void print_params(FILE *file, const struct emu_node_params *params)
@@ -71,6 +72,8 @@ static void print_node(FILE *file, const struct emu_node *node, unsigned flags)
             types[params->type].name);
     if (params->type == cudaGraphNodeTypeKernel)
         fprintf(file, "\\n%s", params->op.launch.kernel->entry->name);
+    if (params->type == EMU_NODE_TYPE_LIBRARY_CALL)
+        fprintf(file, "\\n%s", params->op.call->name);
     if (flags & (cudaGraphDebugDotFlagsVerbose | types[params->type].flag))
         print_params(file, params);
     if (params->type == cudaGraphNodeTypeKernel &&

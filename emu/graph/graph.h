@@ -9,6 +9,8 @@
 
 /* A capture makes such a node of an EMU_OP_WORD. Only the driver API has a name for the type. */
 #define EMU_NODE_TYPE_WORD ((enum cudaGraphNodeType)12)
+/* And this of a library's call. The program sees a kernel that it does not know, as on a GPU. */
+#define EMU_NODE_TYPE_LIBRARY_CALL ((enum cudaGraphNodeType)14)
 
 /* A kernel node's attributes that mean nothing to a CPU. */
 struct emu_kernel_hints {
@@ -20,7 +22,7 @@ struct emu_kernel_hints {
 /* What a node does. One that a caller fills in owns nothing. */
 struct emu_node_params {
     enum cudaGraphNodeType type;
-    struct emu_op op;  /* of a kernel, copy, fill, host, event or word node */
+    struct emu_op op;  /* of a kernel, copy, fill, host, event, word or library node */
     bool counts_bytes; /* `copy` is in the driver's terms */
     union {
         struct cudaMemcpy3DParms copy; /* as the program described it, to be read back */
@@ -113,6 +115,13 @@ struct emu_node_list {
 /* Makes room for one more element in an array from malloc that has only ever grown this way. */
 #define EMU_GROW(array, count) emu_grow((void **)&(array), count, sizeof(__typeof__(*(array))))
 enum status emu_grow(void **array, size_t count, size_t size);
+
+/* As the program sees it. */
+static inline enum cudaGraphNodeType emu_node_type(const struct emu_node *node)
+{
+    enum cudaGraphNodeType type = node->params.type;
+    return type == EMU_NODE_TYPE_LIBRARY_CALL ? cudaGraphNodeTypeKernel : type;
+}
 
 /* ---- graph.c ---- */
 

@@ -9,7 +9,8 @@
 static bool has_op(enum cudaGraphNodeType type)
 {
     return type <= cudaGraphNodeTypeHost || type == cudaGraphNodeTypeWaitEvent ||
-           type == cudaGraphNodeTypeEventRecord || type == EMU_NODE_TYPE_WORD;
+           type == cudaGraphNodeTypeEventRecord || type == EMU_NODE_TYPE_WORD ||
+           type == EMU_NODE_TYPE_LIBRARY_CALL;
 }
 
 enum status emu_node_create(struct emu_graph *graph, bool with_handle, struct emu_node **result)
@@ -208,6 +209,9 @@ enum status emu_node_find_typed(const void *handle, enum cudaGraphNodeType type,
                                 struct emu_node **node)
 {
     TRY(emu_node_find(handle, node));
+    if (type == cudaGraphNodeTypeKernel && (*node)->params.type == EMU_NODE_TYPE_LIBRARY_CALL)
+        return refuse(ST_INVALID_FUNCTION, "the node is a call of %s",
+                      (*node)->params.op.call->name);
     return (*node)->params.type == type ? ST_OK
                                         : refuse(ST_INVALID_VALUE, "the node is of another type");
 }
@@ -231,6 +235,7 @@ enum status emu_node_params_of(const struct emu_op *op, struct emu_node_params *
         [EMU_OP_ALLOC] = cudaGraphNodeTypeMemAlloc,
         [EMU_OP_FREE] = cudaGraphNodeTypeMemFree,
         [EMU_OP_WORD] = EMU_NODE_TYPE_WORD,
+        [EMU_OP_LIBRARY_CALL] = EMU_NODE_TYPE_LIBRARY_CALL,
     };
     if (op->kind == EMU_OP_WAIT_POINT || op->kind == EMU_OP_ACTION ||
         (op->kind == EMU_OP_HOST && op->host.callback))

@@ -1,7 +1,7 @@
 /* Runs host functions, on threads of their own: one may block until another stream has gone on. */
 #include "emu/device/debugging.h"
 #include "emu/device/machine.h"
-#include "emu/stream/task.h"
+#include "emu/stream/library_call.h"
 #include "emu/stream/turns.h"
 
 #include <time.h>
@@ -15,17 +15,10 @@ static bool has_poller;
 static pthread_cond_t arrival = PTHREAD_COND_INITIALIZER;
 static unsigned unfinished, threads;
 static _Thread_local bool is_calling_thread;
-static _Thread_local enum status raised_fault;
 
 bool emu_in_host_call(void)
 {
     return threads && is_calling_thread;
-}
-
-void emu_host_call_fail(enum status fault)
-{
-    EMU_ASSERT_UNLOCKED();
-    raised_fault = fault;
 }
 
 static void make_call(struct emu_task *task)
@@ -36,14 +29,16 @@ static void make_call(struct emu_task *task)
     if (context->flush_output)
         context->flush_output(context);
     emu_unlock();
-    if (call->callback)
+    enum status raised = ST_OK;
+    if (task->op.kind == EMU_OP_LIBRARY_CALL)
+        raised = emu_library_call_run(task);
+    else if (call->callback)
         call->callback(call->stream_handle, fault, call->data);
     else
         call->function(call->data);
     emu_lock();
-    if (raised_fault != ST_OK)
-        emu_context_fail(context, raised_fault);
-    raised_fault = ST_OK;
+    if (raised != ST_OK)
+        emu_context_fail(context, raised);
     unfinished--;
     emu_task_finish(task);
     emu_turns_resume(EMU_DELAY_HOST_CALL);
@@ -98,7 +93,8 @@ static void hand_over(struct emu_task *task)
 static bool is_ready(const struct emu_task *task)
 {
     const struct emu_host_call *call = &task->op.host;
-    return !call->is_ready || task->stream->context->fault != ST_OK || call->is_ready(call->data);
+    return task->op.kind != EMU_OP_HOST || !call->is_ready ||
+           task->stream->context->fault != ST_OK || call->is_ready(call->data);
 }
 
 /* Hands over the calls that have become ready, and returns how many it has looked at. */

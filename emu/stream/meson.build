@@ -1,6 +1,7 @@
 emu_core_sources += files(
   'event.c',
   'host_call.c',
+  'library_call.c',
   'op.c',
   'queue.c',
   'stream.c',

@@ -29,6 +29,9 @@ void emu_op_hold(const struct emu_op *op)
     case EMU_OP_ACTION:
         op->action->references++;
         break;
+    case EMU_OP_LIBRARY_CALL:
+        op->call->references++;
+        break;
     default:
         break;
     }
@@ -57,6 +60,10 @@ void emu_op_drop(const struct emu_op *op)
     case EMU_OP_ACTION:
         if (!--op->action->references)
             op->action->destroy(op->action);
+        break;
+    case EMU_OP_LIBRARY_CALL:
+        if (!--op->call->references)
+            op->call->destroy(op->call);
         break;
     default:
         break;

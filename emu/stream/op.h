@@ -6,6 +6,7 @@
 #include "emu/device/launch.h"
 #include "emu/memory/transfer.h"
 #include "emu/stream/word.h"
+#include "include/library_support.h"
 
 struct emu_task;
 
@@ -41,17 +42,18 @@ struct emu_action {
 };
 
 enum emu_op_kind {
-    EMU_OP_KERNEL,     /* launch: prepared */
-    EMU_OP_COPY,       /* copy: checked */
-    EMU_OP_FILL,       /* fill: checked */
-    EMU_OP_HOST,       /* host */
-    EMU_OP_RECORD,     /* event */
-    EMU_OP_WAIT_EVENT, /* event: for the record that is its latest when this is queued */
-    EMU_OP_WAIT_POINT, /* point */
-    EMU_OP_ALLOC,      /* alloc */
-    EMU_OP_FREE,       /* allocation: it counts as freed once this is queued */
-    EMU_OP_WORD,       /* word: checked */
-    EMU_OP_ACTION,     /* action */
+    EMU_OP_KERNEL,       /* launch: prepared */
+    EMU_OP_COPY,         /* copy: checked */
+    EMU_OP_FILL,         /* fill: checked */
+    EMU_OP_HOST,         /* host */
+    EMU_OP_RECORD,       /* event */
+    EMU_OP_WAIT_EVENT,   /* event: for the record that is its latest when this is queued */
+    EMU_OP_WAIT_POINT,   /* point */
+    EMU_OP_ALLOC,        /* alloc */
+    EMU_OP_FREE,         /* allocation: it counts as freed once this is queued */
+    EMU_OP_WORD,         /* word: checked */
+    EMU_OP_ACTION,       /* action */
+    EMU_OP_LIBRARY_CALL, /* call */
 };
 
 struct emu_op {
@@ -68,6 +70,7 @@ struct emu_op {
         struct emu_allocation *allocation;
         struct emu_word word;
         struct emu_action *action;
+        struct library_call *call;
     };
 };
 

@@ -3,7 +3,7 @@
 #include "emu/observer.h"
 #include "emu/share/event.h"
 #include "emu/stream/event.h"
-#include "emu/stream/task.h"
+#include "emu/stream/library_call.h"
 
 /* Streams whose head may have changed. One stream's progress releases others, and going through a
  * list keeps a long chain of them off the stack. */
@@ -51,6 +51,9 @@ static void start(struct emu_task *task)
     case EMU_OP_HOST:
         if (!(task->done = dropped && !task->op.host.callback))
             emu_host_call_start(task);
+        break;
+    case EMU_OP_LIBRARY_CALL:
+        emu_library_call_start(task);
         break;
     case EMU_OP_RECORD:
         start_record(task);

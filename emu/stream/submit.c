@@ -125,7 +125,9 @@ enum status emu_submit(struct emu_stream *stream, struct emu_op *op)
     enum status status = op->kind == EMU_OP_COPY    ? submit_copy(stream, op)
                          : op->kind == EMU_OP_ALLOC ? submit_alloc(stream, op)
                                                     : emu_enqueue(stream, op);
-    if (emu_debugging.blocks_launches && op->kind == EMU_OP_KERNEL && status == ST_OK)
+    bool is_launch =
+        op->kind == EMU_OP_KERNEL || (op->kind == EMU_OP_LIBRARY_CALL && !op->call->waits);
+    if (emu_debugging.blocks_launches && is_launch && status == ST_OK)
         status = emu_point_synchronize(emu_stream_end(stream));
     emu_stream_throttle(stream);
     emu_stream_release(stream);

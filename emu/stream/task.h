@@ -20,10 +20,12 @@ struct emu_task {
     struct emu_stream *stream;
     uint64_t serial; /* among all tasks of its context */
     bool started, done;
-    void *watch; /* the observer's */
+    bool has_workers; /* a library's call has taken them all */
+    void *watch;      /* the observer's */
     struct emu_op op;
-    struct emu_job job; /* of a kernel, copy or fill */
+    struct emu_job job; /* of a kernel, copy, fill or library's call */
     union {
+        enum status fault; /* of a library's call */
         struct emu_grid *grid;
         struct {
             _Atomic size_t claimed, moved;
@@ -52,10 +54,14 @@ void emu_queue_append(struct emu_stream *stream, struct emu_task *task);
 
 /* ---- host_call.c ---- */
 
+/* For a host function, or a library's call that waits. */
 void emu_host_call_start(struct emu_task *task);
 /* Whether this thread is one that runs host functions. */
 bool emu_in_host_call(void);
-/* A host function calls this to give its context the fault once that function has returned. */
-void emu_host_call_fail(enum status fault);
+
+/* ---- wait.c ---- */
+
+/* Refuses a thread whose wait for a stream might never end. */
+enum status emu_check_may_wait(void);
 
 #endif

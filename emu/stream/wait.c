@@ -39,7 +39,7 @@ static enum status conclude(struct emu_context *context)
     return context->reported_fault = context->fault;
 }
 
-static enum status check_may_wait(void)
+enum status emu_check_may_wait(void)
 {
     if (emu_in_job())
         return report(ST_NOT_PERMITTED, "a signal handler cannot wait for the device, because its "
@@ -53,7 +53,7 @@ enum status emu_point_synchronize(struct emu_point point)
     EMU_ASSERT_LOCKED();
     if (!point.stream)
         return ST_OK;
-    TRY(check_may_wait());
+    TRY(emu_check_may_wait());
     struct emu_context *context = point.stream->context;
     emu_stream_retain(point.stream);
     emu_point_wait(point);
@@ -76,7 +76,7 @@ enum status emu_stream_synchronize(struct emu_stream *stream)
 enum status emu_context_synchronize(struct emu_context *context)
 {
     EMU_ASSERT_LOCKED();
-    TRY(check_may_wait());
+    TRY(emu_check_may_wait());
     uint64_t horizon = context->submissions;
     for (struct emu_stream *stream = LIST_FIRST(&context->busy_streams); stream;) {
         if (STAILQ_FIRST(&stream->tasks)->serial > horizon) {

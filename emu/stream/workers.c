@@ -13,6 +13,7 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <time.h>
 
 /* Times are in nanoseconds. */
 enum {
@@ -171,6 +172,36 @@ void emu_workers_offer(struct emu_job *job)
             other->make_way = true;
     if (!finishing)
         recruit();
+}
+
+void emu_workers_retract(struct emu_job *job)
+{
+    EMU_ASSERT_LOCKED();
+    enum { YIELDS_BEFORE_NAPS = 1000, NAP = 50000 };
+    withdraw(job);
+    recruit();
+    for (unsigned looks = 0; job->inside; looks++) {
+        emu_unlock();
+        if (looks < YIELDS_BEFORE_NAPS)
+            sched_yield();
+        else
+            nanosleep(&(struct timespec){.tv_nsec = NAP}, NULL);
+        emu_lock();
+    }
+}
+
+void emu_workers_take_all(void)
+{
+    EMU_ASSERT_LOCKED();
+    working += limit - 1;
+    for (struct emu_job *job = LIST_FIRST(&running); job; job = LIST_NEXT(job, running_link))
+        job->make_way = true;
+}
+
+void emu_workers_give_back(void)
+{
+    EMU_ASSERT_LOCKED();
+    working -= limit - 1;
 }
 
 void emu_workers_urge(void)
@@ -379,6 +410,23 @@ static void sleep_until_raised(struct emu_signal *signal)
     sem_destroy(&alarm);
 }
 
+/* It is false in a coroutine too, whose stack is not the thread's. */
+static bool has_large_stack(void)
+{
+    enum { LARGE = 2 << 20 };
+    static _Thread_local struct {
+        void *lowest;
+        size_t size;
+    } stack;
+    pthread_attr_t attributes;
+    if (!stack.size && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &stack.lowest, &stack.size);
+        pthread_attr_destroy(&attributes);
+    }
+    size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack.lowest;
+    return left >= LARGE && left < stack.size;
+}
+
 void emu_workers_await(struct emu_signal *signal, struct emu_job *(*needed)(void *), void *argument)
 {
     EMU_ASSERT_LOCKED();
@@ -393,6 +441,8 @@ void emu_workers_await(struct emu_signal *signal, struct emu_job *(*needed)(void
     while (!signal->raised) {
         struct emu_job *job = started ? needed(argument) : NULL;
         job = job ? job : TAILQ_FIRST(&offers);
+        if (job && job->needs_stack && started && !has_large_stack())
+            job = NULL;
         /* A brief job need not wait until long ones have left a place for it. */
         if (job && job->offered && (working < limit || job->brief) && (helping || !started)) {
             helping = work_on(job) != EMU_GRID_WAITING;

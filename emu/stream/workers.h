@@ -17,6 +17,7 @@ struct emu_job {
     uint32_t width;       /* how many threads it can use */
     int priority;         /* the lowest goes first */
     bool brief;           /* it is expected to take less time than waking a thread does */
+    bool needs_stack;     /* as much as a worker has; a program's thread may have less */
     atomic_bool make_way; /* a job of better priority needs a thread: `work` should pause */
 
     /* The workers' own. */
@@ -46,6 +47,11 @@ bool emu_in_job(void);
 void emu_workers_configure(unsigned threads, unsigned cpus);
 unsigned emu_workers_limit(void);
 void emu_workers_offer(struct emu_job *job);
+/* Takes back a job that has no `finish`, and unlocks until every thread has left it. */
+void emu_workers_retract(struct emu_job *job);
+/* Between these the calling thread's job counts as all workers, and other jobs make way. */
+void emu_workers_take_all(void);
+void emu_workers_give_back(void);
 /* The host is polling rather than waiting, so it will not run what is on offer itself. */
 void emu_workers_urge(void);
 

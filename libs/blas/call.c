@@ -127,7 +127,7 @@ static int run_for_host(const struct blas_call *call)
 static int dispatch(struct blas_call *call)
 {
     if (call->interface == XT)
-        return cudaDeviceSynchronize() == cudaSuccess && lib_op_run(&call->op)
+        return cudaDeviceSynchronize() == cudaSuccess && lib_op_try_in_turn(&call->op)
                    ? BLAS_SUCCESS
                    : BLAS_EXECUTION_FAILED;
     if (call->pointers[POINTER_RESULT] && !call->scalars_on_device)

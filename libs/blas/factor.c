@@ -85,10 +85,9 @@ static bool check_pivots(const struct blas_call *call)
 {
     const int *pivots = pivots_of(call);
     for (int64_t i = 0; pivots && i < call->sizes[SIZE_N]; i++) {
-        if (pivots[i] < 1 || pivots[i] > call->sizes[SIZE_N]) {
-            hw_message("%s: the pivot %d is not a row of the matrix", call->op.name, pivots[i]);
-            return lib_op_fail(FAULT_ILLEGAL_ADDRESS);
-        }
+        if (pivots[i] < 1 || pivots[i] > call->sizes[SIZE_N])
+            return lib_op_fail_out_of_bounds(&call->op, "the pivot %d is not a row of the matrix",
+                                             pivots[i]);
     }
     return true;
 }

@@ -1,8 +1,8 @@
 /* Handles and their settings, and what the library says of itself. */
 #include "libs/blas/handle.h"
 
-#include "libs/blas/openblas.h"
 #include "libs/blas/status.h"
+#include "libs/common/openblas.h"
 
 #include <stdlib.h>
 

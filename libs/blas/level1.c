@@ -38,7 +38,7 @@ static bool run_rotmg(const struct blas_call *call)
 #define SEARCH (LEVEL_1 | FORWARDS)
 
 ROUTINE(axpy, "?axpy", LEVEL_1, N, ALPHA, READ_X, UPDATE_Y)
-ROUTINE(copy, "?copy", LEVEL_1, N, READ_X, UPDATE_Y)
+ROUTINE(copy, "?copy", LEVEL_1, N, READ_X, VECTOR(Y, WRITES, N))
 ROUTINE(swap, "?swap", LEVEL_1, N, UPDATE_X, UPDATE_Y)
 ROUTINE(rot, "?rot", LEVEL_1, N, UPDATE_X, UPDATE_Y, REAL_ALPHA, BETA)
 ROUTINE(real_rot, "?#rot", LEVEL_1, N, UPDATE_X, UPDATE_Y, REAL_ALPHA, REAL_BETA)
@@ -77,7 +77,7 @@ SEARCHES(amax) SEARCHES(amin)
 #define TYPED_RESULT RESULT, RESULT_TYPE, EXECUTION_TYPE
 EX_ROUTINE(AxpyEx, "?axpy", blas_run_fortran, LEVEL_1,
            N, ALPHA, SCALAR_TYPE, EX(X, READS), EX(Y, UPDATES), EXECUTION_TYPE)
-EX_ROUTINE(CopyEx, "?copy", blas_run_fortran, LEVEL_1, N, EX(X, READS), EX(Y, UPDATES))
+EX_ROUTINE(CopyEx, "?copy", blas_run_fortran, LEVEL_1, N, EX(X, READS), EX(Y, WRITES))
 EX_ROUTINE(SwapEx, "?swap", blas_run_fortran, LEVEL_1, N, EX(X, UPDATES), EX(Y, UPDATES))
 EX_ROUTINE(RotEx, "?rot", blas_run_fortran, LEVEL_1,
            N, EX(X, UPDATES), EX(Y, UPDATES), REAL_ALPHA, BETA, SCALAR_TYPE, EXECUTION_TYPE)

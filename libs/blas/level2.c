@@ -196,7 +196,7 @@ PRODUCT_ROUTINE(gemvStridedBatched, "?gemv", GEMV,
     BOTH(TSS##id, id, R_16BF, R_32F, R_32F)
 WITH_HALVES(gemvBatched) WITH_HALVES(gemvStridedBatched)
 
-ROUTINE(tpttr, "?tpttr", 0, UPLO, N, PACKED(READS), MATRIX(B, UPDATES, N, N))
-ROUTINE(trttp, "?trttp", 0, UPLO, N, MATRIX(B, READS, N, N), PACKED(UPDATES))
+ROUTINE(tpttr, "?tpttr", 0, UPLO, N, PACKED(READS), MATRIX(B, WRITES, N, N))
+ROUTINE(trttp, "?trttp", 0, UPLO, N, MATRIX(B, READS, N, N), PACKED(WRITES))
 ALL_FOUR(ONE, tpttr) ALL_FOUR(ONE, trttp)
     /* clang-format on */

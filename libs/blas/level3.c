@@ -128,6 +128,7 @@ static bool run_dgmm(const struct blas_call *call)
 #define READ_B   MATRIX(B, READS, M, N)
 #define UPDATE_B MATRIX(B, UPDATES, M, N)
 #define UPDATE_C MATRIX(C, UPDATES, M, N)
+#define WRITE_C  MATRIX(C, WRITES, M, N)
 #define SYM_K    (SUMS_OVER_K | SYMMETRIC)
 #define HER_K    (SUMS_OVER_K | HERMITIAN)
 
@@ -145,15 +146,15 @@ SAME(COMPLEXES, her2k, HER_K, UPLO, TRANSA, N, K, ALPHA, RANK_A, RANK_B, REAL_BE
 OWN_ROUTINE(trsm, "?trsm", run_trsm, 0, TRSM)
 OWN_ROUTINE(trsmBatched, "?trsm", run_trsm, LISTS, TRSM, BATCH)
 OWN_ROUTINE(trmm, "?trmm", run_trmm, READS_DESPITE_ZERO,
-            SIDE, UPLO, TRANSA, DIAG, M, N, ALPHA, SIDED_A, READ_B, UPDATE_C)
+            SIDE, UPLO, TRANSA, DIAG, M, N, ALPHA, SIDED_A, READ_B, WRITE_C)
 OWN_ROUTINE(syrkx, "?gemm", run_triangle_of_product, SYM_K,
             UPLO, TRANSA, N, K, ALPHA, RANK_A, RANK_B, BETA, SQUARE_C)
 OWN_ROUTINE(herkx, "?gemm", run_triangle_of_product, HER_K,
             UPLO, TRANSA, N, K, ALPHA, RANK_A, RANK_B, REAL_BETA, SQUARE_C)
 OWN_ROUTINE(dgmm, NULL, run_dgmm, ANY_INCREMENT,
-            SIDE, M, N, MATRIX(A, READS, M, N), VECTOR(X, READS, SIDED), UPDATE_C)
+            SIDE, M, N, MATRIX(A, READS, M, N), VECTOR(X, READS, SIDED), WRITE_C)
 CHECKED_ROUTINE(geam, NULL, run_geam, check_geam, BETA_SCALES_B, TRANSA, TRANSB, M, N,
-                ALPHA, OP_MATRIX(A, M, N, TRANSA), BETA, OP_MATRIX(B, M, N, TRANSB), UPDATE_C)
+                ALPHA, OP_MATRIX(A, M, N, TRANSA), BETA, OP_MATRIX(B, M, N, TRANSB), WRITE_C)
 ALL_FOUR(BOTH, trsmBatched) ALL_FOUR(V2_XT, trmm) ALL_FOUR(BOTH_XT, syrkx) COMPLEXES(BOTH_XT, herkx)
 ALL_FOUR(V2_XT, trsm) ALL_FOUR(BOTH, dgmm) ALL_FOUR(BOTH, geam)
 

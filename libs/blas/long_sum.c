@@ -1,6 +1,6 @@
 #include "libs/blas/long_sum.h"
 
-#include "libs/blas/openblas.h"
+#include "libs/common/openblas.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

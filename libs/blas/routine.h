@@ -5,9 +5,9 @@
 #define HOSTWARP_LIBS_BLAS_ROUTINE_H
 
 #include "libs/blas/handle.h"
-#include "libs/blas/openblas.h"
 #include "libs/blas/status.h"
 #include "libs/common/lib_op.h"
+#include "libs/common/openblas.h"
 
 #include <stdarg.h>
 

@@ -1,7 +1,7 @@
 /* Handles, the choice of an algorithm, and what the library says of itself. There is one algorithm,
  * and it needs no workspace. */
-#include "libs/blas/openblas.h"
 #include "libs/blaslt/matmul.h"
+#include "libs/common/openblas.h"
 
 #include <stdlib.h>
 

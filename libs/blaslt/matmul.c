@@ -2,7 +2,7 @@
 #include "libs/blaslt/matmul.h"
 
 #include "libs/blas/long_sum.h"
-#include "libs/blas/openblas.h"
+#include "libs/common/openblas.h"
 
 #include <stdlib.h>
 
@@ -91,15 +91,26 @@ static bool may_access_aux(const struct matmul *matmul, int64_t member)
                                     is_read ? READS : WRITES);
 }
 
+/* A beta of 0 spares its row, and may lie on the device. */
+static enum access access_to_c(const struct matmul *matmul)
+{
+    const struct factor *beta = &matmul->beta;
+    for (int64_t i = 0; beta->on_device && i < (beta->per_row ? matmul->d.rows : 1); i++) {
+        if (number_load(matmul->desc.scale_type, beta->on_device, i) == 0)
+            return EXISTS;
+    }
+    return READS;
+}
+
 static bool may_access_member(const struct matmul *matmul, int64_t member)
 {
     const struct lib_op *op = &matmul->op;
     return view_may_be_accessed(&matmul->a, member, op, "A", READS) &&
            view_may_be_accessed(&matmul->b, member, op, "B", READS) &&
-           view_may_be_accessed(&matmul->c, member, op, "C", READS) &&
-           view_may_be_accessed(&matmul->d, member, op, "D", WRITES) &&
            may_access_factor(matmul, &matmul->alpha, member) &&
            may_access_factor(matmul, &matmul->beta, member) &&
+           view_may_be_accessed(&matmul->c, member, op, "C", access_to_c(matmul)) &&
+           view_may_be_accessed(&matmul->d, member, op, "D", WRITES) &&
            (!uses_bias(matmul) || may_access_bias(matmul, member)) &&
            (!(matmul->desc.epilogue & EPILOGUE_AUX) || may_access_aux(matmul, member));
 }

@@ -11,17 +11,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool has_stand_in(const char *soname)
-{
-    static const char *const stems[] = {"libcublas.so.", "libcublasLt.so.", "libcufft.so.",
-                                        "libcurand.so."};
-    for (size_t i = 0; i < COUNT_OF(stems); i++) {
-        if (strncmp(soname, stems[i], strlen(stems[i])) == 0)
-            return true;
-    }
-    return false;
-}
-
 static void *open_stand_in(const char *soname)
 {
     /* From the folder of libhostwarp.so: once installed, and in a build tree. */
@@ -42,7 +31,7 @@ static void *open_stand_in(const char *soname)
 bool stand_in_replace(const struct dl_phdr_info *object, const struct elf_file *file)
 {
     const char *soname = elf_soname(file);
-    if (!has_stand_in(soname) || elf_section(file, MISSING_SECTION).data)
+    if (!stand_in_is_listed(soname) || elf_section(file, MISSING_SECTION).data)
         return false;
     void *handle = open_stand_in(soname);
     struct elf_symbols symbols = elf_symbols(file, SHT_DYNSYM);

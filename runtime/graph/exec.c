@@ -120,7 +120,7 @@ static enum status find_switchable(cudaGraphExec_t exec, cudaGraphNode_t node, b
     struct emu_exec *found = NULL;
     TRY(emu_exec_find(exec, &found));
     TRY(emu_exec_node(found, node, to_change, own));
-    if ((*own)->params.type > cudaGraphNodeTypeMemset)
+    if (emu_node_type(*own) > cudaGraphNodeTypeMemset)
         return refuse(ST_INVALID_VALUE, "only kernel, copy and fill nodes can be disabled");
     return ST_OK;
 }

@@ -18,7 +18,7 @@ enum status impl_cudaGraphNodeGetType(struct call *call, cudaGraphNode_t node,
     struct emu_node *found = NULL;
     REQUIRE(type);
     TRY(emu_node_find(node, &found));
-    *type = found->params.type;
+    *type = emu_node_type(found);
     return ST_OK;
 }
 

@@ -20,8 +20,9 @@ extern uint32_t check_kinds;
 #define CHECKS(kind) (check_kinds >> FINDING_##kind & 1)
 #define CHECKS_RACES() (CHECKS(RACE_SHARED) || CHECKS(RACE_GLOBAL) || CHECKS(RACE_STREAM))
 
-/* One access to one word. An actor is a warp, or a whole copy or fill, numbered from 1 through all
- * launches. Time is its cluster's, which stands still between synchronizing instructions. */
+/* One access to one word. An actor is a warp, or a whole copy, fill or library's call, numbered
+ * from 1 through all launches. Time is its cluster's, which stands still between synchronizing
+ * instructions. */
 union cell {
     struct {
         uint64_t actor : 27, lane : 5, bytes : 4, strong : 1, site : 11;
@@ -108,11 +109,12 @@ struct release {
 
 struct stream_clock;
 
-/* A kernel, copy or fill. */
+/* A kernel, copy, fill or library's call. */
 struct work {
     unsigned references;
     enum emu_op_kind kind;
     struct emu_kernel *kernel;
+    const char *routine; /* of a library */
     const struct callers *queued_by;
     uint32_t first_actor, actor_count, warps_per_block;
     bool shares_actors; /* it has more warps than actors, which its clusters take in a cycle */
@@ -135,6 +137,9 @@ struct work {
     _Atomic jit_site *sites;                  /* each plus one, by a cell's `site` */
     TAILQ_ENTRY(work) link;
 };
+
+/* Its kernel's or its routine's, or NULL. */
+const char *work_name(const struct work *work);
 
 static inline bool work_has_actor(const struct work *work, uint32_t actor)
 {
@@ -352,6 +357,13 @@ void record_settle(void);
 /* A copy or fill is about to run. */
 void record_transfer(const struct emu_op *op, struct work *work);
 
+/* ---- operands.c ---- */
+
+void operand_used(struct emu_task *task, const struct library_operand *operand);
+void operand_refused(struct emu_task *task, const struct library_operand *operand,
+                     enum status fault, const char *why);
+void operand_reported(struct emu_task *task, const char *kind, const char *message);
+
 /* ---- cluster.c ---- */
 
 void check_cluster_started(struct cluster *cluster);
@@ -504,8 +516,6 @@ void host_launch_failed(enum status status);
 void host_call_began(const char *name);
 void host_call_ended(const char *name, enum status status);
 bool host_faulted(void *address, const void *instruction, bool writes, bool in_kernel);
-/* If the code is a library stand-in's, lets it at all memory, and returns true. */
-bool host_admit_library(const void *code);
 /* Whether a thread of the program is inside a call, and so may be waiting for the device. */
 bool host_is_in_call(void);
 

@@ -8,8 +8,8 @@
 
 #include "emu/device/lock.h"
 #include "emu/exec/fault.h"
+#include "emu/stream/library_call.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -25,25 +25,6 @@ static pid_t checked_process;
 static bool snapshots_hold;
 
 /* ---- The host's accesses ---- */
-
-/* A stand-in's kernels are host code, which may write to any memory unseen. */
-bool host_admit_library(const void *code)
-{
-    static const char *const names[] = {"libcublas", "libcufft", "libcurand"};
-    Dl_info info;
-    if (!dladdr(code, &info))
-        return false;
-    const char *object = basename(info.dli_fname);
-    bool is_library = false;
-    for (unsigned i = 0; i < COUNT_OF(names); i++)
-        is_library |= strncmp(object, names[i], strlen(names[i])) == 0;
-    for (struct record *record = record_first(); record && is_library;
-         record = LIST_NEXT(record, link)) {
-        record->all_written = true;
-        pages_unguard(record);
-    }
-    return is_library;
-}
 
 static bool is_our_thread(void)
 {
@@ -62,8 +43,7 @@ static bool check_against_streams(const struct record *record, uintptr_t address
         if (!work || cell.strong || work->release_count ||
             !(cell.bytes >> address % CHECK_WORD & 1))
             continue;
-        struct finding finding = {FINDING_RACE_STREAM,
-                                  .kernel = work->kernel ? work->kernel->entry->name : NULL,
+        struct finding finding = {FINDING_RACE_STREAM, .kernel = work_name(work),
                                   .at.host_code = code, .record = record};
         (void)snprintf(finding.at.message, sizeof finding.at.message,
                        "%s this memory without having waited for a stream's %s", deed,
@@ -83,7 +63,7 @@ bool host_faulted(void *address, const void *instruction, bool writes, bool in_k
     if (!record || !record->allocation || at / CHECK_PAGE < record->shadow.base / CHECK_PAGE ||
         at / CHECK_PAGE > (record->shadow.base + record->shadow.size - 1) / CHECK_PAGE)
         return false;
-    if (in_kernel || is_in_call || is_our_thread()) {
+    if (in_kernel || is_in_call || is_our_thread() || emu_library_call_running()) {
         /* No hook has seen this access, so nothing is known of what it leaves behind. */
         record->all_written |= writes;
         record->hidden = true;
@@ -92,10 +72,7 @@ bool host_faulted(void *address, const void *instruction, bool writes, bool in_k
     }
     emu_lock();
     const struct callers *code = report_instruction(instruction);
-    if (code && host_admit_library(code->code[0])) {
-        record->hidden = true;
-        pages_reveal(record);
-    } else if (record->kind == EMU_MEMORY_DEVICE) {
+    if (record->kind == EMU_MEMORY_DEVICE) {
         struct finding finding = {FINDING_DEVICE_POINTER_ON_HOST, .at.host_code = code,
                                   .record = record};
         (void)snprintf(finding.at.message, sizeof finding.at.message,
@@ -188,11 +165,7 @@ void host_call_ended(const char *name, enum status status)
         (strcmp(name, "cudaGetLastError") == 0 || strcmp(name, "cudaPeekAtLastError") == 0))
         own_failure->is_unread = false;
     record_settle();
-    /* A stand-in that must return a result waits for its stream, and then works in this thread. */
-    const struct callers *callers =
-        strcmp(name, "cudaStreamSynchronize") == 0 ? report_caller() : NULL;
-    bool admitted = callers && host_admit_library(callers->code[0]);
-    if (!admitted && (CHECKS(DEVICE_POINTER_ON_HOST) || CHECKS(RACE_STREAM))) {
+    if (CHECKS(DEVICE_POINTER_ON_HOST) || CHECKS(RACE_STREAM)) {
         order_drain();
         signals_claim();
         bool is_idle = order_is_idle() && calls == 1;

@@ -4,6 +4,7 @@ emu_sources += files(
   'cluster.c',
   'host.c',
   'meeting.c',
+  'operands.c',
   'order.c',
   'pages.c',
   'pipeline.c',

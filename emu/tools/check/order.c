@@ -129,6 +129,7 @@ static bool may_wait(const struct emu_task *task)
 {
     enum emu_op_kind kind = task->op.kind;
     return kind == EMU_OP_HOST || kind == EMU_OP_ACTION ||
+           (kind == EMU_OP_LIBRARY_CALL && task->op.call->waits) ||
            (kind == EMU_OP_KERNEL && task->op.launch.code->facts.polls);
 }
 
@@ -157,8 +158,15 @@ static struct work *create_work(struct emu_task *task, struct stream_clock *cloc
         work->kernel = task->op.launch.kernel;
         emu_module_retain(work->kernel->module);
     }
+    if (work->kind == EMU_OP_LIBRARY_CALL)
+        work->routine = task->op.call->name;
     unstarted++;
     return work;
+}
+
+const char *work_name(const struct work *work)
+{
+    return work->kernel ? work->kernel->entry->name : work->routine;
 }
 
 void order_queued(struct emu_task *task)
@@ -176,7 +184,7 @@ void order_queued(struct emu_task *task)
             stream == stream->context->legacy_stream ? &legacy_streams : &blocking_streams, clock);
     may_wait_for_host += may_wait(task);
     if (op->kind == EMU_OP_KERNEL || op->kind == EMU_OP_COPY || op->kind == EMU_OP_FILL ||
-        op->kind == EMU_OP_FREE)
+        op->kind == EMU_OP_FREE || op->kind == EMU_OP_LIBRARY_CALL)
         task->watch = create_work(task, clock);
     if (latest.stream)
         emu_stream_release(latest.stream);
@@ -262,7 +270,7 @@ void order_give_up(const struct work *work)
     if (CHECKS_RACES() && !atomic_exchange(&said, true))
         failure_report("cannot check %s for races: the device has not been idle for too long; "
                        "synchronize it now and then, or name other kinds with --only",
-                       work->kernel ? work->kernel->entry->name : "a copy");
+                       work_name(work) ?: "a copy");
 }
 
 static void forget_all_history(void)
@@ -326,19 +334,14 @@ static void start_free(struct work *work, const struct emu_allocation *allocatio
     record->freed = true;
 }
 
-/* A host function may tell the program's threads how far its stream is. */
-static void start_host_call(const struct emu_task *task)
-{
-    order_host_saw(task->stream->context, (struct emu_point){task->stream, task->stream->ended});
-    host_admit_library((const void *)task->op.host.function);
-}
-
 void order_started(struct emu_task *task)
 {
     struct work *work = task->watch;
     sync_note_progress();
+    /* A host function may tell the program's threads how far its stream is. */
     if (task->op.kind == EMU_OP_HOST)
-        start_host_call(task);
+        order_host_saw(task->stream->context,
+                       (struct emu_point){task->stream, task->stream->ended});
     if (!work)
         return;
     if (work->kind == EMU_OP_KERNEL)
@@ -354,7 +357,7 @@ void order_started(struct emu_task *task)
     running++;
     if (work->kind == EMU_OP_FREE)
         start_free(work, task->op.allocation);
-    else if (work->kind != EMU_OP_KERNEL && task->stream->context->fault == ST_OK)
+    else if (!work_name(work) && task->stream->context->fault == ST_OK)
         record_transfer(&task->op, work);
 }
 

@@ -38,11 +38,12 @@ void race_describe(const struct work *work, union cell cell, bool wrote, struct 
     place->insn = insn_of(work, cell);
     place->host_code = work->queued_by;
     if (work->kind != EMU_OP_KERNEL) {
-        (void)snprintf(place->message, sizeof place->message, "the other access is a %s by a %s",
+        (void)snprintf(place->message, sizeof place->message, "the other access is a %s by %s",
                        verb,
-                       work->kind == EMU_OP_COPY   ? "copy"
-                       : work->kind == EMU_OP_FILL ? "fill"
-                                                   : "free");
+                       work->routine               ? work->routine
+                       : work->kind == EMU_OP_COPY ? "a copy"
+                       : work->kind == EMU_OP_FILL ? "a fill"
+                                                   : "a free");
         return;
     }
     uint32_t warp = time_of(cell).actor - work->first_actor;
@@ -278,7 +279,7 @@ void race_access(const struct access *a, uint32_t lanes, struct shadow *shadow,
     touch_lanes(&j, lanes & ~redundant_lanes(a, lanes));
 }
 
-/* ---- Copies, fills and frees ---- */
+/* ---- Copies, fills, frees and the calls of libraries ---- */
 
 static void judge_transfer(const struct work *work, const struct record *record, union cell old,
                            bool old_wrote, bool writes)
@@ -291,12 +292,13 @@ static void judge_transfer(const struct work *work, const struct record *record,
                        other->sites ? (const void *)insn_of(other, old) : other->queued_by))
         return;
     struct finding finding = {.kind = kind,
-                              .kernel = other->kernel ? other->kernel->entry->name : NULL,
+                              .kernel = work->routine ?: work_name(other),
                               .at.host_code = work->queued_by,
                               .record = record};
     (void)snprintf(finding.at.message, sizeof finding.at.message,
                    "nothing orders this %s with another stream's %s",
                    frees                       ? "free"
+                   : work->routine             ? (writes ? "call's write" : "call's read")
                    : !writes                   ? "copy's read"
                    : work->kind == EMU_OP_COPY ? "copy's write"
                                                : "fill",

@@ -5,6 +5,7 @@
 #include "base/failure.h"
 #include "base/suppression.h"
 #include "emu/exec/fault.h"
+#include "include/stand_in.h"
 #include "ptx/source.h"
 
 #include <dlfcn.h>
@@ -151,13 +152,14 @@ static const struct callers *intern(struct callers callers)
     return copy;
 }
 
-/* Whether it is in neither this library nor the C library. */
+/* Whether it is in none of this library, the stand-ins and the C library. */
 static bool is_programs(const void *code)
 {
     Dl_info own;
     Dl_info info;
     dladdr(log_path, &own);
     return dladdr(code, &info) && info.dli_fbase != own.dli_fbase &&
+           !stand_in_is_listed(basename(info.dli_fname)) &&
            strncmp(basename(info.dli_fname), "libc.so", strlen("libc.so")) != 0;
 }
 

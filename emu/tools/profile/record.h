@@ -136,6 +136,7 @@ enum span_kind {
     SPAN_COPY,
     SPAN_FILL,
     SPAN_HOST_FUNCTION,
+    SPAN_LIBRARY_CALL,
     /* NVTX's, which have only a `begin`. `id` is the domain of a push or pop, or else the range. */
     SPAN_MARK,
     SPAN_PUSH,

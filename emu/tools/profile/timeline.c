@@ -1,4 +1,4 @@
-/* Records when each API call, copy, fill and host function ran. */
+/* Records when each API call, copy, fill, host function and library's call ran. */
 #include "emu/tools/profile/profile.h"
 
 #include "emu/stream/task.h"
@@ -38,7 +38,8 @@ struct place_record place_of(const struct emu_device *device, const struct emu_s
 static bool is_timed(const struct emu_task *task)
 {
     enum emu_op_kind kind = task->op.kind;
-    return kind == EMU_OP_COPY || kind == EMU_OP_FILL || kind == EMU_OP_HOST;
+    return kind == EMU_OP_COPY || kind == EMU_OP_FILL || kind == EMU_OP_HOST ||
+           kind == EMU_OP_LIBRARY_CALL;
 }
 
 static void begin_task(struct emu_task *task)
@@ -71,6 +72,9 @@ static void end_task(struct emu_task *task)
         span.kind = SPAN_FILL;
         span.bytes = emu_extent_bytes(&task->op.fill.extent);
         name = "memset";
+    } else if (task->op.kind == EMU_OP_LIBRARY_CALL) {
+        span.kind = SPAN_LIBRARY_CALL;
+        name = task->op.call->name;
     }
     segment_write_span(span, name, "");
 }

@@ -1,4 +1,4 @@
-#include "libs/blas/openblas.h"
+#include "libs/common/openblas.h"
 
 #include "base/debug.h"
 #include "base/x86/float.h"
@@ -65,13 +65,13 @@ static void open_library(void)
     float_set_control(FLOAT_CONTROL_ROUNDING(0));
     library = dlopen(SONAME, RTLD_NOW);
     if (library) {
-        long threads = strtol(getenv("HOSTWARP_THREADS") ?: "0", NULL, 10);
+        int threads = (int)hostwarp_private_worker_count();
         void (*set_threads)(int) = (void (*)(int))dlsym(library, "openblas_set_num_threads");
         int (*get_threads)(void) = (int (*)(void))dlsym(library, "openblas_get_num_threads");
-        if (set_threads && get_threads && threads > 0 && threads < get_threads())
-            set_threads((int)threads);
+        if (set_threads && get_threads && threads < get_threads())
+            set_threads(threads);
     } else {
-        hw_message("cuBLAS needs OpenBLAS: %s", dlerror());
+        hw_message("cuBLAS and cuSOLVER need OpenBLAS: %s", dlerror());
     }
     float_set_control(modes);
 }
@@ -117,14 +117,16 @@ void *openblas_find(struct fortran_routine *fortran, enum number_type type)
 
 void openblas_call(void *function, const struct fortran_arguments *arguments)
 {
-    typedef void routine(FOUR_TIMES(FOUR_TIMES(const void *)));
+    typedef void routine(FOUR_TIMES(FOUR_TIMES(const void *), const void *, const void *));
     const void *const *items = arguments->items;
+    lib_op_take_workers();
     is_calling = true;
     pthread_rwlock_rdlock(&calls);
     if (is_closed)
         lib_op_fail(FAULT_UNLOADING);
     else
-        ((routine *)function)(FOUR_FROM(0), FOUR_FROM(4), FOUR_FROM(8), FOUR_FROM(12));
+        ((routine *)function)(FOUR_FROM(0), FOUR_FROM(4), FOUR_FROM(8), FOUR_FROM(12),
+                              FOUR_FROM(16), FOUR_FROM(20));
     pthread_rwlock_unlock(&calls);
     is_calling = false;
 }

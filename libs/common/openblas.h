@@ -1,7 +1,7 @@
 /* OpenBLAS, through its Fortran interface. There every argument is a pointer, so one call serves
  * all four precisions. */
-#ifndef HOSTWARP_LIBS_BLAS_OPENBLAS_H
-#define HOSTWARP_LIBS_BLAS_OPENBLAS_H
+#ifndef HOSTWARP_LIBS_COMMON_OPENBLAS_H
+#define HOSTWARP_LIBS_COMMON_OPENBLAS_H
 
 #include "libs/common/number.h"
 
@@ -21,7 +21,7 @@ void *openblas_find(struct fortran_routine *fortran, enum number_type type);
 
 /* More than any routine takes. The spare ones are where LAPACK expects its strings' lengths, which
  * it does not read. */
-enum { FORTRAN_ARGUMENT_COUNT = 16 };
+enum { FORTRAN_ARGUMENT_COUNT = 24 };
 struct fortran_arguments {
     const void *items[FORTRAN_ARGUMENT_COUNT];
 };
