@@ -13,6 +13,7 @@ struct blas_handle {
     /* These allow a GPU to trade accuracy for speed or share out its work. They change nothing
      * here, and are kept to be read back. */
     int atomics_mode, math_mode, sm_count_target, emulation_strategy, block_size, pinning_mode;
+    int environment_mode; /* in no header; NVIDIA's cuSOLVER sets it in the handles that it makes */
 };
 
 #endif

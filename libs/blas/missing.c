@@ -33,5 +33,5 @@ LACK(XtSspmm) LACK(XtDspmm) LACK(XtCspmm) LACK(XtZspmm)
 LACK(XtGetNumBoards) LACK(XtMaxBoards) LACK(XtSetCpuRatio) LACK(XtSetCpuRoutine)
 
 /* In no header. */
-FOUR(bdmm) SETTING(Backdoor) LACK(SetBackdoorEx) SETTING(EnvironmentMode)
+FOUR(bdmm) SETTING(Backdoor) LACK(SetBackdoorEx)
     /* clang-format on */
