@@ -1,17 +1,21 @@
 #include "nvml/gpus.h"
 
-#include "emu/share/ledger.h"
-
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+static pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static void describe(struct gpu *gpu, const struct emu_settings *settings, unsigned index)
 {
+    const int *attributes = settings->card.attributes;
     *gpu = (struct gpu){.index = index,
                         .bus = (unsigned)emu_pci_bus((int)index),
                         .capability = settings->card.capability,
+                        .clock = (unsigned)attributes[cudaDevAttrClockRate] / 1000,
+                        .memory_clock = (unsigned)attributes[cudaDevAttrMemoryClockRate] / 1000,
+                        .memory_bus_bits = (unsigned)attributes[cudaDevAttrGlobalMemoryBusWidth],
                         .memory = settings->device_memory};
     snprintf(gpu->name, sizeof gpu->name, "%s (emulated by hostwarp)", settings->card.name);
     snprintf(gpu->bus_id, sizeof gpu->bus_id, "00000000:%02X:00.0", gpu->bus);
@@ -44,9 +48,15 @@ const struct gpu *gpus_find(const struct gpus *gpus, const char *id)
 
 uint64_t gpu_used_memory(const struct gpu *gpu)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&ledger_lock);
     uint64_t room = emu_ledger_room();
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&ledger_lock);
     return room < gpu->memory ? gpu->memory - room : 0;
+}
+
+void gpus_visit_processes(emu_ledger_visitor *visit, void *data)
+{
+    pthread_mutex_lock(&ledger_lock);
+    emu_ledger_visit(visit, data);
+    pthread_mutex_unlock(&ledger_lock);
 }

@@ -2,7 +2,7 @@
 gpus_lib = static_library('gpus', 'gpus.c', dependencies: emu_dep, pic: true)
 nvml_needs = [declare_dependency(link_with: [gpus_lib, emu_lib]), base_dep, threads_dep]
 
-nvml_lib = shared_library('nvidia-ml', 'nvml.c', soversion: '1', dependencies: nvml_needs,
-  install: true, install_dir: stand_in_dir)
+nvml_lib = shared_library('nvidia-ml', 'identity.c', 'missing.c', 'nvml.c', 'topology.c', 'usage.c',
+  soversion: '1', dependencies: nvml_needs, install: true, install_dir: stand_in_dir)
 smi_exe = executable('nvidia-smi', 'smi.c', dependencies: nvml_needs,
   install: true, install_dir: stand_in_dir)

@@ -64,6 +64,7 @@ runtime_sources = files(
   'texture/copy.c',
   'texture/object.c',
   'trace.c',
+  'usage.c',
 )
 
 # CUDA dictates the parameters here, needed or not.

@@ -44,11 +44,19 @@ struct emu_context {
     unsigned queuing_bodies; /* of conditional nodes, whose order no stream shows */
 };
 
+/* How long a device has had work. The clock is read only once NVML has asked. */
+struct emu_load {
+    unsigned busy_streams;
+    uint64_t asked_at; /* or 0 */
+    uint64_t busy_since, busy_time;
+};
+
 struct emu_device {
     int ordinal;  /* as the program sees it */
     int physical; /* before CUDA_VISIBLE_DEVICES */
     struct emu_card card;
     uint64_t memory_total, memory_used;
+    struct emu_load load;
     struct emu_context primary;
 };
 

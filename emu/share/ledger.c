@@ -1,7 +1,8 @@
 /* A share is the length of a read lock on the file that states a limit: /proc/meminfo, or a
  * cgroup's memory.max. Every process under that limit can open the file, nothing is written or left
  * behind, and Linux drops the lock when its process ends in any way. A process locks one byte for
- * each MiB, from an offset of its own that it draws at random.
+ * each MiB, from an offset of its own. That is made of its number and of random bits, since two
+ * containers may use one number.
  *
  * No process ever waits for another, which might be stopped. It publishes a claim and then adds up
  * the others' shares, so of two claims that do not fit together, at least one sees the other. That
@@ -20,7 +21,8 @@ enum {
     MIB_BITS = 20,
     STEPS = 1024,
     SHARE_BITS = 24, /* a lock can stand for up to 16 TiB */
-    PLACE_BITS = 38,
+    RANDOM_BITS = 16,
+    PLACE_BITS = 22 + RANDOM_BITS, /* Linux numbers its processes below 2^22 */
     MAX_LIMITS = 16,
     LONGEST_PAUSE_MICROSECONDS = 1000,
 };
@@ -31,6 +33,7 @@ static struct limit {
 } limits[MAX_LIMITS];
 static unsigned limit_count;
 
+static const off_t all_places = (off_t)1 << (PLACE_BITS + SHARE_BITS);
 static const char *machine_root;
 static bool opened;
 static off_t own_offset;
@@ -68,13 +71,15 @@ static void open_limits(void)
     if (opened)
         return;
     opened = true;
-    own_offset = (off_t)(draw() % (UINT64_C(1) << PLACE_BITS)) << SHARE_BITS;
+    own_offset = ((off_t)getpid() << RANDOM_BITS | (off_t)(draw() % (1 << RANDOM_BITS)))
+                 << SHARE_BITS;
     emu_machine_visit_limits(machine_root, add_limit);
     pthread_atfork(NULL, NULL, leave_in_child);
 }
 
 /* The bytes that other processes have locked in a range. Linux names any one lock in it. */
-static uint64_t count_locked(int file, off_t start, off_t end)
+static uint64_t count_locked(int file, off_t start, off_t end, emu_ledger_visitor *visit,
+                             void *data)
 {
     uint64_t count = 0;
     while (start < end) {
@@ -82,7 +87,10 @@ static uint64_t count_locked(int file, off_t start, off_t end)
         if (fcntl(file, F_OFD_GETLK, &lock) != 0 || lock.l_type == F_UNLCK || lock.l_len == 0 ||
             lock.l_len >> SHARE_BITS)
             break;
-        count += (uint64_t)lock.l_len + count_locked(file, start, lock.l_start);
+        count += (uint64_t)lock.l_len + count_locked(file, start, lock.l_start, visit, data);
+        if (visit)
+            visit((int)(lock.l_start >> (SHARE_BITS + RANDOM_BITS)),
+                  (uint64_t)lock.l_len << MIB_BITS, data);
         start = lock.l_start + lock.l_len;
     }
     return count;
@@ -93,10 +101,17 @@ uint64_t emu_ledger_room(void)
     open_limits();
     uint64_t room = UINT64_MAX;
     for (const struct limit *limit = limits; limit < limits + limit_count; limit++) {
-        uint64_t taken = count_locked(limit->file, 0, (off_t)1 << (PLACE_BITS + SHARE_BITS));
+        uint64_t taken = count_locked(limit->file, 0, all_places, NULL, NULL);
         room = MIN(room, limit->bytes - MIN(limit->bytes, taken << MIB_BITS));
     }
     return last_room = MAX(room, step);
+}
+
+void emu_ledger_visit(emu_ledger_visitor *visit, void *data)
+{
+    open_limits();
+    if (limit_count)
+        count_locked(limits[0].file, 0, all_places, visit, data);
 }
 
 void emu_ledger_settle(uint64_t bytes)

@@ -16,6 +16,9 @@
 void emu_ledger_configure(const char *root, uint64_t memory);
 /* The largest share that other processes leave to this one now. */
 uint64_t emu_ledger_room(void);
+/* Names each other process that has a share, in the order of their numbers. */
+typedef void emu_ledger_visitor(int process, uint64_t bytes, void *data);
+void emu_ledger_visit(emu_ledger_visitor *visit, void *data);
 /* Raises this process's share to `bytes`, if there is room. */
 bool emu_ledger_claim(uint64_t bytes);
 /* Sets the share to what the process holds, whether or not there is room. */

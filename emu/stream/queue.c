@@ -85,6 +85,22 @@ static void release_waiters(struct emu_stream *stream)
     }
 }
 
+static void add_busy(struct emu_stream *stream)
+{
+    struct emu_load *load = &stream->context->device->load;
+    LIST_INSERT_HEAD(&stream->context->busy_streams, stream, busy_link);
+    if (load->busy_streams++ == 0 && load->asked_at)
+        load->busy_since = emu_now();
+}
+
+static void remove_busy(struct emu_stream *stream)
+{
+    struct emu_load *load = &stream->context->device->load;
+    LIST_REMOVE(stream, busy_link);
+    if (--load->busy_streams == 0 && load->asked_at)
+        load->busy_time += emu_now() - load->busy_since;
+}
+
 static void advance(struct emu_stream *stream)
 {
     for (struct emu_task *task; (task = STAILQ_FIRST(&stream->tasks));) {
@@ -95,7 +111,7 @@ static void advance(struct emu_stream *stream)
         EMU_OBSERVE(task_ended, task);
         STAILQ_REMOVE_HEAD(&stream->tasks, link);
         if (++stream->ended == stream->queued) {
-            LIST_REMOVE(stream, busy_link);
+            remove_busy(stream);
             stream->references--; /* being due keeps it */
         }
         release_waiters(stream);
@@ -141,7 +157,7 @@ void emu_queue_append(struct emu_stream *stream, struct emu_task *task)
     }
     if (was_idle) {
         emu_stream_retain(stream);
-        LIST_INSERT_HEAD(&stream->context->busy_streams, stream, busy_link);
+        add_busy(stream);
         advance_from(stream);
     }
 }

@@ -29,10 +29,85 @@ print(nvml.nvmlDeviceGetCudaComputeCapability(gpu), nvml.nvmlSystemGetCudaDriver
 print(nvml.nvmlDeviceGetMemoryInfo(gpu, nvml.nvmlMemory_v2).total == total.value)
 again = nvml.nvmlDeviceGetHandleByPciBusId(nvml.nvmlDeviceGetPciInfo(gpu).busId)
 print(nvml.nvmlDeviceGetIndex(again))
-print(failure(nvml.nvmlDeviceGetHandleByIndex, 2), failure(nvml.nvmlDeviceGetPowerUsage, gpu))
+print(failure(nvml.nvmlDeviceGetHandleByIndex, 2), failure(nvml.nvmlDeviceGetFanSpeed, gpu))
 nvml.nvmlShutdown()
 print(failure(nvml.nvmlShutdown))
 """
+START = """
+import ctypes, os, subprocess, sys, time
+import pynvml as nvml
+
+cuda = ctypes.CDLL("libcuda.so.1")
+nvml.nvmlInit()
+gpu, other = map(nvml.nvmlDeviceGetHandleByIndex, (0, 1))
+
+def allocate(size):
+    context, address = ctypes.c_void_p(), ctypes.c_void_p()
+    assert cuda.cuInit(0) == cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
+    assert cuda.cuCtxSetCurrent(context) == 0
+    assert cuda.cuMemAlloc_v2(ctypes.byref(address), ctypes.c_size_t(size)) == 0
+
+def processes(card):
+    return {p.pid: p.usedGpuMemory for p in nvml.nvmlDeviceGetComputeRunningProcesses(card)}
+"""
+PROCESSES = """
+assert os.getpid() not in processes(gpu)
+allocate(4 << 20)
+assert processes(gpu)[os.getpid()] == 4 << 20 and os.getpid() not in processes(other)
+assert nvml.nvmlDeviceGetMemoryInfo(gpu).used >= 4 << 20
+assert nvml.nvmlSystemGetProcessName(os.getpid()) == sys.executable
+
+# A share is rounded down to 1/1024 of the machine's memory.
+size = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") // 256
+code = sys.argv[1] + f"allocate({size}); print(flush=True); sys.stdin.read()"
+with subprocess.Popen([sys.executable, "-c", code], stdin=-1, stdout=-1) as child:
+    child.stdout.readline()
+    assert size / 2 < processes(gpu)[child.pid] < size * 2
+assert child.pid not in processes(gpu)
+"""
+LOAD = """
+allocate(1)
+load = lambda: nvml.nvmlDeviceGetUtilizationRates(gpu).gpu
+wait, release = os.pipe()
+work = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: os.read(wait, 1) and None)
+print(load(), cuda.cuLaunchHostFunc(None, work, None))
+load(), time.sleep(0.01)
+print(load(), nvml.nvmlDeviceGetUtilizationRates(other).gpu)
+os.write(release, b"."), cuda.cuCtxSynchronize(), load()
+print(load())
+"""
+CARD = """
+fabric = nvml.c_nvmlGpuFabricInfoV_t()
+fabric.state = 3
+nvml.nvmlDeviceGetGpuFabricInfoV(gpu, ctypes.byref(fabric))
+assert fabric.state == nvml.NVML_GPU_FABRIC_STATE_NOT_SUPPORTED
+assert nvml.nvmlDeviceGetArchitecture(gpu) == nvml.NVML_DEVICE_ARCH_HOPPER
+assert nvml.nvmlDeviceGetClockInfo(gpu, nvml.NVML_CLOCK_SM) == 1980
+assert nvml.nvmlDeviceGetP2PStatus(gpu, other, 1) == nvml.NVML_P2P_STATUS_OK
+assert nvml.nvmlDeviceGetP2PStatus(gpu, other, 2) == nvml.NVML_P2P_STATUS_NOT_SUPPORTED
+field = nvml.nvmlDeviceGetFieldValues(gpu, [nvml.NVML_FI_DEV_NVLINK_LINK_COUNT])[0]
+assert field.nvmlReturn == nvml.NVML_ERROR_NOT_SUPPORTED
+words = nvml.nvmlDeviceGetCpuAffinity(gpu, 16)
+assert {i for i in range(1024) if words[i // 64] >> i % 64 & 1} == os.sched_getaffinity(0)
+assert nvml.nvmlDeviceGetTemperature(gpu, 0) == nvml.nvmlDeviceGetPowerUsage(gpu) == 0
+assert ctypes.CDLL("libnvidia-ml.so.1").nvmlDeviceSetComputeMode(gpu, 1) == 3
+"""
+
+
+def test_processes_are_listed_with_their_memory():
+    command = [sys.executable, "-c", START + PROCESSES, START]
+    assert output_under_hostwarp(*command, env={"HOSTWARP_DEVICES": "2"}) == ""
+
+
+def test_load_is_the_time_with_work_queued():
+    assert output_under_hostwarp(sys.executable, "-c", START + LOAD, env=TWO) == "0 0\n100 0\n0\n"
+
+
+def test_links_clocks_and_what_is_lacking():
+    assert run(HOSTWARP, "run", sys.executable, "-c", START + CARD, env=TWO).stderr == (
+        "hostwarp: an emulated card has no sensors, so NVML gives its temperature and power as 0\n"
+        "hostwarp: nvmlDeviceSetComputeMode is not supported\n"
+    )
 
 
 def test_nvml_agrees_with_the_driver_and_shows_hidden_cards():
