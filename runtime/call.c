@@ -4,6 +4,7 @@
 #include "emu/device/lock.h"
 #include "emu/graph/capture.h"
 #include "emu/observer.h"
+#include "runtime/activity.h"
 
 #include <stdio.h>
 
@@ -54,6 +55,7 @@ enum status call_begin(struct call *call, const char *name, unsigned origin, enu
         .abi = origin & ABI_ALL,
         .rules = rules,
         .per_thread = origin & ORIGIN_PER_THREAD,
+        .announced = origin & ORIGIN_ANNOUNCED,
         .traced = debug_enabled(DEBUG_API),
     };
     if (emu_lock_is_held)
@@ -92,6 +94,8 @@ cudaError_t call_end(struct call *call, enum status status)
     cudaError_t error = call_error(call, status);
     if (status != ST_OK && status != ST_NOT_READY && !(call->rules & UNRECORDED))
         thread_state.last_error = error;
+    if (call->announced)
+        activity_end((int)error);
     return error;
 }
 

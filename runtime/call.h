@@ -26,6 +26,8 @@ enum call_rule {
 
 /* Joins the caller's ABI in the `origin` of a call that came through a _ptsz or _ptds twin. */
 enum { ORIGIN_PER_THREAD = 1 << 8 };
+/* The same for a call that runtime/activity.h has told a profiler of. */
+enum { ORIGIN_ANNOUNCED = 1 << 9 };
 
 struct call {
     const char *name;
@@ -33,7 +35,7 @@ struct call {
     enum abi abi;                /* the caller's: exactly one */
     enum call_rule rules;
     bool per_thread; /* stream 0 is the thread's own stream, not the legacy one */
-    bool traced, from_driver;
+    bool traced, announced, from_driver;
     bool locked_out; /* it comes from a signal handler that has interrupted the lock's holder */
     bool borrows_context; /* under BY_HANDLE: none is current, and `context` is some other */
 };

@@ -3,6 +3,7 @@
  * A row has one wrapper, and in front of it a thunk for each ABI and twin that says who called. */
 #include "runtime/exports.h"
 
+#include "runtime/activity.h"
 #include "runtime/api.h"
 
 #define THUNK(id, suffix, origin, ...)                    \
@@ -19,6 +20,7 @@
     __attribute__((noinline)) static cudaError_t name##abis(                                  \
         unsigned origin MORE_PARAMETERS(__VA_ARGS__))                                         \
     {                                                                                         \
+        origin |= ANNOUNCE(#name, origin, __VA_ARGS__);                                       \
         struct call call;                                                                     \
         enum status result = call_begin(&call, #name, origin, rules);                         \
         if (result == ST_OK)                                                                  \

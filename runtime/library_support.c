@@ -4,7 +4,7 @@
 #include "emu/memory/memory.h"
 #include "emu/observer.h"
 #include "emu/stream/library_call.h"
-#include "runtime/call.h"
+#include "runtime/activity.h"
 #include "runtime/resolve.h"
 
 #include <stdio.h>
@@ -16,7 +16,8 @@ int hostwarp_private_submit(void *stream, struct library_call *work)
     struct emu_op op = {.kind = EMU_OP_LIBRARY_CALL, .call = work};
     work->references = 1;
     struct call call;
-    enum status status = call_begin(&call, work->name, ABI_13, rules);
+    unsigned origin = ABI_13 | activity_begin_library(work->name, stream);
+    enum status status = call_begin(&call, work->name, origin, rules);
     if (status == ST_OK)
         status = submit_to(&call, stream, &op);
     emu_op_drop(&op);
@@ -27,7 +28,8 @@ int hostwarp_private_begin(void *stream, const char *name)
 {
     struct call call;
     struct emu_stream *found = NULL;
-    enum status status = call_begin(&call, name, ABI_13, rules);
+    unsigned origin = ABI_13 | activity_begin_library(name, stream);
+    enum status status = call_begin(&call, name, origin, rules);
     if (status == ST_OK)
         status = resolve_stream(&call, stream, &found);
     if (status == ST_OK)

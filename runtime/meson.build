@@ -1,4 +1,5 @@
 runtime_sources = files(
+  'activity.c',
   'batch.c',
   'call.c',
   'compilers/hooks.c',

@@ -23,7 +23,6 @@ static bool is_primary(const struct emu_context *context)
 
 enum status emu_context_activate(struct emu_context *context)
 {
-    static uint64_t last_id;
     TRY(emu_stream_create(context, true, 0, &context->legacy_stream));
     const int *card = context->device->card.attributes;
     memcpy(context->limits, default_limits, sizeof default_limits);
@@ -32,7 +31,7 @@ enum status emu_context_activate(struct emu_context *context)
     context->limits[cudaLimitPersistingL2CacheSize] =
         (size_t)card[cudaDevAttrMaxPersistingL2CacheSize] * 3 / 10;
     context->active = true;
-    context->id = ++last_id;
+    context->id = ++emu_last_context_id;
     LIST_INSERT_HEAD(&active_contexts, context, link);
     return ST_OK;
 }
@@ -56,6 +55,8 @@ void emu_context_reset(struct emu_context *context)
     while (is_primary(context) && (other = emu_context_next(other)))
         other->peers &= ~(1U << context->device->ordinal);
 }
+
+_Atomic uint64_t emu_last_context_id;
 
 struct emu_context *emu_context_next(struct emu_context *context)
 {

@@ -72,6 +72,8 @@ enum status emu_device_find(int ordinal, struct emu_device **device);
 enum status emu_device_attribute(const struct emu_device *device, int attribute, int *value);
 void emu_device_uuid(const struct emu_device *device, unsigned char uuid[16]);
 
+/* Each activation gives a context the next id. */
+extern _Atomic uint64_t emu_last_context_id;
 /* Makes an inactive context ready for use. */
 enum status emu_context_activate(struct emu_context *context);
 /* Waits for its work, destroys all it owns and leaves it inactive. May unlock. */

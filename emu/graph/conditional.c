@@ -58,6 +58,7 @@ struct conditional {
     const struct emu_node *node;
     struct emu_stream *stream; /* for the bodies */
     struct emu_task *task;     /* the node's own, once it has started */
+    uint32_t correlation;      /* of its own launch, after which the graph may have had others */
 };
 
 static struct emu_graph *next_body(const struct emu_node *node, bool first)
@@ -80,7 +81,10 @@ static enum status enqueue_turn(struct conditional *self, struct emu_graph *body
     struct emu_op pause = {.kind = EMU_OP_HOST, .host.function = let_others_in};
     struct emu_op again = {.kind = EMU_OP_ACTION, .action = &self->action};
     self->stream->context->queuing_bodies++;
+    uint32_t latest = self->root->correlation;
+    self->root->correlation = self->correlation;
     enum status status = emu_graph_enqueue(self->root, body, self->stream);
+    self->root->correlation = latest;
     self->stream->context->queuing_bodies--;
     TRY(status);
     if (!emu_graph_any(body, EMU_NODE_BIT(Kernel)))
@@ -122,7 +126,7 @@ enum status emu_conditional_enqueue(struct emu_graph *root, const struct emu_nod
         free(self);
         return ST_NO_MEMORY;
     }
-    *self = (struct conditional){{1, step, destroy}, root, node, own, NULL};
+    *self = (struct conditional){{1, step, destroy}, root, node, own, NULL, root->correlation};
     root->references++;
     return emu_enqueue_action(stream, &self->action);
 }

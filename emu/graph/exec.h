@@ -9,6 +9,7 @@ struct emu_exec {
     uint64_t flags;          /* those of enum cudaGraphInstantiateFlags that a GPU reports */
     struct emu_graph *graph; /* sorted; launches may share it, and then it must not change */
     struct emu_point last;   /* the end of its latest launch; holds a reference to the stream */
+    uint32_t id;             /* the tracer's */
     struct emu_resource resource;
 };
 

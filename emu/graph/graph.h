@@ -98,6 +98,7 @@ struct emu_graph {
     bool capturing, has_memory;
     bool reads_pageable; /* its latest launch has queued a copy that needs the program to wait */
     void *exec;          /* the handle of the latest executable graph made from it */
+    uint32_t id, correlation; /* the tracer's; the second is of the launch that is being queued */
 };
 
 /* Nodes as a program lists them. `data` may be NULL. */

@@ -5,6 +5,7 @@
 #include "emu/graph/exec.h"
 #include "emu/graph/memory.h"
 #include "emu/observer.h"
+#include "emu/stream/tracer.h"
 
 struct launch {
     struct emu_graph *root;
@@ -80,9 +81,11 @@ static enum status enqueue_node(struct launch *launch, struct emu_node *node)
     TRY(choose_stream(launch, node, &stream));
     for (size_t i = 0; i < node->in.count; i++)
         TRY(wait_for(stream, node->in.at[i].node->end));
-    TRY(enqueue_work(launch->root, node, stream));
+    EMU_TRACE(node_chosen, launch->root, node);
+    enum status status = enqueue_work(launch->root, node, stream);
+    EMU_TRACE(node_chosen, NULL, NULL);
     node->end = emu_stream_end(stream);
-    return ST_OK;
+    return status;
 }
 
 /* A launch assigns each default once, that of a handle in a loop's body too. */
@@ -170,6 +173,7 @@ enum status emu_exec_launch(struct emu_exec *exec, struct emu_stream *stream)
     TRY(wait_for(stream, exec->last));
     TRY(reset_conditions(exec->graph, stream));
     exec->graph->reads_pageable = false;
+    EMU_TRACE(graph_launched, exec);
     enum status status = emu_graph_enqueue(exec->graph, exec->graph, stream);
     enum status kept = needs_keeping(exec->graph) ? keep(exec->graph, stream) : ST_OK;
     emu_stream_retain(stream);

@@ -11,6 +11,8 @@ struct emu_event {
     unsigned flags;         /* cudaEvent* */
     struct emu_point point; /* just after its latest record; holds a reference to the stream */
     uint64_t nanoseconds;
+    uint32_t id;                         /* the tracer's */
+    uint64_t record_id;                  /* the tracer's, for its latest record */
     struct emu_captured_event *captured; /* if its latest record went into a graph */
     struct emu_shared_event *shared;     /* if other processes know it */
     struct emu_resource resource;

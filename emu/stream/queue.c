@@ -4,6 +4,9 @@
 #include "emu/share/event.h"
 #include "emu/stream/event.h"
 #include "emu/stream/library_call.h"
+#include "emu/stream/tracer.h"
+
+const struct emu_tracer *_Atomic emu_tracer;
 
 /* Streams whose head may have changed. One stream's progress releases others, and going through a
  * list keeps a long chain of them off the stack. */
@@ -41,6 +44,8 @@ static void start(struct emu_task *task)
     bool dropped = task->stream->context->fault != ST_OK;
     task->started = true;
     EMU_OBSERVE(task_started, task);
+    if (task->trace)
+        emu_tracer->task_started(task);
     switch (task->op.kind) {
     case EMU_OP_KERNEL:
     case EMU_OP_COPY:
@@ -108,6 +113,8 @@ static void advance(struct emu_stream *stream)
             start(task);
         if (!task->done)
             return;
+        if (task->trace)
+            emu_tracer->task_ended(task);
         EMU_OBSERVE(task_ended, task);
         STAILQ_REMOVE_HEAD(&stream->tasks, link);
         if (++stream->ended == stream->queued) {
@@ -149,6 +156,7 @@ void emu_queue_append(struct emu_stream *stream, struct emu_task *task)
     STAILQ_INSERT_TAIL(&stream->tasks, task, link);
     bool was_idle = stream->queued++ == stream->ended;
     EMU_OBSERVE(task_queued, task);
+    EMU_TRACE(task_queued, task);
     if (task->op.kind == EMU_OP_RECORD)
         emu_event_bind(task->op.event, emu_stream_end(stream));
     if (task->op.kind == EMU_OP_FREE && !task->op.allocation->freed) {

@@ -22,6 +22,7 @@ struct emu_task {
     bool started, done;
     bool has_workers; /* a library's call has taken them all */
     void *watch;      /* the observer's */
+    void *trace;      /* the tracer's */
     struct emu_op op;
     struct emu_job job; /* of a kernel, copy, fill or library's call */
     union {

@@ -1,6 +1,7 @@
 #include "runtime/driver/call.h"
 
 #include "emu/graph/capture.h"
+#include "runtime/activity.h"
 #include "runtime/compilers/hooks.h"
 #include "runtime/driver/api.h"
 
@@ -55,6 +56,8 @@ static CUresult result_of(enum status status)
 CUresult driver_end(const struct call *call, enum status status)
 {
     call_leave(call, status);
+    if (call->announced)
+        activity_end((int)result_of(status));
     return result_of(status);
 }
 

@@ -1,6 +1,7 @@
 /* Expands runtime/driver/api.def into the exported functions and their table. */
 #include "runtime/driver/exports.h"
 
+#include "runtime/activity.h"
 #include "runtime/driver/api.h"
 #include "runtime/driver/call.h"
 
@@ -13,6 +14,7 @@
 #define CALL_AS(name, implementation, since, twin, rules, ...)                                   \
     __attribute__((noinline)) static CUresult name(unsigned origin MORE_PARAMETERS(__VA_ARGS__)) \
     {                                                                                            \
+        origin |= ANNOUNCE(#name, origin, __VA_ARGS__);                                          \
         struct call call;                                                                        \
         enum status result = driver_begin(&call, #name, origin, rules);                          \
         if (result == ST_OK)                                                                     \
