@@ -1,0 +1,6 @@
+# OpenBLAS and CXSparse are opened at first use, so only the presence of the first matters here.
+if dependency('openblas', required: get_option('cusolver')).found()
+  stand_ins += {'solver': {'sources': files('arguments.c', 'cholesky.c', 'dense.c', 'eigen.c',
+    'handle.c', 'jacobi.c', 'lapack.c', 'ldl.c', 'low_rank.c', 'lu.c', 'missing.c', 'operands.c', 'qr.c',
+    'reductions.c', 'refine.c', 'scratch.c', 'settings.c', 'svd.c')}}
+endif
