@@ -53,21 +53,58 @@ static size_t whole_size(const struct fft_shape *shape)
     return shape->batch * shape->in.distance * number_size(shape->in.type);
 }
 
-static void exchange(const struct fft_shape *shape, struct descriptor *descriptor, char *whole,
-                     enum copy_kind kind)
+static bool exchange(const struct lib_op *op, const struct fft_shape *shape,
+                     const struct pieces *pieces, enum format format, char *whole,
+                     enum access access)
 {
-    struct division division = division_of(shape, descriptor->format);
-    const struct pieces *pieces = descriptor->pieces;
+    struct division division = division_of(shape, format);
+    for (int i = 0; i < pieces->count; i++) {
+        size_t size = division.outer * share_of(division, pieces->count, i);
+        if (!lib_op_may_access(op, "a device's piece", pieces->data[i], size, 1, access))
+            return false;
+    }
     for (int64_t outer = 0; outer < division.outer; outer++) {
         for (int i = 0; i < pieces->count; i++) {
             size_t size = share_of(division, pieces->count, i);
             char *piece = pieces->data[i] + outer * size;
             if (size)
-                memcpy(kind == HOST_TO_DEVICE ? piece : whole,
-                       kind == HOST_TO_DEVICE ? whole : piece, size);
+                memcpy(access == WRITES ? piece : whole, access == WRITES ? whole : piece, size);
             whole += size;
         }
     }
+    return true;
+}
+
+/* The data go from a descriptor or the program's array, through a transform if there is a
+ * direction, to a descriptor or that array. */
+struct passage {
+    struct lib_op op;
+    const struct fft_plan *plan;
+    struct descriptor *from, *to;
+    char *array;
+    int direction;
+    enum format result_format;
+};
+
+static bool run_passage(const struct lib_op *op)
+{
+    const struct passage *passage = (const struct passage *)op;
+    const struct descriptor *from = passage->from, *to = passage->to;
+    const struct fft_shape *shape = &passage->plan->shape;
+    struct lib_op on_host = {.name = op->name, .on_host = true};
+    if (passage->array && !lib_op_may_access(&on_host, "the host's array", passage->array,
+                                             whole_size(shape), 1, to ? READS : WRITES))
+        return false;
+    struct fft_array whole = {passage->array ?: malloc(whole_size(shape)), shape->in};
+    bool done =
+        whole.data &&
+        (!from || exchange(op, shape, from->pieces, from->format, whole.data, READS)) &&
+        (!passage->direction ||
+         fft_transform(passage->plan, &whole, &whole, passage->direction == FFT_INVERSE)) &&
+        (!to || exchange(op, shape, to->pieces, passage->result_format, whole.data, WRITES));
+    if (!passage->array)
+        free(whole.data);
+    return done;
 }
 
 static const struct fft_handle *find_shared_plan(int number)
@@ -145,24 +182,24 @@ EXPORTED int cufftXtMalloc(int number, struct descriptor **result, unsigned form
     return made ? FFT_SUCCESS : FFT_ALLOC_FAILED;
 }
 
-/* With a direction of 0 this copies, into the natural order. */
-static int pass_through_host(const char *name, const struct fft_handle *handle,
-                             struct descriptor *from, struct descriptor *to, int direction)
+/* It follows the earlier work of all devices, takes its turn in the plan's stream, and has ended
+ * when this returns. So it is also ordered against whatever the other devices do next. */
+static bool run_in_turn(const char *name, const struct fft_handle *handle, struct passage passage)
 {
-    const struct fft_shape *shape = &handle->plan->shape;
-    char *whole = malloc(whole_size(shape));
-    if (!whole)
-        return FFT_ALLOC_FAILED;
-    exchange(shape, from, whole, DEVICE_TO_HOST);
-    struct fft_op op = fft_op_make(name, handle->plan, whole, whole, direction == FFT_INVERSE);
-    op.op.on_host = true;
-    bool done = !direction || lib_op_run(&op.op);
-    if (shape->batch == 1)
-        to->format =
-            direction && from->format != FORMAT_SHUFFLED ? FORMAT_SHUFFLED : FORMAT_INPLACE;
-    exchange(shape, to, whole, HOST_TO_DEVICE);
-    free(whole);
-    return done ? FFT_SUCCESS : FFT_EXEC_FAILED;
+    passage.op = (struct lib_op){.name = name, .run = run_passage};
+    passage.plan = handle->plan;
+    if (passage.to && (!passage.from || handle->plan->shape.batch > 1))
+        passage.result_format = passage.to->format;
+    else if (passage.to)
+        passage.result_format = passage.direction && passage.from->format != FORMAT_SHUFFLED
+                                    ? FORMAT_SHUFFLED
+                                    : FORMAT_INPLACE;
+    if (!lib_op_choose_stream(&passage.op, handle->stream) || !wait_for_devices(handle) ||
+        !lib_op_run_in_turn(&passage.op))
+        return false;
+    if (passage.to)
+        passage.to->format = passage.result_format;
+    return true;
 }
 
 EXPORTED int cufftXtMemcpy(int number, void *to, void *from, unsigned kind)
@@ -172,13 +209,10 @@ EXPORTED int cufftXtMemcpy(int number, void *to, void *from, unsigned kind)
         return FFT_INVALID_PLAN;
     if (!to || !from || kind > DEVICE_TO_DEVICE)
         return stand_in_refuse(FFT_INVALID_VALUE, __func__, "NULL, or an unknown kind of copy");
-    if (!wait_for_devices(handle))
-        return FFT_INTERNAL_ERROR;
-    if (kind == DEVICE_TO_DEVICE)
-        return pass_through_host(__func__, handle, from, to, 0);
-    exchange(&handle->plan->shape, kind == HOST_TO_DEVICE ? to : from,
-             kind == HOST_TO_DEVICE ? from : to, kind);
-    return FFT_SUCCESS;
+    struct passage copy = {.from = kind == HOST_TO_DEVICE ? NULL : from,
+                           .to = kind == DEVICE_TO_HOST ? NULL : to};
+    copy.array = !copy.from ? from : !copy.to ? to : NULL;
+    return run_in_turn(__func__, handle, copy) ? FFT_SUCCESS : FFT_INTERNAL_ERROR;
 }
 
 static int execute(const char *name, int number, enum number_type type, struct descriptor *input,
@@ -190,8 +224,8 @@ static int execute(const char *name, int number, enum number_type type, struct d
     if (!input || !output || abs(direction) != 1 ||
         (type != NO_TYPE && type != handle->plan->shape.in.type))
         return stand_in_refuse(FFT_INVALID_VALUE, name, "NULL, or a wrong direction or type");
-    return wait_for_devices(handle) ? pass_through_host(name, handle, input, output, direction)
-                                    : FFT_EXEC_FAILED;
+    struct passage transform = {.from = input, .to = output, .direction = direction};
+    return run_in_turn(name, handle, transform) ? FFT_SUCCESS : FFT_EXEC_FAILED;
 }
 
 #define EXECUTE(name, type)                                                            \

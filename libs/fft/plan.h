@@ -21,7 +21,7 @@ enum fft_status {
 };
 
 enum { FFT_FORWARD = -1, FFT_INVERSE = 1 };
-enum { MAX_RANK = 3, MAX_DEVICES = 16 };
+enum { MAX_RANK = 3, LAST_AXIS = MAX_RANK - 1, MAX_DEVICES = 16 };
 
 /* The input or the output. All in elements. */
 struct fft_side {
@@ -57,21 +57,25 @@ struct fft_handle *fft_handle_find(int number);
 /* NULL if memory ran out. */
 struct fft_plan *fft_plan_create(const struct fft_shape *shape);
 void fft_plan_release(struct fft_plan *plan);
-/* The elements in a row of that side: n, or n / 2 + 1 for half a spectrum. */
-int64_t fft_row_length(const struct fft_shape *shape, const struct fft_side *side);
-/* Sets the side's strides and distance for dense rows of this length. */
-void fft_make_dense(const struct fft_shape *shape, struct fft_side *side, int64_t row);
+bool fft_is_real(const struct fft_shape *shape);
+/* The elements in a row of the side of that type: n, or n / 2 + 1 for half a spectrum. */
+int64_t fft_row_length(const struct fft_shape *shape, enum number_type type);
+/* A side whose rows have this length, and follow each other with no gaps. */
+struct fft_side fft_dense_side(const struct fft_shape *shape, enum number_type type, int64_t row);
 
-struct fft_op {
-    struct lib_op op;
-    struct fft_plan
-        *plan; /* without a reference of its own, unless the operation has a `release` */
-    struct fft_side in, out;
-    char *input, *output;
-    bool is_inverse;
+/* The data of a side. */
+struct fft_array {
+    char *data;
+    struct fft_side side;
 };
 
-struct fft_op fft_op_make(const char *name, struct fft_plan *plan, void *input, void *output,
-                          bool is_inverse);
+/* The bytes from its first element to the end of its last; SIZE_MAX if that overflows. */
+size_t fft_span(const struct fft_shape *shape, const struct fft_side *side);
+/* As lib_op_may_access. */
+bool fft_may_access(const struct lib_op *op, const char *what, const struct fft_shape *shape,
+                    const struct fft_array *array, enum access access);
+/* The two may overlap in any way. False if memory ran out. */
+bool fft_transform(const struct fft_plan *plan, const struct fft_array *input,
+                   const struct fft_array *output, bool is_inverse);
 
 #endif

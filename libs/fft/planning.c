@@ -77,7 +77,7 @@ static bool lay_out(const struct fft_shape *shape, struct fft_side *side,
                     const struct side_request *request)
 {
     if (shape->is_basic) {
-        fft_make_dense(shape, side, fft_row_length(shape, side));
+        *side = fft_dense_side(shape, side->type, fft_row_length(shape, side->type));
         return true;
     }
     int64_t stride = 1, all = shape->batch;
