@@ -26,8 +26,9 @@ typedef lanes unaligned_lanes __attribute__((aligned(sizeof(REAL)), may_alias));
 struct group {
     const struct pass *pass;
     const void *kiss;
+    int64_t first_line;
     /* Lanes to spare repeat the first line, whose own lane is stored last. */
-    REAL *from[LANES], *to[LANES];
+    REAL *from[LANES], *to[LANES], *half[LANES];
     struct element *values, *spare;
 };
 
@@ -71,39 +72,47 @@ static bool are_neighbours(REAL *const *starts, const struct lines *lines)
     return adjoin;
 }
 
-static void load(struct group group, struct lines from, int64_t count)
+static void load(REAL *const *starts, struct lines from, struct element *values, int64_t count)
 {
-    bool in_vectors = are_neighbours(group.from, &from);
+    bool in_vectors = are_neighbours(starts, &from);
     for (int64_t i = 0; i < count; i++) {
         struct element value = {0};
         if (in_vectors) {
-            const unaligned_lanes *pair = (const unaligned_lanes *)(group.from[0] + i * from.step);
+            const unaligned_lanes *pair = (const unaligned_lanes *)(starts[0] + i * from.step);
             value.real = __builtin_shufflevector(pair[0], pair[1], REAL_PARTS);
             value.imaginary = __builtin_shufflevector(pair[0], pair[1], IMAGINARY_PARTS);
         } else {
-            value.real = gather(group.from, i * from.step);
+            value.real = gather(starts, i * from.step);
             if (from.imaginary)
-                value.imaginary = gather(group.from, i * from.step + from.imaginary);
+                value.imaginary = gather(starts, i * from.step + from.imaginary);
         }
-        group.values[i] = from.conjugated ? conjugate(value) : value;
+        values[i] = from.conjugated ? conjugate(value) : value;
     }
 }
 
-static void store(struct group group, struct lines to, int64_t count)
+static void store(REAL *const *starts, struct lines to, const struct element *values, int64_t count)
 {
-    bool in_vectors = are_neighbours(group.to, &to);
+    bool in_vectors = are_neighbours(starts, &to);
     for (int64_t i = 0; i < count; i++) {
-        struct element value = to.conjugated ? conjugate(group.values[i]) : group.values[i];
+        struct element value = to.conjugated ? conjugate(values[i]) : values[i];
         if (in_vectors) {
-            unaligned_lanes *pair = (unaligned_lanes *)(group.to[0] + i * to.step);
+            unaligned_lanes *pair = (unaligned_lanes *)(starts[0] + i * to.step);
             pair[0] = __builtin_shufflevector(value.real, value.imaginary, FIRST_NUMBERS);
             pair[1] = __builtin_shufflevector(value.real, value.imaginary, LAST_NUMBERS);
         } else {
-            scatter(group.to, i * to.step, value.real);
+            scatter(starts, i * to.step, value.real);
             if (to.imaginary)
-                scatter(group.to, i * to.step + to.imaginary, value.imaginary);
+                scatter(starts, i * to.step + to.imaginary, value.imaginary);
         }
     }
+}
+
+/* Takes real lines as complex ones of half the length. */
+static struct lines in_pairs(struct lines lines)
+{
+    lines.imaginary = lines.step;
+    lines.step *= 2;
+    return lines;
 }
 
 static void call_kiss(struct group *group)
@@ -151,11 +160,21 @@ static void untangle(const struct line_plan *plan, struct element *values, REAL 
     }
 }
 
+static void twist(const struct group *group, int64_t count)
+{
+    const struct split *split = group->pass->twisted_by;
+    for (int64_t k = 0; split && k < count; k++) {
+        const struct element *twists = split->twists;
+        double complex first = roots_get(&split->roots, group->first_line * k);
+        group->values[k] = product(group->values[k], scaled(twists[k], first));
+    }
+}
+
 static void transform_from_real(struct group *group)
 {
     const struct pass *pass = group->pass;
     int64_t core = pass->plan->core, length = pass->plan->length;
-    load(*group, core < length ? in_pairs(pass->from) : pass->from, core);
+    load(group->from, core < length ? in_pairs(pass->from) : pass->from, group->values, core);
     transform_core(group);
     struct element *values = group->values, first = values[0];
     values[0].imaginary = (lanes){0};
@@ -164,7 +183,8 @@ static void transform_from_real(struct group *group)
         values[0].real = first.real + first.imaginary;
         values[core] = (struct element){.real = first.real - first.imaginary};
     }
-    store(*group, pass->to, length / 2 + 1);
+    twist(group, length / 2 + 1);
+    store(group->to, pass->to, values, length / 2 + 1);
 }
 
 static void transform_to_real(struct group *group)
@@ -172,7 +192,7 @@ static void transform_to_real(struct group *group)
     const struct pass *pass = group->pass;
     int64_t core = pass->plan->core, length = pass->plan->length;
     struct element *values = group->values;
-    load(*group, pass->from, length / 2 + 1);
+    load(group->from, pass->from, values, length / 2 + 1);
     if (core < length) {
         untangle(pass->plan, values, 1);
         values[0] = (struct element){values[0].real + values[core].real,
@@ -183,36 +203,41 @@ static void transform_to_real(struct group *group)
             values[length - k] = conjugate(values[k]);
     }
     transform_core(group);
-    store(*group, core < length ? in_pairs(pass->to) : pass->to, core);
+    store(group->to, core < length ? in_pairs(pass->to) : pass->to, group->values, core);
 }
 
-static void transform_complex(struct group *group, int64_t first_line)
+static void transform_complex(struct group *group)
 {
     const struct pass *pass = group->pass;
-    const struct split *split = pass->split;
     int64_t length = pass->plan->length;
-    load(*group, pass->from, length);
+    int64_t count = pass->from_half.data ? (length + 1) / 2 : length;
+    load(group->from, pass->from, group->values, count);
+    if (count < length)
+        load(group->half, pass->from_half, group->values + count, length - count);
     transform_core(group);
-    for (int64_t k = 0; split && k < length; k++) {
-        const struct element *twists = split->twists;
-        group->values[k] =
-            product(group->values[k], scaled(twists[k], roots_get(&split->roots, first_line * k)));
-    }
-    store(*group, pass->to, length);
+    twist(group, length);
+    count = pass->to_half.data ? (length + 1) / 2 : length;
+    store(group->to, pass->to, group->values, count);
+    if (count < length)
+        store(group->half, pass->to_half, group->values + count, length - count);
 }
 
 /* Takes the next `count` lines, and moves the indices past them. */
 static void take_lines(struct group *group, int64_t *indices, int64_t count)
 {
     const struct pass *pass = group->pass;
+    const struct lines *half = pass->from_half.data ? &pass->from_half : &pass->to_half;
     for (int lane = 0; lane < LANES; lane++) {
         if (lane >= count) {
+            group->half[lane] = group->half[0];
             group->from[lane] = group->from[0];
             group->to[lane] = group->to[0];
             continue;
         }
         group->from[lane] = (REAL *)pass->from.data + lines_offset(&pass->from, indices);
         group->to[lane] = (REAL *)pass->to.data + lines_offset(&pass->to, indices);
+        if (half->data)
+            group->half[lane] = (REAL *)half->data + lines_offset(half, indices);
         for (int i = OUTER_RANK - 1; i >= 0 && ++indices[i] == pass->counts[i]; i--)
             indices[i] = 0;
     }
@@ -227,10 +252,11 @@ static bool transform_lines(const struct pass *pass, int64_t first_line, int64_t
     bool is_ready = memory && (own || !plan->kiss || plan->is_shareable);
     pass_locate(pass, first_line, indices);
     for (int64_t line = first_line; is_ready && line < end; line += LANES) {
-        struct group group = {pass, own ?: plan->kiss, .values = memory, .spare = memory + room};
+        struct group group = {pass, own ?: plan->kiss, line, .values = memory,
+                              .spare = memory + room};
         take_lines(&group, indices, end - line);
         if (!plan->is_real)
-            transform_complex(&group, line);
+            transform_complex(&group);
         else if (pass->to.imaginary)
             transform_from_real(&group);
         else

@@ -85,15 +85,16 @@ static bool make_convolution(struct line_plan *plan)
 static bool make(struct line_plan *plan, enum number_type precision, bool is_real, int64_t length,
                  int64_t longest_short);
 
-static bool make_split(struct split *split, enum number_type precision, int64_t length)
+static bool make_split(struct split *split, enum number_type precision, bool is_real,
+                       int64_t length)
 {
-    int64_t column = column_length(length), lanes = lanes_in(precision);
-    if (!make(&split->columns, precision, false, column, INT64_MAX) ||
-        !make(&split->rows, precision, false, length / column, INT64_MAX) ||
+    int64_t column = column_length(length), row = length / column, lanes = lanes_in(precision);
+    if (!make(&split->columns, precision, is_real, column, INT64_MAX) ||
+        !make(&split->rows, precision, false, row, INT64_MAX) ||
         !roots_make(&split->roots, length) ||
-        !(split->twists = aligned_alloc(FFT_VECTOR_SIZE, column * 2 * FFT_VECTOR_SIZE)))
+        !(split->twists = aligned_alloc(FFT_VECTOR_SIZE, row * 2 * FFT_VECTOR_SIZE)))
         return false;
-    for (int64_t k = 0; k < column; k++) {
+    for (int64_t k = 0; k < row; k++) {
         for (int64_t j = 0; j < lanes; j++) {
             double complex root = roots_get(&split->roots, j * k);
             number_store(precision, split->twists, 2 * k * lanes + j, creal(root));
@@ -115,17 +116,19 @@ static bool make(struct line_plan *plan, enum number_type precision, bool is_rea
                  int64_t longest_short)
 {
     int64_t core = is_real && length % 2 == 0 ? length / 2 : length;
+    bool is_long = core > longest_short;
+    if (is_long)
+        core = length;
     *plan = (struct line_plan){precision, is_real, length, core, .code = code_for(precision)};
     if (core != length && !roots_make(&plan->roots, length))
         return false;
-    bool is_long = core > longest_short;
     if ((is_long ? !can_split(core) : slow_steps(core) > BLUESTEIN_STEPS) &&
         !make_convolution(plan))
         return false;
     int64_t inner = plan->padded ?: core;
     if (is_long)
         return (plan->split = calloc(1, sizeof(*plan->split))) &&
-               make_split(plan->split, precision, inner);
+               make_split(plan->split, precision, is_real && !plan->padded, inner);
     plan->is_shareable = slow_steps(inner) == 0;
     return inner == 1 || (plan->kiss = plan->code->create(inner));
 }

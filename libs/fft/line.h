@@ -13,8 +13,8 @@ struct line_plan {
     enum number_type precision; /* R_32F or R_64F */
     bool is_real;               /* one side is, and the other holds length / 2 + 1 elements */
     int64_t length;
-    /* That of the complex transform inside. Real numbers go in pairs if there is an even number of
-     * them, and the roots of the length then untangle the result. */
+    /* That of the complex transform inside. The real numbers of a short line go in pairs if there
+     * is an even number of them, and the roots of the length then untangle the result. */
     int64_t core;
     struct roots roots;
 
@@ -30,7 +30,8 @@ struct line_plan {
 };
 
 /* The "four-step" method. The line is a matrix in row order: its columns are transformed, element
- * (k, j) is multiplied by root j k, and the rows are transformed. The result is in column order. */
+ * (k, j) is multiplied by root j k, and the rows are transformed. The result is in column order.
+ * The columns of a real line are real, and so leave only half the rows. */
 struct split {
     struct line_plan columns, rows;
     struct roots roots;
@@ -42,7 +43,7 @@ bool line_plan_make(struct line_plan *plan, enum number_type precision, bool is_
                     int64_t length, int64_t count);
 void line_plan_release(struct line_plan *plan);
 
-enum { OUTER_RANK = 3 };
+enum { OUTER_RANK = 3, FFT_CACHE_LINE = 64 };
 
 /* Lines in memory. Distances are in real numbers of the plan's precision. */
 struct lines {
@@ -58,7 +59,10 @@ struct pass {
     const struct line_plan *plan;
     struct lines from, to;
     int64_t counts[OUTER_RANK]; /* the last varies fastest */
-    const struct split *split;  /* whose columns these are, to be multiplied by its roots */
+    /* Only in the passes of a split. The results of the first are multiplied by its roots. */
+    const struct split *twisted_by;
+    /* The spectrum of a real line has no second half, so there each row of it goes on backwards. */
+    struct lines from_half, to_half; /* unless their data are NULL */
 };
 
 /* These are false if memory ran out. */
@@ -81,14 +85,6 @@ static inline int64_t lanes_in(enum number_type precision)
 static inline struct lines dense_line(void *data)
 {
     return (struct lines){.data = data, .step = 2, .imaginary = 1};
-}
-
-/* Takes real lines as complex ones of half the length. */
-static inline struct lines in_pairs(struct lines lines)
-{
-    lines.imaginary = lines.step;
-    lines.step *= 2;
-    return lines;
 }
 
 /* The indices of a line, from its number. */

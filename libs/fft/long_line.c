@@ -1,163 +1,175 @@
 /* Transforms one long line. Each step is shared among the workers: the two passes of a split, and
- * the sweeps of Bluestein's method and of real transforms, which are as those of group.c. */
+ * the sweeps of Bluestein's method. */
 #include "libs/fft/line.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
+/* ---- Splits ---- */
+
+/* Takes a line as `count` lines whose elements alternate. */
+static struct lines interleaved(struct lines line, int64_t count)
+{
+    line.strides[OUTER_RANK - 1] = line.step;
+    line.step *= count;
+    return line;
+}
+
+/* Lines of this length, one after another. */
+static struct lines stacked(char *data, int64_t length)
+{
+    struct lines lines = dense_line(data);
+    lines.strides[OUTER_RANK - 1] = 2 * length;
+    return lines;
+}
+
+/* Element i of a real line's spectrum is the conjugate of element n - i. */
+static struct lines second_half(const struct split *split, struct lines spectrum)
+{
+    int64_t first = split->columns.length * (split->rows.length / 2);
+    spectrum.data += first * spectrum.step * number_size(split->rows.precision);
+    spectrum.step = -spectrum.step;
+    spectrum.conjugated = !spectrum.conjugated;
+    return interleaved(spectrum, split->columns.length);
+}
+
+static int64_t row_count(const struct split *split)
+{
+    return split->columns.is_real ? split->columns.length / 2 + 1 : split->columns.length;
+}
+
+/* `scratch` has room for the rows. */
+static bool transform_split(const struct split *split, struct lines from, struct lines to,
+                            char *scratch)
+{
+    int64_t height = row_count(split), width = split->rows.length;
+    struct pass columns = {&split->columns,
+                           interleaved(from, width),
+                           stacked(scratch, height),
+                           {1, 1, width},
+                           .twisted_by = split};
+    struct pass rows = {&split->rows, interleaved(dense_line(scratch), height),
+                        interleaved(to, split->columns.length), .counts = {1, 1, height}};
+    if (split->columns.is_real)
+        rows.to_half = second_half(split, to);
+    return pass_run(&columns) && pass_run(&rows);
+}
+
+/* The same steps in the other order. */
+static bool transform_split_to_real(const struct split *split, struct lines from, struct lines to,
+                                    char *scratch)
+{
+    int64_t height = row_count(split), width = split->rows.length;
+    struct pass rows = {&split->rows,
+                        interleaved(from, split->columns.length),
+                        stacked(scratch, width),
+                        {1, 1, height},
+                        split,
+                        .from_half = second_half(split, from)};
+    struct pass columns = {&split->columns, interleaved(dense_line(scratch), width),
+                           interleaved(to, width), .counts = {1, 1, width}};
+    return pass_run(&rows) && pass_run(&columns);
+}
+
+/* ---- Bluestein's method, as in group.c ---- */
+
 enum { SWEEP_PIECE = 1 << 14 };
+enum sweep_kind { MODULATE, FILTER, DEMODULATE };
 
 struct sweep {
     const struct line_plan *plan;
+    enum sweep_kind kind;
     struct lines from, to;
     int64_t count;
 };
 
-static inline double complex get(const struct sweep *sweep, int64_t index)
+static inline double complex get(enum number_type type, const struct lines *line, int64_t index)
 {
-    const struct lines *from = &sweep->from;
-    int64_t at = index * from->step, other = at + from->imaginary;
-    const float *floats = (const float *)from->data;
-    const double *doubles = (const double *)from->data;
-    bool is_single = sweep->plan->precision == R_32F;
-    double imaginary = !from->imaginary ? 0 : is_single ? floats[other] : doubles[other];
-    return __builtin_complex(is_single ? floats[at] : doubles[at],
-                             from->conjugated ? -imaginary : imaginary);
+    int64_t at = index * line->step;
+    double imaginary =
+        line->imaginary ? creal(number_load(type, line->data, at + line->imaginary)) : 0;
+    return __builtin_complex(creal(number_load(type, line->data, at)),
+                             line->conjugated ? -imaginary : imaginary);
 }
 
-static inline void set(const struct sweep *sweep, int64_t index, double complex value)
+static inline void set(enum number_type type, const struct lines *line, int64_t index,
+                       double complex value)
 {
-    const struct lines *to = &sweep->to;
-    int64_t at = index * to->step;
-    double imaginary = to->conjugated ? 0 - cimag(value) : cimag(value);
-    /* Where there is no imaginary part, the real one replaces it. */
-    if (sweep->plan->precision == R_32F) {
-        ((float *)to->data)[at + to->imaginary] = (float)imaginary;
-        ((float *)to->data)[at] = (float)creal(value);
+    int64_t at = index * line->step;
+    number_store(type, line->data, at, creal(value));
+    if (line->imaginary)
+        number_store(type, line->data, at + line->imaginary,
+                     line->conjugated ? 0 - cimag(value) : cimag(value));
+}
+
+static inline double complex swept(enum number_type type, const struct sweep *sweep, int64_t k)
+{
+    const struct line_plan *plan = sweep->plan;
+    if (sweep->kind == FILTER)
+        return conj(get(type, &sweep->from, k) * plan->response[k]);
+    if (sweep->kind == DEMODULATE)
+        return conj(get(type, &sweep->from, k)) * plan->chirp[k];
+    if (k >= plan->length)
+        return 0;
+    if (plan->is_real && sweep->from.imaginary && 2 * k > plan->length)
+        return conj(get(type, &sweep->from, plan->length - k)) * plan->chirp[k];
+    return get(type, &sweep->from, k) * plan->chirp[k];
+}
+
+/* Each precision gets a loop of its own. */
+__attribute__((flatten)) static bool sweep_piece(const void *data, size_t piece)
+{
+    struct sweep sweep = *(const struct sweep *)data;
+    int64_t first = (int64_t)piece * SWEEP_PIECE, end = MIN(first + SWEEP_PIECE, sweep.count);
+    if (sweep.plan->precision == R_32F) {
+        for (int64_t k = first; k < end; k++)
+            set(R_32F, &sweep.to, k, swept(R_32F, &sweep, k));
     } else {
-        ((double *)to->data)[at + to->imaginary] = imaginary;
-        ((double *)to->data)[at] = creal(value);
+        for (int64_t k = first; k < end; k++)
+            set(R_64F, &sweep.to, k, swept(R_64F, &sweep, k));
     }
+    return true;
 }
 
-/* Defines a function that runs the statement for each k below a count. */
-#define SWEEP(name, ...)                                                               \
-    __attribute__((flatten)) static bool name##_piece(const void *data, size_t piece)  \
-    {                                                                                  \
-        const struct sweep copy = *(const struct sweep *)data, *sweep = &copy;         \
-        int64_t first = (int64_t)piece * SWEEP_PIECE;                                  \
-        for (int64_t k = first; k < MIN(first + SWEEP_PIECE, sweep->count); k++)       \
-            __VA_ARGS__;                                                               \
-        return true;                                                                   \
-    }                                                                                  \
-    static bool name(const struct line_plan *plan, struct lines from, struct lines to, \
-                     int64_t count)                                                    \
-    {                                                                                  \
-        struct sweep sweep = {plan, from, to, count};                                  \
-        return lib_op_share(howmany(count, SWEEP_PIECE), name##_piece, &sweep);        \
-    }
-
-/* ---- Complex lines ---- */
-
-/* `scratch` has room for the line. */
-static bool transform_split(const struct split *split, struct lines from, struct lines to,
-                            char *scratch)
+static bool run_sweep(struct sweep sweep)
 {
-    int64_t height = split->columns.length, width = split->rows.length;
-    struct pass columns = {&split->columns, from, dense_line(scratch), {1, 1, width}, split};
-    columns.from.strides[2] = from.step;
-    columns.from.step *= width;
-    columns.to.strides[2] = 2 * height;
-    struct pass rows = {&split->rows, dense_line(scratch), to, .counts = {1, 1, height}};
-    rows.from.strides[2] = 2;
-    rows.from.step *= height;
-    rows.to.strides[2] = to.step;
-    rows.to.step *= height;
-    return pass_run(&columns) && pass_run(&rows);
+    return lib_op_share(howmany(sweep.count, SWEEP_PIECE), sweep_piece, &sweep);
 }
 
-SWEEP(modulate, set(sweep, k, k < sweep->plan->core ? get(sweep, k) * sweep->plan->chirp[k] : 0))
-SWEEP(filter, set(sweep, k, conj(get(sweep, k) * sweep->plan->response[k])))
-SWEEP(demodulate, set(sweep, k, conj(get(sweep, k)) * sweep->plan->chirp[k]))
-
-static size_t bytes_for(const struct line_plan *plan, int64_t count)
+static bool convolve(const struct line_plan *plan, struct lines from, struct lines to,
+                     struct lines padded, char *scratch)
 {
-    return 2 * count * number_size(plan->precision);
-}
-
-static bool transform_core(const struct line_plan *plan, struct lines from, struct lines to,
-                           char *scratch)
-{
-    if (!plan->padded)
-        return transform_split(plan->split, from, to, scratch);
-    struct lines padded = dense_line(scratch + bytes_for(plan, plan->padded));
-    return modulate(plan, from, padded, plan->padded) &&
+    int64_t results = plan->is_real && to.imaginary ? plan->length / 2 + 1 : plan->length;
+    return run_sweep((struct sweep){plan, MODULATE, from, padded, plan->padded}) &&
            transform_split(plan->split, padded, padded, scratch) &&
-           filter(plan, padded, padded, plan->padded) &&
+           run_sweep((struct sweep){plan, FILTER, padded, padded, plan->padded}) &&
            transform_split(plan->split, padded, padded, scratch) &&
-           demodulate(plan, padded, to, plan->core);
+           run_sweep((struct sweep){plan, DEMODULATE, padded, to, results});
 }
 
-/* ---- Real lines ---- */
+/* ---- The whole ---- */
 
-static inline void untangle(const struct sweep *sweep, int64_t k, double scale)
+/* The ends of a real line's spectrum are real, but for rounding errors. */
+static void make_ends_real(const struct line_plan *plan, const struct lines *spectrum)
 {
-    int64_t mirror = sweep->plan->core - k;
-    double complex a = get(sweep, k), b = get(sweep, mirror), even = (a + conj(b)) * scale;
-    double complex odd = __builtin_complex(cimag(a) + cimag(b), creal(b) - creal(a)) *
-                         roots_get(&sweep->plan->roots, k) * scale;
-    set(sweep, k, even + odd);
-    set(sweep, mirror, conj(even - odd));
-}
-
-static inline void split_ends(const struct sweep *sweep)
-{
-    double complex first = get(sweep, 0);
-    set(sweep, 0, creal(first) + cimag(first));
-    set(sweep, sweep->plan->core, creal(first) - cimag(first));
-}
-
-static inline void join_ends(const struct sweep *sweep)
-{
-    double first = creal(get(sweep, 0)), last = creal(get(sweep, sweep->plan->core));
-    set(sweep, 0, __builtin_complex(first + last, last - first));
-}
-
-static inline void mirror(const struct sweep *sweep, int64_t k)
-{
-    set(sweep, k, get(sweep, k));
-    set(sweep, sweep->plan->length - k, conj(get(sweep, k)));
-}
-
-SWEEP(from_pairs, k ? untangle(sweep, k, 0.5) : split_ends(sweep))
-SWEEP(to_pairs, k ? untangle(sweep, k, 1) : join_ends(sweep))
-SWEEP(take_half, set(sweep, k, k ? get(sweep, k) : creal(get(sweep, 0))))
-SWEEP(make_whole, k ? mirror(sweep, k) : set(sweep, 0, creal(get(sweep, 0))))
-
-/* `whole` has room for the core. */
-static bool transform_real(const struct line_plan *plan, struct lines from, struct lines to,
-                           struct lines whole, char *scratch)
-{
-    int64_t half = plan->core / 2 + 1;
-    bool is_odd = plan->core == plan->length;
-    if (to.imaginary && is_odd)
-        return transform_core(plan, from, whole, scratch) && take_half(plan, whole, to, half);
-    if (to.imaginary)
-        return transform_core(plan, in_pairs(from), to, scratch) && from_pairs(plan, to, to, half);
-    if (is_odd)
-        return make_whole(plan, from, whole, half) && transform_core(plan, whole, to, scratch);
-    return to_pairs(plan, from, whole, half) && transform_core(plan, whole, in_pairs(to), scratch);
+    int64_t last = plan->length % 2 ? 0 : plan->length / 2;
+    number_store(plan->precision, spectrum->data, spectrum->imaginary, 0);
+    number_store(plan->precision, spectrum->data, last * spectrum->step + spectrum->imaginary, 0);
 }
 
 bool long_line_transform(const struct line_plan *plan, struct lines from, struct lines to)
 {
-    enum { CACHE_LINE = 64 };
-    size_t size = bytes_for(plan, plan->padded ? 2 * plan->padded : plan->core);
-    size_t more = plan->is_real ? bytes_for(plan, plan->core) : 0;
-    char *scratch = aligned_alloc(CACHE_LINE, roundup(size + more, CACHE_LINE));
-    bool done = scratch &&
-                (plan->is_real ? transform_real(plan, from, to, dense_line(scratch + size), scratch)
-                               : transform_core(plan, from, to, scratch));
+    const struct split *split = plan->split;
+    size_t size = roundup(2 * row_count(split) * split->rows.length * number_size(plan->precision),
+                          FFT_CACHE_LINE);
+    char *scratch = aligned_alloc(FFT_CACHE_LINE, plan->padded ? 2 * size : size);
+    if (!scratch)
+        return false;
+    bool done = plan->padded   ? convolve(plan, from, to, dense_line(scratch + size), scratch)
+                : to.imaginary ? transform_split(split, from, to, scratch)
+                               : transform_split_to_real(split, from, to, scratch);
+    if (plan->is_real && to.imaginary)
+        make_ends_real(plan, &to);
     free(scratch);
     return done;
 }

@@ -51,10 +51,9 @@ static bool run_across(const struct fft_plan *plan, const struct fft_array *from
 static bool allocate_like(const struct fft_shape *shape, enum number_type type,
                           struct fft_array *array)
 {
-    enum { CACHE_LINE = 64 };
     array->side = fft_dense_side(shape, number_working_type(type), fft_row_length(shape, type));
     size_t size = shape->batch * array->side.distance * number_size(array->side.type);
-    return (array->data = aligned_alloc(CACHE_LINE, roundup(size, CACHE_LINE)));
+    return (array->data = aligned_alloc(FFT_CACHE_LINE, roundup(size, FFT_CACHE_LINE)));
 }
 
 enum { COPY_PIECE = 1 << 14 };
