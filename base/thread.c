@@ -14,3 +14,11 @@ int thread_start_apart(pthread_t *thread, size_t stack_bytes, void *(*run)(void 
     pthread_attr_destroy(&attributes);
     return failure;
 }
+
+bool thread_start_detached(void *(*run)(void *), void *argument)
+{
+    enum { STACK_BYTES = 8 << 20 }; /* the program's thread-local variables lie there too */
+    pthread_t thread;
+    return thread_start_apart(&thread, STACK_BYTES, run, argument) == 0 &&
+           pthread_detach(thread) == 0;
+}

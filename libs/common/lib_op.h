@@ -45,7 +45,8 @@ enum lib_op_fault {
     FAULT_UNLOADING = 4,
     FAULT_ILLEGAL_ADDRESS = 700,
     FAULT_MISALIGNED = 716,
-    FAULT_OUT_OF_MEMORY = 719, /* cudaErrorLaunchFailure */
+    FAULT_LAUNCH_FAILURE = 719,
+    FAULT_OUT_OF_MEMORY = FAULT_LAUNCH_FAILURE,
 };
 
 /* Makes the operation of this thread fail, whatever it returns. Always false. */
