@@ -92,7 +92,8 @@ static void obey_hierarchy(struct survey *survey, const char *root, char *line)
 /* Ranks that their launcher has not bound to cores share the machine's. */
 static unsigned local_ranks(void)
 {
-    static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"};
+    static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
+                                            "LOCAL_WORLD_SIZE"};
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *text = getenv(variables[i]);
         long count = text ? strtol(text, NULL, 10) : 0;
