@@ -1,0 +1,91 @@
+/* NCCL's own allocations, and registered buffers and windows. */
+#include "libs/nccl/comm.h"
+
+#include <stdlib.h>
+
+enum { WINDOW_ALIGNMENT = 4096, LARGE_ALLOCATION = 2 << 20 };
+
+NCCL_API(ncclMemAlloc, void **address, size_t size)
+{
+    if (!address)
+        return BAD_ARGUMENT("ptr is NULL");
+    if (cudaMalloc(address, size && size < WINDOW_ALIGNMENT ? WINDOW_ALIGNMENT : size) !=
+        cudaSuccess)
+        return status_refuse(ncclUnhandledCudaError, __func__, "cudaMalloc has failed");
+    return ncclSuccess;
+}
+
+NCCL_API(ncclMemFree, void *address)
+{
+    if (cudaFree(address) != cudaSuccess)
+        return status_refuse(ncclUnhandledCudaError, __func__, "cudaFree has failed");
+    return ncclSuccess;
+}
+
+static ncclResult_t enrol(const char *function, struct comm *comm, void *address, size_t size,
+                          void **handle)
+{
+    RETURN_ON_FAILURE(comm_check(function, comm, FORMED));
+    if (!handle)
+        return status_refuse(ncclInvalidArgument, function, "the handle's place is NULL");
+    *handle = NULL;
+    if (!address || !size)
+        return ncclSuccess;
+    struct registration *registration = malloc(sizeof *registration);
+    if (!registration)
+        return status_out_of_memory();
+    registration->address = address;
+    post_lock();
+    LIST_INSERT_HEAD(&comm->registrations, registration, next);
+    post_unlock();
+    *handle = registration;
+    return ncclSuccess;
+}
+
+/* Gives the buffer's address if that is asked for, and otherwise ends the registration. */
+static ncclResult_t look_up(const char *function, struct comm *comm, const void *handle,
+                            void **address)
+{
+    RETURN_ON_FAILURE(comm_check(function, comm, EXISTING));
+    post_lock();
+    struct registration *found = LIST_FIRST(&comm->registrations);
+    while (found && found != handle)
+        found = LIST_NEXT(found, next);
+    bool is_known = found || (!handle && !address);
+    if (found && address) {
+        *address = found->address;
+    } else if (found) {
+        LIST_REMOVE(found, next);
+        free(found);
+    }
+    post_unlock();
+    return is_known ? ncclSuccess
+                    : status_refuse(ncclInvalidUsage, function, "the handle is not registered");
+}
+
+NCCL_API(ncclCommRegister, struct comm *comm, void *buffer, size_t size, void **handle)
+{
+    return enrol(__func__, comm, buffer, size, handle);
+}
+
+NCCL_API(ncclCommDeregister, struct comm *comm, void *handle)
+{
+    return look_up(__func__, comm, handle, NULL);
+}
+
+NCCL_API(ncclCommWindowRegister, struct comm *comm, void *buffer, size_t size, void **window,
+         int flags)
+{
+    (void)flags; /* they choose among a GPU's kernels */
+    return enrol(__func__, comm, buffer, size, window);
+}
+
+NCCL_API(ncclCommWindowDeregister, struct comm *comm, void *window)
+{
+    return look_up(__func__, comm, window, NULL);
+}
+
+NCCL_API(ncclWinGetUserPtr, struct comm *comm, void *window, void **address)
+{
+    return address ? look_up(__func__, comm, window, address) : BAD_ARGUMENT("outUserPtr is NULL");
+}
