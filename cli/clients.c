@@ -13,9 +13,11 @@
 
 static const struct {
     const char *variable, *client;
+    bool is_optional; /* the client has no cache unless the variable is set */
 } caches[] = {
-    {"CUPY_CACHE_DIR", "cupy"},     {"NUMBA_CACHE_DIR", "numba"}, {"PYCUDA_CACHE_DIR", "pycuda"},
-    {"TRITON_CACHE_DIR", "triton"}, {"WARP_CACHE_PATH", "warp"},
+    {"CUPY_CACHE_DIR", "cupy", false},     {"JAX_COMPILATION_CACHE_DIR", "jax", true},
+    {"NUMBA_CACHE_DIR", "numba", false},   {"PYCUDA_CACHE_DIR", "pycuda", false},
+    {"TRITON_CACHE_DIR", "triton", false}, {"WARP_CACHE_PATH", "warp", false},
 };
 
 static const char *value_of(const char *variable)
@@ -44,13 +46,17 @@ void clients_prepare(void)
         const char *chosen = value_of(caches[i].variable);
         const char *parent = chosen ?: value_of("XDG_CACHE_HOME");
         const char *home = value_of("HOME");
-        if ((chosen && strstr(chosen, OUR_FOLDER)) || (!parent && !home))
+        if (chosen ? strstr(chosen, OUR_FOLDER) != NULL
+                   : caches[i].is_optional || (!parent && !home))
             continue;
         char *folder = text_format("%s%s" OUR_FOLDER "%s", parent ?: home, parent ? "" : "/.cache",
                                    caches[i].client);
         text_set_variable(caches[i].variable, folder);
         free(folder);
     }
+    /* JAX would claim three quarters of the device's memory, which here is the whole machine's. */
+    if (!value_of("XLA_PYTHON_CLIENT_PREALLOCATE"))
+        text_set_variable("XLA_PYTHON_CLIENT_PREALLOCATE", "false");
     /* PyCUDA alone expects its folder to exist. */
     const char *pycuda = value_of("PYCUDA_CACHE_DIR");
     if (pycuda && access(pycuda, W_OK) != 0 && !make_folders(pycuda))

@@ -4,9 +4,9 @@
 #include "runtime/compilers/hooks.h"
 
 #include "base/debug.h"
-#include "base/x86/elf.h"
 #include "base/x86/jump.h"
 #include "runtime/entry/overwrite.h"
+#include "runtime/entry/rebind.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -45,53 +45,16 @@ static size_t index_of(const struct hooked_library *library, const struct elf_sy
     return i;
 }
 
-/* An entry of the object's dynamic section, or 0. */
-static uintptr_t dynamic_value(const struct dl_phdr_info *object, Elf64_Sxword tag)
-{
-    for (size_t i = 0; i < object->dlpi_phnum; i++) {
-        if (object->dlpi_phdr[i].p_type != PT_DYNAMIC)
-            continue;
-        const Elf64_Dyn *entry = (Elf64_Dyn *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
-        for (; entry->d_tag != DT_NULL; entry++)
-            if (entry->d_tag == tag)
-                return entry->d_un.d_val;
-    }
-    return 0;
-}
-
-/* The loader has added the base to such an entry, unless the section is read-only. */
-static uintptr_t dynamic_address(const struct dl_phdr_info *object, Elf64_Sxword tag)
-{
-    uintptr_t value = dynamic_value(object, tag);
-    return value < object->dlpi_addr ? object->dlpi_addr + value : value;
-}
-
 struct rebinding {
     uintptr_t library, from, to;
     bool ok;
 };
 
-static void rebind_table(const struct dl_phdr_info *object, Elf64_Sxword table_tag,
-                         Elf64_Sxword size_tag, struct rebinding *rebinding)
-{
-    const Elf64_Rela *table = (const Elf64_Rela *)dynamic_address(object, table_tag);
-    size_t count = dynamic_value(object, size_tag) / sizeof *table;
-    for (size_t i = table_tag == DT_RELA ? dynamic_value(object, DT_RELACOUNT) : 0; i < count;
-         i++) {
-        uintptr_t slot = object->dlpi_addr + table[i].r_offset;
-        if (elf_stores_address(ELF64_R_TYPE(table[i].r_info)) && slot % sizeof slot == 0 &&
-            *(const uintptr_t *)slot == rebinding->from)
-            rebinding->ok &= overwrite_word(object, slot, rebinding->to);
-    }
-}
-
 static int rebind_object(struct dl_phdr_info *object, size_t size, void *context)
 {
     struct rebinding *rebinding = context;
-    if (object->dlpi_addr != rebinding->library) {
-        rebind_table(object, DT_JMPREL, DT_PLTRELSZ, rebinding);
-        rebind_table(object, DT_RELA, DT_RELASZ, rebinding);
-    }
+    if (object->dlpi_addr != rebinding->library)
+        rebinding->ok &= rebind_address(object, rebinding->from, rebinding->to);
     return 0;
 }
 
@@ -116,7 +79,7 @@ static const struct copy *create_copy(const struct hooked_library *library, uint
 static bool divert(const struct hooked_library *library, const struct dl_phdr_info *object,
                    const struct elf_symbols *symbols, const struct copy *copy)
 {
-    Elf64_Sym *loaded = (Elf64_Sym *)dynamic_address(object, DT_SYMTAB);
+    Elf64_Sym *loaded = rebind_loaded_symbols(object);
     struct rebinding rebinding = {.library = object->dlpi_addr, .ok = true};
     for (size_t i = 0; i < symbols->count && rebinding.ok; i++) {
         size_t index = index_of(library, symbols, &symbols->items[i]);
