@@ -15,10 +15,6 @@ enum { SIDE_LEFT, SIDE_RIGHT };
 enum { OPERATION_N, OPERATION_T, OPERATION_C };
 enum { RANGE_ALL = 1001, RANGE_INDICES, RANGE_VALUES };
 
-/* Scratch memory is the host's. Yet a size query asks for this many elements or bytes, so that the
- * program's allocation is not an empty one. */
-enum { WORKSPACE_SIZE = 32 };
-
 enum region {
     NOTHING,
     WHOLE,

@@ -6,6 +6,10 @@
 
 #include <stdlib.h>
 
+/* Scratch memory is the host's. Yet a size query asks for this many elements or bytes, so that the
+ * program's allocation is not an empty one. */
+enum { WORKSPACE_SIZE = 32 };
+
 struct solver_handle {
     struct emu_context *context;
     cudaStream_t stream;

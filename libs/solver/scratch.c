@@ -1,6 +1,8 @@
 #include "libs/solver/scratch.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 /* The arena must not be a local of the function that calls setjmp, or the jump might reset it. */
@@ -25,6 +27,14 @@ bool scratch_run(void (*work)(void *data, struct arena *scratch), void *data)
 void scratch_abandon(struct arena *scratch)
 {
     longjmp(*scratch->on_failure, 1);
+}
+
+void *scratch_keep(struct arena *scratch, const void *data, size_t size)
+{
+    void *copy = calloc(MAX(size, 1), 1);
+    if (!copy)
+        scratch_abandon(scratch);
+    return data ? memcpy(copy, data, size) : copy;
 }
 
 struct matrix scratch_matrix(struct arena *scratch, enum number_type type, int64_t rows,

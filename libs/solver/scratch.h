@@ -9,6 +9,8 @@
  * on the spot, so it checks no allocation, and the result is false. */
 bool scratch_run(void (*work)(void *data, struct arena *scratch), void *data);
 _Noreturn void scratch_abandon(struct arena *scratch);
+/* A copy from malloc that outlives the arena, or zeros if `data` is NULL. */
+void *scratch_keep(struct arena *scratch, const void *data, size_t size);
 
 /* A dense matrix of zeros. */
 struct matrix scratch_matrix(struct arena *scratch, enum number_type type, int64_t rows,
