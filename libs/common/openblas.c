@@ -7,10 +7,14 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define SONAME "libopenblas.so.0"
 
 static void *library;
+/* NULL if the program has loaded OpenBLAS itself. */
+static void (*set_threads)(int);
+static int (*get_threads)(void);
 
 /* OpenBLAS stops its threads before a fork and in its destructor, and hangs if a call is using them
  * then. So each call holds this lock for reading, and `fork` and `exit` first take it to write. */
@@ -66,8 +70,8 @@ static void open_library(void)
     library = dlopen(SONAME, RTLD_NOW);
     if (library) {
         int threads = (int)hostwarp_private_worker_count();
-        void (*set_threads)(int) = (void (*)(int))dlsym(library, "openblas_set_num_threads");
-        int (*get_threads)(void) = (int (*)(void))dlsym(library, "openblas_get_num_threads");
+        set_threads = (void (*)(int))dlsym(library, "openblas_set_num_threads");
+        get_threads = (int (*)(void))dlsym(library, "openblas_get_num_threads");
         if (set_threads && get_threads && threads < get_threads())
             set_threads(threads);
     } else {
@@ -129,4 +133,57 @@ void openblas_call(void *function, const struct fortran_arguments *arguments)
                               FOUR_FROM(16), FOUR_FROM(20));
     pthread_rwlock_unlock(&calls);
     is_calling = false;
+}
+
+/* ---- Batches ---- */
+
+/* OpenBLAS has one number of threads for all callers, which is 1 while any batch is shared. */
+static void count_shared_batches(int change)
+{
+    static int batches, usual_threads;
+    hold_calls();
+    if (!is_closed && batches == 0) {
+        usual_threads = get_threads();
+        set_threads(1);
+    }
+    batches += change;
+    if (!is_closed && batches == 0)
+        set_threads(usual_threads);
+    resume_calls();
+}
+
+struct batch {
+    int64_t count, per_piece;
+    bool (*run)(const void *data, int64_t member);
+    const void *data;
+};
+
+static bool run_members(const void *data, size_t piece)
+{
+    const struct batch *batch = data;
+    int64_t first = (int64_t)piece * batch->per_piece;
+    for (int64_t i = first; i < MIN(first + batch->per_piece, batch->count); i++) {
+        if (!batch->run(batch->data, i))
+            return false;
+    }
+    return true;
+}
+
+bool openblas_run_batch(int64_t count, size_t elements,
+                        bool (*run)(const void *data, int64_t member), const void *data)
+{
+    /* All in elements. The threads of OpenBLAS gain nothing on less than a piece. */
+    enum { CALL_COST = 64, PIECE = 1 << 14, LARGEST_SHARED = 1 << 20 };
+    struct batch batch = {count, MAX(PIECE / (int64_t)(MIN(elements, PIECE) + CALL_COST), 1), run,
+                          data};
+    size_t pieces = howmany(count, batch.per_piece);
+    bool fills_workers = pieces >= hostwarp_private_worker_count() && elements <= LARGEST_SHARED;
+    if (pieces < 2 || !set_threads || !get_threads || !(elements <= PIECE || fills_workers)) {
+        batch.per_piece = count;
+        return run_members(&batch, 0);
+    }
+    count_shared_batches(1);
+    bool done = lib_op_share(pieces, run_members, &batch);
+    count_shared_batches(-1);
+    return done;
 }

@@ -31,4 +31,10 @@ void openblas_call(void *function, const struct fortran_arguments *arguments);
 #define FORTRAN(function, ...) openblas_call(function, &(struct fortran_arguments){{__VA_ARGS__}})
 #define BY_ADDRESS(integer) (&(int){(int)(integer)})
 
+/* Runs the members of a batch, each of whose operands have about `elements` in all, until one
+ * fails. Small ones are shared among the workers, and OpenBLAS keeps to one thread meanwhile. So
+ * `run` is as a piece of lib_op_share. */
+bool openblas_run_batch(int64_t count, size_t elements,
+                        bool (*run)(const void *data, int64_t member), const void *data);
+
 #endif
