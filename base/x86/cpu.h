@@ -17,6 +17,11 @@ static inline uint64_t cpu_cycles(void)
     return __builtin_ia32_rdtsc();
 }
 
+static inline bool cpu_has_avx2(void)
+{
+    return __builtin_cpu_supports("avx2");
+}
+
 /* The widest value that one aligned load or store moves whole. */
 typedef long long cpu_word128 __attribute__((vector_size(16), may_alias));
 

@@ -1,6 +1,8 @@
 /* Chooses the method for a length, and shares out a pass. */
 #include "libs/fft/line.h"
 
+#include "base/x86/cpu.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -107,7 +109,7 @@ static bool make_split(struct split *split, enum number_type precision, bool is_
 /* Neither variant fuses a product with a sum, so both give the same bits. */
 static const struct group_code *code_for(enum number_type precision)
 {
-    if (__builtin_cpu_supports("avx2"))
+    if (cpu_has_avx2())
         return precision == R_32F ? &group_code_float_avx2 : &group_code_double_avx2;
     return precision == R_32F ? &group_code_float_sse2 : &group_code_double_sse2;
 }
