@@ -49,7 +49,8 @@ static void read_argument(struct blas_call *call, const struct argument *argumen
     }
 }
 
-void blas_read_arguments(struct blas_call *call, const struct blas_entry *entry, va_list list)
+void blas_read_arguments(struct blas_call *call, const struct blas_entry *entry,
+                         const int64_t *words)
 {
     struct blas_types types = entry->types;
     call->sizes[SIZE_ONE] = call->sizes[SIZE_BATCH] = 1;
@@ -63,6 +64,6 @@ void blas_read_arguments(struct blas_call *call, const struct blas_entry *entry,
             matrix->type = argument->access & WRITES ? types.outputs : types.inputs;
             matrix->step = 1;
         }
-        read_argument(call, argument, va_arg(list, int64_t));
+        read_argument(call, argument, *words++);
     }
 }

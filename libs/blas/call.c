@@ -3,12 +3,13 @@
 
 #include <stdlib.h>
 
+const char *const blas_choice_letters[CHOICE_COUNT] = {
+    [CHOICE_TRANSA] = "NTCR", [CHOICE_TRANSB] = "NTC", [CHOICE_UPLO] = "LU",
+    [CHOICE_DIAG] = "NU",     [CHOICE_SIDE] = "LR",
+};
+
 bool blas_run_fortran(const struct blas_call *call)
 {
-    static const char *const letters[CHOICE_COUNT] = {
-        [CHOICE_TRANSA] = "NTCR", [CHOICE_TRANSB] = "NTC", [CHOICE_UPLO] = "LU",
-        [CHOICE_DIAG] = "NU",     [CHOICE_SIDE] = "LR",
-    };
     struct fortran_arguments arguments = {0};
     int integers[FORTRAN_ARGUMENT_COUNT], *integer = integers;
     const void **next = arguments.items;
@@ -16,7 +17,7 @@ bool blas_run_fortran(const struct blas_call *call)
     {
         unsigned slot = argument->slot;
         if (argument->kind == ARGUMENT_CHOICE) {
-            *next++ = &letters[slot][call->choices[slot]];
+            *next++ = &blas_choice_letters[slot][call->choices[slot]];
         } else if (argument->kind == ARGUMENT_SIZE && slot != SIZE_BATCH) {
             *integer = (int)call->sizes[slot];
             *next++ = integer++;
@@ -64,15 +65,15 @@ static struct matrix prepare_operand(const struct blas_call *call, const struct 
     return dense;
 }
 
-static bool run_member(const struct blas_call *batch)
+static bool run_member(const void *batch, int64_t member)
 {
-    struct blas_call call = *batch;
+    struct blas_call call = *(const struct blas_call *)batch;
     struct matrix given[OPERAND_COUNT] = {0};
+    call.member = member;
     FOREACH_ARGUMENT(argument, call.routine)
     {
-        if (argument->kind == ARGUMENT_OPERAND &&
-            !blas_find_member(batch, argument, &given[argument->slot]))
-            return false;
+        if (argument->kind == ARGUMENT_OPERAND)
+            given[argument->slot] = blas_find_member(batch, argument, member);
     }
     bool done = true;
     for (int slot = 0; slot < OPERAND_COUNT; slot++) {
@@ -109,11 +110,11 @@ static bool run_batch(const struct lib_op *op)
     /* With alpha 0 the factors must not be read, but OpenBLAS multiplies small ones anyway. */
     if (call.routine->traits & SUMS_OVER_K && blas_scalar(&call, SCALAR_ALPHA) == 0)
         call.sizes[SIZE_K] = 0;
-    for (; call.member < call.sizes[SIZE_BATCH]; call.member++) {
-        if (!run_member(&call))
-            return false;
-    }
-    return true;
+    size_t elements = 0;
+    for (int slot = 0; slot < OPERAND_COUNT; slot++)
+        elements += call.operands[slot].matrix.rows * call.operands[slot].matrix.columns;
+    return blas_may_access_operands(&call) &&
+           openblas_run_batch(call.sizes[SIZE_BATCH], elements, run_member, &call);
 }
 
 /* cuBLAS learns of a fault when it copies the result to the host. */
@@ -135,7 +136,8 @@ static int dispatch(struct blas_call *call)
     return lib_op_submit_copy(&call->op, sizeof(*call)) ? BLAS_SUCCESS : BLAS_EXECUTION_FAILED;
 }
 
-int blas_enter(const struct blas_entry *entry, const struct blas_handle *handle, va_list list)
+int blas_enter_words(const struct blas_entry *entry, const struct blas_handle *handle,
+                     const int64_t *words)
 {
     if (!handle)
         return stand_in_refuse(BLAS_NOT_INITIALIZED, entry->name, "the handle is NULL");
@@ -145,7 +147,7 @@ int blas_enter(const struct blas_entry *entry, const struct blas_handle *handle,
         .interface = entry->interface,
         .scalars_on_device = handle->pointer_mode == POINTER_MODE_DEVICE,
     };
-    blas_read_arguments(&call, entry, list);
+    blas_read_arguments(&call, entry, words);
     if (!lib_op_choose_stream(&call.op, handle->stream))
         return BLAS_EXECUTION_FAILED;
     int status = blas_check(&call);
@@ -160,4 +162,12 @@ int blas_enter(const struct blas_entry *entry, const struct blas_handle *handle,
     if (!call.scalars_on_device)
         load_scalars(&call);
     return dispatch(&call);
+}
+
+int blas_enter(const struct blas_entry *entry, const struct blas_handle *handle, va_list list)
+{
+    int64_t words[MOST_ARGUMENTS] = {0};
+    for (int i = 0; entry->routine->arguments[i].kind; i++)
+        words[i] = va_arg(list, int64_t);
+    return blas_enter_words(entry, handle, words);
 }

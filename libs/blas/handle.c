@@ -62,7 +62,8 @@ SETTING(cublasSetSmCountTarget, cublasGetSmCountTarget, int, sm_count_target,
         value >= 0 && value <= stand_in_device_attribute(cudaDevAttrMultiProcessorCount))
 SETTING(cublasSetEmulationStrategy, cublasGetEmulationStrategy, int, emulation_strategy,
         (unsigned)value <= 2)
-SETTING(cublasSetEnvironmentMode, cublasGetEnvironmentMode, int, environment_mode, true)
+SETTING(cublasSetEnvironmentMode, cublasGetEnvironmentMode, int, environment_mode,
+        (unsigned)value <= 1)
 SETTING(cublasXtSetBlockDim, cublasXtGetBlockDim, int, block_size, value > 0)
 SETTING(cublasXtSetPinningMemMode, cublasXtGetPinningMemMode, int, pinning_mode,
         (unsigned)value <= 1)

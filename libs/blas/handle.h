@@ -16,4 +16,6 @@ struct blas_handle {
     int environment_mode; /* in no header; NVIDIA's cuSOLVER sets it in the handles that it makes */
 };
 
+int cublasGetVersion_v2(const struct blas_handle *handle, int *version);
+
 #endif

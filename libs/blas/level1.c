@@ -31,9 +31,11 @@ static bool run_rotmg(const struct blas_call *call)
 #define UPDATE_X VECTOR(X, UPDATES, N)
 #define UPDATE_Y VECTOR(Y, UPDATES, N)
 #define EX(slot, access) DENSE(slot, access, N), TYPE(slot), STEP(slot)
-#define ROTM_PARAMETERS ARGUMENT(SCALAR, SCALAR_ALPHA, .is_real = true, .length = LONGEST_SCALAR)
-#define IN_OUT(slot)      ARGUMENT(RESULT, slot, .length = 1)
-#define REAL_IN_OUT(slot) ARGUMENT(RESULT, slot, .is_real = true, .length = 1)
+/* The first of rotm's parameters says which of the others count. */
+#define ROTM_PARAMETERS \
+    ARGUMENT(SCALAR, SCALAR_ALPHA, .access = IN_PART, .is_real = true, .length = LONGEST_SCALAR)
+#define NUMBER(slot, access_)      ARGUMENT(RESULT, slot, .access = (access_), .length = 1)
+#define REAL_NUMBER(slot, access_) ARGUMENT(RESULT, slot, .access = (access_), .is_real = true, .length = 1)
 #define NORM (LEVEL_1 | FORWARDS | REAL_RESULT)
 #define SEARCH (LEVEL_1 | FORWARDS)
 
@@ -43,9 +45,11 @@ ROUTINE(swap, "?swap", LEVEL_1, N, UPDATE_X, UPDATE_Y)
 ROUTINE(rot, "?rot", LEVEL_1, N, UPDATE_X, UPDATE_Y, REAL_ALPHA, BETA)
 ROUTINE(real_rot, "?#rot", LEVEL_1, N, UPDATE_X, UPDATE_Y, REAL_ALPHA, REAL_BETA)
 ROUTINE(rotm, "?rotm", LEVEL_1, N, UPDATE_X, UPDATE_Y, ROTM_PARAMETERS)
-ROUTINE(rotg, "?rotg", LEVEL_1, IN_OUT(0), IN_OUT(1), REAL_IN_OUT(2), IN_OUT(3))
+ROUTINE(rotg, "?rotg", LEVEL_1,
+        NUMBER(0, UPDATES), NUMBER(1, UPDATES), REAL_NUMBER(2, WRITES), NUMBER(3, WRITES))
 OWN_ROUTINE(rotmg, "?rotmg", run_rotmg, LEVEL_1,
-            IN_OUT(0), IN_OUT(1), IN_OUT(2), IN_OUT(3), ARGUMENT(RESULT, 4, .length = LONGEST_SCALAR))
+            NUMBER(0, UPDATES), NUMBER(1, UPDATES), NUMBER(2, UPDATES), NUMBER(3, READS),
+            ARGUMENT(RESULT, 4, .access = WRITES_IN_PART, .length = LONGEST_SCALAR))
 OWN_ROUTINE(scal, "?scal", run_scal, LEVEL_1 | FORWARDS, N, ALPHA, UPDATE_X)
 OWN_ROUTINE(real_scal, "?#scal", run_scal, LEVEL_1 | FORWARDS, N, REAL_ALPHA, UPDATE_X)
 OWN_ROUTINE(dot, NULL, blas_run_dot, LEVEL_1, N, READ_X, READ_Y, RESULT)
@@ -58,7 +62,7 @@ OWN_ROUTINE(amin, NULL, blas_run_amin, SEARCH, N, READ_X, INDEX_RESULT)
 ALL_FOUR(V2, axpy) ALL_FOUR(V2, copy) ALL_FOUR(V2, swap) ALL_FOUR(V2, scal) ALL_FOUR(V2, rot)
 REALS(V2, rotm) REALS(V2, dot) COMPLEXES(V2, dotc) REALS(V2, nrm2) REALS(V2, asum)
 
-#define ONE_V2(name, ...) ONE(name##_v2, __VA_ARGS__)
+#define ONE_V2(name, ...) ONE(name##_v2, __VA_ARGS__) LEGACY(name, __VA_ARGS__)
 ALL_FOUR(ONE_V2, rotg) REALS(ONE_V2, rotmg)
 
 #define COMPLEX_PAIR(single, twice, id) TYPED(V2, single, id, C_32F) TYPED(V2, twice, id, C_64F)
@@ -68,8 +72,10 @@ COMPLEX_PAIR(Csscal, Zdscal, real_scal)
 COMPLEX_PAIR(Scnrm2, Dznrm2, nrm2)
 COMPLEX_PAIR(Scasum, Dzasum, asum)
 
-#define SEARCHES(id) \
-    TYPED(V2, Is##id, id, R_32F) TYPED(V2, Id##id, id, R_64F) COMPLEX_PAIR(Ic##id, Iz##id, id)
+#define FINDS(...) ONLY_V2(__VA_ARGS__) LEGACY_ENTRY(int, index, __VA_ARGS__)
+#define SEARCHES(id)                                                 \
+    TYPED(FINDS, Is##id, id, R_32F) TYPED(FINDS, Id##id, id, R_64F)  \
+    TYPED(FINDS, Ic##id, id, C_32F) TYPED(FINDS, Iz##id, id, C_64F)
 SEARCHES(amax) SEARCHES(amin)
 
 #define EX_ROUTINE(name, pattern, run, ...) \

@@ -25,6 +25,8 @@ enum choice {
 enum { OP_N, OP_T, OP_C, OP_CONJUGATE };
 enum { FILL_LOWER, FILL_UPPER };
 enum { SIDE_LEFT, SIDE_RIGHT };
+/* Fortran's letter for each value. */
+extern const char *const blas_choice_letters[CHOICE_COUNT];
 
 enum size {
     SIZE_ONE,
@@ -113,7 +115,8 @@ struct argument {
     uint8_t kind, slot;
     /* An operand's shape. If the choice is not OP_N, rows and columns change places. A vector's
      * length is what would be its rows. */
-    uint8_t rows, columns, flipped_by, access;
+    uint8_t rows, columns, flipped_by;
+    uint8_t access; /* to an operand, a scalar or a result */
     bool is_vector;
     bool is_real;   /* a scalar or a result that is real in the complex precisions too */
     bool is_index;  /* a result that is an integer, as wide as a size */
@@ -136,6 +139,8 @@ enum routine_trait {
     WIDER_RESULT = 1 << 12,       /* the result may also have the working precision */
 };
 
+enum { MOST_ARGUMENTS = 25 };
+
 struct routine {
     struct fortran_routine *fortran; /* its pattern is NULL if `run` needs nothing of OpenBLAS */
     /* Does one member of the batch. Operands and scalars have the working type. False after
@@ -144,7 +149,7 @@ struct routine {
     /* Optional, and called with the verdict of the checks that the list implies. */
     int (*check)(const struct blas_call *call, int status);
     unsigned traits;
-    struct argument arguments[25];
+    struct argument arguments[MOST_ARGUMENTS];
 };
 
 #define FOREACH_ARGUMENT(argument, routine) \
@@ -162,16 +167,31 @@ struct blas_entry {
     struct blas_types types;
 };
 
-void blas_read_arguments(struct blas_call *call, const struct blas_entry *entry, va_list list);
+/* There is a word for each argument, as a register holds it. */
+void blas_read_arguments(struct blas_call *call, const struct blas_entry *entry,
+                         const int64_t *words);
 /* Settles the working type and the operands' shapes. */
 int blas_check(struct blas_call *call);
-/* Takes the arguments of the entry's routine, and makes the call. */
+/* Each takes the arguments of the entry's routine, and makes the call. */
+int blas_enter_words(const struct blas_entry *entry, const struct blas_handle *handle,
+                     const int64_t *words);
 int blas_enter(const struct blas_entry *entry, const struct blas_handle *handle, va_list list);
 
-/* These are false after a fault. The member's data are NULL if it is not to be read. */
+/* What a routine of cublas.h returns, in the registers of each kind. */
+union legacy_result {
+    double complex number;
+    int index;
+};
+/* Its scalars come by value, in the first vector registers, and the other arguments in the list. */
+union legacy_result blas_enter_legacy(const struct blas_entry *entry, const double *registers,
+                                      va_list list);
+
+/* These are false after a fault. The second is for all members of the batch. */
 bool blas_may_access_scalars(const struct blas_call *call);
-bool blas_find_member(const struct blas_call *batch, const struct argument *argument,
-                      struct matrix *member);
+bool blas_may_access_operands(const struct blas_call *call);
+/* The data are NULL if they are not to be read. */
+struct matrix blas_find_member(const struct blas_call *batch, const struct argument *argument,
+                               int64_t member);
 
 /* Calls the routine's function with its arguments as they are listed. */
 bool blas_run_fortran(const struct blas_call *call);

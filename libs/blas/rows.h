@@ -45,8 +45,8 @@
 #define VECTOR(slot, access, length) \
     ARGUMENT(OPERAND, slot, SIZE_##length, SIZE_ONE, CHOICE_NONE, access, true), STEP(slot)
 
-#define RESULT         ARGUMENT(RESULT, POINTER_RESULT, .length = 1)
-#define INDEX_RESULT   ARGUMENT(RESULT, POINTER_RESULT, .is_index = true, .length = 1)
+#define RESULT         ARGUMENT(RESULT, POINTER_RESULT, .access = WRITES, .length = 1)
+#define INDEX_RESULT   ARGUMENT(RESULT, POINTER_RESULT, .access = WRITES, .is_index = true, .length = 1)
 #define RESULT_TYPE    ARGUMENT(RESULT_TYPE)
 #define POINTER(slot)  ARGUMENT(POINTER, POINTER_##slot)
 #define EXECUTION_TYPE ARGUMENT(EXECUTION_TYPE)
@@ -79,11 +79,28 @@
         return status;                                                                     \
     }
 
+/* The same routine in cublas.h. x86-64 passes scalars in vector registers and all else in the
+ * others, each kind in its own order. No routine's scalars need more than four. */
+#define LEGACY_ENTRY(type, member, name, id, ...)                                              \
+    EXPORTED type cublas##name(double first, double second, double third, double fourth, ...)  \
+    {                                                                                          \
+        static const struct blas_entry entry =                                                 \
+            {"cublas" #name, &routine_##id, SIZES_32, {__VA_ARGS__}};                          \
+        va_list list;                                                                          \
+        va_start(list, fourth);                                                                \
+        union legacy_result result =                                                           \
+            blas_enter_legacy(&entry, (double[]){first, second, third, fourth}, list);         \
+        va_end(list);                                                                          \
+        return result.member;                                                                  \
+    }
+
 /* The forms in which a name is exported: what follows it is the routine and its three types. */
 #define ONE(name, id, ...)  ENTRY(cublas##name, id, SIZES_32, __VA_ARGS__)
 #define BOTH(name, id, ...) ENTRY(cublas##name, id, SIZES_32, __VA_ARGS__) \
                             ENTRY(cublas##name##_64, id, SIZES_64, __VA_ARGS__)
-#define V2(name, ...)       BOTH(name##_v2, __VA_ARGS__)
+#define LEGACY(...)         LEGACY_ENTRY(double complex, number, __VA_ARGS__)
+#define ONLY_V2(name, ...)  BOTH(name##_v2, __VA_ARGS__)
+#define V2(...)             ONLY_V2(__VA_ARGS__) LEGACY(__VA_ARGS__)
 #define IN_XT(name, id, ...) ENTRY(cublasXt##name, id, XT, __VA_ARGS__)
 #define V2_XT(name, ...)    V2(name, __VA_ARGS__) IN_XT(name, __VA_ARGS__)
 #define BOTH_XT(name, ...)  BOTH(name, __VA_ARGS__) IN_XT(name, __VA_ARGS__)

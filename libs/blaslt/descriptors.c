@@ -5,7 +5,7 @@
 #include <string.h>
 
 _Static_assert(sizeof(struct layout) <= 64 && sizeof(struct preference) <= 64 &&
-                   sizeof(struct matmul_desc) <= 184,
+                   sizeof(struct matmul_desc) <= 184 && sizeof(struct algorithm) == 64,
                "a descriptor is larger than its opaque type");
 
 /* Tables of these are indexed by the attribute's number. */
@@ -45,6 +45,12 @@ static const struct attribute preference_attributes[] = {
     AT(preference, alignments[3]), AT(preference, waves), AT(preference, pointer_modes),
     AT(preference, epilogues), AT(preference, implementations), AT(preference, sm_count_target),
 };
+
+static const struct attribute algorithm_attributes[] = {
+    AT(algorithm, id), AT(algorithm, tile), AT(algorithm, splits), AT(algorithm, reduction_scheme),
+    AT(algorithm, swizzling), AT(algorithm, custom_option), AT(algorithm, stages),
+    AT(algorithm, inner_shape), AT(algorithm, cluster_shape),
+};
 /* clang-format on */
 
 /* CUDA 12 and 13 have a few attributes of a product that we lack. */
@@ -83,6 +89,23 @@ static int get_attribute(const char *function, const struct attribute *table, si
     if (written)
         *written = table[number].size;
     return BLAS_SUCCESS;
+}
+
+EXPORTED int cublasLtMatmulAlgoConfigSetAttribute(struct algorithm *algorithm, unsigned number,
+                                                  const void *value, size_t size)
+{
+    if (number == 0)
+        return stand_in_refuse(BLAS_INVALID_VALUE, __func__, "the id cannot be changed");
+    return set_attribute(__func__, algorithm_attributes, COUNT_OF(algorithm_attributes), algorithm,
+                         number, value, size);
+}
+
+EXPORTED int cublasLtMatmulAlgoConfigGetAttribute(const struct algorithm *algorithm,
+                                                  unsigned number, void *value, size_t size,
+                                                  size_t *written)
+{
+    return get_attribute(__func__, algorithm_attributes, COUNT_OF(algorithm_attributes), algorithm,
+                         number, value, size, written);
 }
 
 static int initialize(void *descriptor, size_t room, const void *value, size_t size)

@@ -67,6 +67,15 @@ struct preference {
     uint64_t workspace, implementations;
 };
 
+/* A cublasLtMatmulAlgo_t. Its settings say how a GPU divides the work, and are kept to be read
+ * back: a program may bring its own from a card. */
+struct algorithm {
+    _Alignas(uint64_t) int32_t id;
+    uint32_t tile, splits, reduction_scheme, swizzling, custom_option, stages;
+    uint16_t inner_shape, cluster_shape;
+    uint64_t unused[4];
+};
+
 /* A batch of matrices as a product or a sum takes them. */
 struct view {
     char *data;

@@ -50,7 +50,7 @@ static double activate(const struct matmul_desc *desc, double x, int64_t at,
     return x;
 }
 
-static double complex factor_at(const struct matmul *matmul, const struct factor *factor,
+double complex matmul_factor_at(const struct matmul *matmul, const struct factor *factor,
                                 int64_t member, int64_t row)
 {
     if (!factor->on_device)
@@ -95,10 +95,11 @@ bool matmul_finish(const struct matmul *matmul, int64_t member, const struct mat
         return false;
     int64_t first_bias = member * desc->bias_stride;
     for (int64_t i = 0; i < product->rows; i++) {
-        rows[i].alpha = factor_at(matmul, &matmul->alpha, member, i) * scale_at(desc->a_scale) *
-                        scale_at(desc->b_scale);
+        rows[i].alpha = matmul_factor_at(matmul, &matmul->alpha, member, i) *
+                        scale_at(desc->a_scale) * scale_at(desc->b_scale);
         if (c.data)
-            rows[i].beta = factor_at(matmul, &matmul->beta, member, i) * scale_at(desc->c_scale);
+            rows[i].beta =
+                matmul_factor_at(matmul, &matmul->beta, member, i) * scale_at(desc->c_scale);
         if (desc->epilogue & EPILOGUE_BIAS)
             rows[i].bias = creal(number_load(desc->bias_type, desc->bias, first_bias + i));
     }

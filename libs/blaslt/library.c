@@ -1,21 +1,8 @@
-/* Handles, the choice of an algorithm, and what the library says of itself. There is one algorithm,
- * and it needs no workspace. */
-#include "libs/blaslt/matmul.h"
+/* Handles, and what the library says of itself. */
+#include "libs/blas/status.h"
 #include "libs/common/openblas.h"
 
 #include <stdlib.h>
-
-struct algorithm {
-    uint64_t opaque[8];
-};
-
-struct heuristic_result {
-    struct algorithm algorithm;
-    size_t workspace_size;
-    int status;
-    float waves;
-    int reserved[4];
-};
 
 /* No other call looks into a handle, so one of cuBLAS serves them as well. */
 struct lt_handle {
@@ -42,47 +29,6 @@ EXPORTED int cublasLtDestroy(struct lt_handle *handle)
     hostwarp_private_wait(handle->context);
     free(handle);
     return BLAS_SUCCESS;
-}
-
-static int try_algorithm(const char *function, const struct matmul_desc *desc,
-                         const struct layout *a, const struct layout *b, const struct layout *c,
-                         const struct layout *d, struct heuristic_result *result)
-{
-    struct matmul matmul;
-    int status = matmul_describe(&matmul, function, desc, a, b, c, d);
-    *result = (struct heuristic_result){.status = status, .waves = 1};
-    return status;
-}
-
-EXPORTED int cublasLtMatmulAlgoGetHeuristic(const void *handle, const struct matmul_desc *desc,
-                                            const struct layout *a, const struct layout *b,
-                                            const struct layout *c, const struct layout *d,
-                                            const struct preference *preference, int wanted,
-                                            struct heuristic_result *results, int *found)
-{
-    if (!handle)
-        return BLAS_NOT_INITIALIZED;
-    if (!preference || wanted <= 0 || !results || !found)
-        return stand_in_refuse(BLAS_INVALID_VALUE, __func__, "NULL, or no room for a result");
-    int status = try_algorithm(__func__, desc, a, b, c, d, results);
-    *found = status == BLAS_SUCCESS;
-    return status;
-}
-
-EXPORTED int cublasLtMatmulAlgoCheck(const void *handle, const struct matmul_desc *desc,
-                                     const struct layout *a, const struct layout *b,
-                                     const struct layout *c, const struct layout *d,
-                                     const struct algorithm *algorithm,
-                                     struct heuristic_result *result)
-{
-    if (!handle)
-        return BLAS_NOT_INITIALIZED;
-    if (!algorithm || !result)
-        return stand_in_refuse(BLAS_INVALID_VALUE, __func__, "the algorithm or the result is NULL");
-    struct algorithm kept = result->algorithm;
-    int status = try_algorithm(__func__, desc, a, b, c, d, result);
-    result->algorithm = kept;
-    return status;
 }
 
 EXPORTED size_t cublasLtGetVersion(void)

@@ -92,14 +92,12 @@ static bool may_access_aux(const struct matmul *matmul, int64_t member)
 }
 
 /* A beta of 0 spares its row, and may lie on the device. */
-static enum access access_to_c(const struct matmul *matmul)
+static enum access access_to_c(const struct matmul *matmul, int64_t member)
 {
-    const struct factor *beta = &matmul->beta;
-    for (int64_t i = 0; beta->on_device && i < (beta->per_row ? matmul->d.rows : 1); i++) {
-        if (number_load(matmul->desc.scale_type, beta->on_device, i) == 0)
-            return EXISTS;
-    }
-    return READS;
+    int64_t count = matmul->beta.per_row ? matmul->d.rows : 1, zeros = 0;
+    for (int64_t i = 0; i < count; i++)
+        zeros += matmul_factor_at(matmul, &matmul->beta, member, i) == 0;
+    return zeros == count ? EXISTS : zeros ? READS_IN_PART : READS;
 }
 
 static bool may_access_member(const struct matmul *matmul, int64_t member)
@@ -109,24 +107,41 @@ static bool may_access_member(const struct matmul *matmul, int64_t member)
            view_may_be_accessed(&matmul->b, member, op, "B", READS) &&
            may_access_factor(matmul, &matmul->alpha, member) &&
            may_access_factor(matmul, &matmul->beta, member) &&
-           view_may_be_accessed(&matmul->c, member, op, "C", access_to_c(matmul)) &&
+           view_may_be_accessed(&matmul->c, member, op, "C", access_to_c(matmul, member)) &&
            view_may_be_accessed(&matmul->d, member, op, "D", WRITES) &&
            (!uses_bias(matmul) || may_access_bias(matmul, member)) &&
            (!(matmul->desc.epilogue & EPILOGUE_AUX) || may_access_aux(matmul, member));
 }
 
+static bool compute_member(const struct matmul *matmul, int64_t member, struct extremes *extremes)
+{
+    struct matrix product = matrix_allocate(matmul->type, matmul->d.rows, matmul->d.columns);
+    bool done = product.data && multiply(matmul, member, &product) &&
+                matmul_finish(matmul, member, &product, extremes);
+    free(product.data);
+    return done;
+}
+
+static bool run_member(const void *matmul, int64_t member)
+{
+    return compute_member(matmul, member, &(struct extremes){0});
+}
+
 static bool run(const struct lib_op *op)
 {
     const struct matmul *matmul = (const struct matmul *)op;
-    if (!may_access_scales(matmul))
+    int64_t count = matmul->d.layout.batch_count, m = matmul->d.rows, n = matmul->d.columns;
+    bool done = may_access_scales(matmul);
+    for (int64_t i = 0; done && i < count; i++)
+        done = may_access_member(matmul, i);
+    if (!done)
         return false;
-    struct matrix product = matrix_allocate(matmul->type, matmul->d.rows, matmul->d.columns);
+    if (!matmul->desc.d_largest && !matmul->desc.aux_largest)
+        return openblas_run_batch(count, (size_t)m * n + (size_t)(m + n) * matmul->a.columns,
+                                  run_member, matmul);
     struct extremes extremes = {0};
-    bool done = product.data;
-    for (int i = 0; done && i < matmul->d.layout.batch_count; i++)
-        done = may_access_member(matmul, i) && multiply(matmul, i, &product) &&
-               matmul_finish(matmul, i, &product, &extremes);
-    free(product.data);
+    for (int64_t i = 0; done && i < count; i++)
+        done = compute_member(matmul, i, &extremes);
     if (matmul->desc.d_largest)
         *matmul->desc.d_largest = (float)extremes.d;
     if (matmul->desc.aux_largest)

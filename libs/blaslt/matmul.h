@@ -25,6 +25,12 @@ int matmul_describe(struct matmul *matmul, const char *function, const struct ma
                     const struct layout *a, const struct layout *b, const struct layout *c,
                     const struct layout *d);
 
+double complex matmul_factor_at(const struct matmul *matmul, const struct factor *factor,
+                                int64_t member, int64_t row);
+/* Whether a product of these types exists. */
+bool matmul_takes_types(int compute_type, enum number_type scale, enum number_type a,
+                        enum number_type b, enum number_type c, enum number_type d);
+
 /* The largest magnitudes met, before scaling. */
 struct extremes {
     double d, aux;

@@ -4,9 +4,6 @@
 /* clang-format off */
 #define LACK(name) MISSING(cublasLt##name)
 
-LACK(MatmulAlgoCapGetAttribute) LACK(MatmulAlgoConfigGetAttribute)
-LACK(MatmulAlgoConfigSetAttribute) LACK(MatmulAlgoGetIds) LACK(MatmulAlgoInit)
-LACK(HeuristicsCacheGetCapacity) LACK(HeuristicsCacheSetCapacity)
 LACK(EmulationDescCreate) LACK(EmulationDescDestroy) LACK(EmulationDescInit_internal)
 LACK(EmulationDescGetAttribute) LACK(EmulationDescSetAttribute)
 LACK(LoggerForceDisable) LACK(LoggerOpenFile) LACK(LoggerSetCallback) LACK(LoggerSetFile)

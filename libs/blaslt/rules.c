@@ -8,12 +8,10 @@ static bool is_fp8(enum number_type type)
     return type == R_E4M3 || type == R_E5M2;
 }
 
-static bool types_go_together(const struct matmul *matmul)
+bool matmul_takes_types(int compute_type, enum number_type scale, enum number_type a,
+                        enum number_type b, enum number_type c, enum number_type d)
 {
-    enum number_type a = matmul->a.layout.type, b = matmul->b.layout.type;
-    enum number_type c = matmul->c.layout.type, d = matmul->d.layout.type;
-    enum number_type accumulator = compute_accumulator(matmul->desc.compute_type);
-    enum number_type scale = matmul->desc.scale_type;
+    enum number_type accumulator = compute_accumulator(compute_type);
     if (is_fp8(a) && is_fp8(b))
         return accumulator == R_32F && scale == R_32F && (a == R_E4M3 || b == R_E4M3) &&
                (c == R_32F ? d == c : (c == R_16F || c == R_16BF) && (d == c || is_fp8(d)));
@@ -160,7 +158,8 @@ int matmul_describe(struct matmul *matmul, const char *function, const struct ma
         return status;
     if (!shapes_agree(matmul))
         return stand_in_refuse(BLAS_INVALID_VALUE, function, "the shapes do not agree");
-    if (!types_go_together(matmul))
+    if (!matmul_takes_types(desc->compute_type, desc->scale_type, matmul->a.layout.type,
+                            matmul->b.layout.type, matmul->c.layout.type, matmul->d.layout.type))
         return stand_in_refuse(BLAS_INVALID_VALUE, function, "these types do not go together");
     matmul->type = compute_accumulator(desc->compute_type) == R_32I
                        ? R_64F

@@ -18,8 +18,11 @@ static bool may_access_member(const struct transform *transform, int member)
     for (int t = 0; t < 2; t++) {
         const struct term *term = &transform->terms[t];
         struct matrix factor = {(char *)term->on_device, transform->scale_type, 1, 1, 1};
-        if ((factor.data && !lib_op_may_access_matrix(op, "a factor", &factor, READS)) ||
-            !view_may_be_accessed(&term->view, member, op, t ? "B" : "A", READS))
+        if (factor.data && !lib_op_may_access_matrix(op, "a factor", &factor, READS))
+            return false;
+        bool is_spared = factor.data && matrix_get(&factor, 0, 0) == 0;
+        if (!view_may_be_accessed(&term->view, member, op, t ? "B" : "A",
+                                  is_spared ? EXISTS : READS))
             return false;
     }
     return view_may_be_accessed(&transform->c, member, op, "C", WRITES);

@@ -108,15 +108,15 @@ def test_a_gap_fails_and_names_itself_once(user):
     done = run(HOSTWARP, "run", user, "gaps")
     assert done.stdout == "15 15 16 204\n"
     assert done.stderr.splitlines() == [
-        "hostwarp: cublasInit is not supported",
+        "hostwarp: cublasLoggerConfigure is not supported",
         "hostwarp: cufftXtClearCallback is not supported",
-        "hostwarp: curandCreateGenerator: MT19937 is not supported",
+        "hostwarp: curandSetGeneratorOrdering: the seeded order is not supported",
     ]
 
 
 def test_inspect_lists_the_gaps(user):
     [file] = json.loads(run(HOSTWARP, "inspect", "--json", user, status=1).stdout)["files"]
-    assert sorted(file["unsupported_calls"]) == ["cublasInit", "cufftXtClearCallback"]
+    assert sorted(file["unsupported_calls"]) == ["cublasLoggerConfigure", "cufftXtClearCallback"]
     assert "cublasSdot_v2" in file["calls"]
 
 

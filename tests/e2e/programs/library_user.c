@@ -13,7 +13,7 @@ int cublasCreate_v2(void **handle);
 int cublasGetVersion_v2(void *handle, int *version);
 int cublasSdot_v2(void *handle, int n, const float *x, int incx, const float *y, int incy, float *);
 int cublasSscal_v2(void *handle, int n, const float *alpha, float *x, int incx);
-int cublasInit(void);
+int cublasLoggerConfigure(int is_on, int to_output, int to_errors, const char *file);
 int cufftCreate(int *plan);
 int cufftPlan1d(int *plan, int n, int type, int batch);
 int cufftMakePlan2d(int plan, int nx, int ny, int type, size_t *work_sizes);
@@ -25,9 +25,10 @@ int cufftXtExecDescriptorC2C(int plan, void *in, void *out, int direction);
 int cufftXtClearCallback(int plan, int type);
 int curandCreateGenerator(void **generator, int type);
 int curandSetPseudoRandomGeneratorSeed(void *generator, unsigned long long seed);
+int curandSetGeneratorOrdering(void *generator, int order);
 int curandGenerate(void *generator, void *output, size_t count);
 
-enum { C2C = 0x29, XORWOW = 101, MT19937 = 142 };
+enum { C2C = 0x29, XORWOW = 101, SEEDED = 102 };
 static void *handle, *generator;
 static int plan;
 static float *x; /* 1, 2, 3, 4 */
@@ -47,10 +48,10 @@ static void use_each(void)
 
 static void use_gaps(void)
 {
-    printf("%d ", cublasInit());
-    printf("%d ", cublasInit());
+    printf("%d ", cublasLoggerConfigure(1, 0, 1, NULL));
+    printf("%d ", cublasLoggerConfigure(1, 0, 1, NULL));
     printf("%d ", cufftXtClearCallback(plan, 0));
-    printf("%d\n", curandCreateGenerator(&generator, MT19937));
+    printf("%d\n", curandSetGeneratorOrdering(generator, SEEDED));
 }
 
 static float on_host[4] __attribute__((aligned(16))) = {1};
