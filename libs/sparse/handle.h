@@ -39,4 +39,11 @@ struct sparse_handle {
 #define REQUIRE(condition) DEMAND(condition, SPARSE_INVALID_VALUE)
 #define SUPPORT(condition) DEMAND(condition, SPARSE_NOT_SUPPORTED)
 
+#define TRY(...)                     \
+    do {                             \
+        int failure = (__VA_ARGS__); \
+        if (failure)                 \
+            return failure;          \
+    } while (0)
+
 #endif

@@ -1,0 +1,15 @@
+/* The product of two sparse matrices. */
+#ifndef HOSTWARP_LIBS_SPARSE_EXPAND_H
+#define HOSTWARP_LIBS_SPARSE_EXPAND_H
+
+#include "libs/sparse/call.h"
+
+enum expansion { TERMS_ONLY, PATTERN_ONLY, WITH_VALUES };
+
+/* Multiplies the call's A and B, and counts the terms of all the sums. The product's pattern is
+ * sorted, and keeps sums that cancel. Its numbers are double complex. `product` starts as zeros,
+ * and the caller frees it whatever the result. */
+bool sparse_expand(const struct sparse_call *call, enum expansion expansion, struct kept *product,
+                   int64_t *term_count);
+
+#endif
