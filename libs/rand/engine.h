@@ -1,9 +1,10 @@
 /* The pseudorandom generators. As on a GPU, the output is interleaved from many lanes, each a
- * subsequence far from the others; docs/libraries.md gives the order. */
+ * subsequence far from the others; docs/curand.md gives the order. */
 #ifndef HOSTWARP_LIBS_RAND_ENGINE_H
 #define HOSTWARP_LIBS_RAND_ENGINE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct lane {
@@ -12,9 +13,15 @@ struct lane {
 
 enum { MOST_DRAWS = 8 }; /* in one turn of a lane */
 
+struct fill;
+
 struct engine {
     unsigned lane_count;
-    bool is_twister; /* MTGP32, which has its own lanes and needs no more of this structure */
+    /* A Mersenne Twister keeps its lanes in its own way, and needs no more of this structure. It
+     * takes no offset, and makes a value of any distribution from one draw. */
+    bool (*fill_twister)(const struct fill *fill);
+    size_t state_size;
+    bool finishes_round; /* on a GPU, before a new seed takes effect */
     /* A lane's turn gives this many values of any kind, or else 0: one, or two normal ones. */
     unsigned group;
     /* Draws lie in 1..m for this m, and one makes a double; or else 0: they are 32 bits. */
@@ -25,6 +32,6 @@ struct engine {
 };
 
 extern const struct engine engine_xorwow, engine_philox, engine_mrg32k3a, engine_mrg32k3a_legacy;
-extern const struct engine engine_mtgp32, engine_mtgp32_legacy;
+extern const struct engine engine_mtgp32, engine_mtgp32_legacy, engine_mt19937;
 
 #endif

@@ -2,6 +2,31 @@
 #include "libs/rand/generator.h"
 
 #include <math.h>
+#include <sys/param.h>
+
+struct ranges {
+    const struct fill *fill;
+    void (*run)(const struct fill *fill, size_t first, size_t end);
+    size_t count, length;
+};
+
+static bool run_range(const void *data, size_t index)
+{
+    const struct ranges *ranges = data;
+    size_t first = index * ranges->length;
+    ranges->run(ranges->fill, first, MIN(first + ranges->length, ranges->count));
+    return true;
+}
+
+bool fill_share(const struct fill *fill, size_t count,
+                void (*run)(const struct fill *fill, size_t first, size_t end))
+{
+    enum { PIECES_A_WORKER = 8 }; /* more would cut the output into shorter runs for no gain */
+    size_t pieces =
+        MIN(fill->count / FILL_PIECE, PIECES_A_WORKER * hostwarp_private_worker_count());
+    struct ranges ranges = {fill, run, count, count / MAX(pieces, 1) + 1};
+    return lib_op_share(howmany(count, ranges.length), run_range, &ranges);
+}
 
 static bool is_normal(const struct fill *fill)
 {
@@ -12,7 +37,8 @@ static bool is_normal(const struct fill *fill)
 unsigned fill_group(const struct fill *fill)
 {
     const struct engine *engine = fill->generator.engine;
-    bool in_pairs = is_normal(fill) && fill->distribution != ROUNDED_NORMAL && !engine->is_twister;
+    bool in_pairs =
+        is_normal(fill) && fill->distribution != ROUNDED_NORMAL && !engine->fill_twister;
     return engine->group ?: 1U + in_pairs;
 }
 
@@ -22,6 +48,8 @@ void fill_store(const struct fill *fill, size_t index, double value)
         value = value * fill->deviation + fill->mean;
     if (fill->distribution == LOG_NORMAL)
         value = exp(value);
+    if (fill->distribution == ROUNDED_NORMAL && fill->generator.engine == &engine_mt19937)
+        value = (float)value;
     if (fill->distribution == ROUNDED_NORMAL)
         ((uint32_t *)fill->output)[index] = (uint32_t)(value + 0.5);
     else if (fill->is_wide)
@@ -50,6 +78,8 @@ void fill_store_fraction(const struct fill *fill, size_t index, uint64_t point)
         ((uint64_t *)fill->output)[index] = point;
     } else if (fill->distribution == BITS || fill->distribution == POISSON) {
         ((uint32_t *)fill->output)[index] = point >> 32;
+    } else if (fill->distribution == UNIFORM && fill->generator.engine == &engine_mt19937) {
+        fill_store(fill, index, ((double)(point >> 32) + 0.5) * 0x1p-32);
     } else if (fill->distribution == UNIFORM) {
         fill_store(fill, index,
                    is_long         ? unit_double(point >> 11)
@@ -144,27 +174,35 @@ static void seed_lanes(const struct generator *generator)
         engine->draw(&generator->lanes->items[i], skipped, group);
 }
 
-bool fill_pseudorandom(const struct fill *fill)
+/* Takes all turns of some lanes, which are counted from the one whose turn is first. */
+static void take_turns(const struct fill *fill, size_t first_lane, size_t end_lane)
 {
     const struct generator *generator = &fill->generator;
     const struct engine *engine = generator->engine;
-    if (!generator->is_seeded)
-        seed_lanes(generator);
-    unsigned group = fill_group(fill), places = engine->group ?: 1;
-    unsigned lane = generator->position / places % engine->lane_count;
-    unsigned first = generator->position % places;
-    for (size_t index = 0; index < fill->count; index += group - first, first = 0) {
-        struct lane *state = &generator->lanes->items[lane];
-        if (fill->count - index < group - first) { /* the next call takes this turn again */
-            struct lane copy = *state;
-            take_turn(fill, &copy, first, first + fill->count - index, index);
-            break;
+    unsigned group = fill_group(fill), places = engine->group ?: 1, lanes = engine->lane_count;
+    unsigned start = generator->position / places % lanes, used = generator->position % places;
+    size_t total = used + fill->count, turns = howmany(total, group);
+    for (size_t round = 0; round < turns; round += lanes) {
+        for (size_t i = first_lane; i < MIN(end_lane, turns - round); i++) {
+            unsigned lane = start + i < lanes ? start + i : start + i - lanes;
+            size_t at = (round + i) * group;
+            unsigned first = at ? 0 : used, end = MIN(group, total - at);
+            struct lane *state = &generator->lanes->items[lane], copy;
+            if (end < group) { /* the next call takes this turn again */
+                copy = *state;
+                state = &copy;
+            }
+            if (fill->distribution == ROUNDED_NORMAL && group == 1)
+                take_half_turn(fill, lane, at);
+            else
+                take_turn(fill, state, first, end, at + first - used);
         }
-        if (fill->distribution == ROUNDED_NORMAL && group == 1)
-            take_half_turn(fill, lane, index);
-        else
-            take_turn(fill, state, first, group, index);
-        lane = lane + 1 < engine->lane_count ? lane + 1 : 0;
     }
-    return poisson_from_bits(fill);
+}
+
+bool fill_pseudorandom(const struct fill *fill)
+{
+    if (!fill->generator.is_seeded)
+        seed_lanes(&fill->generator);
+    return fill_share(fill, MIN(fill->generator.engine->lane_count, fill->count), take_turns);
 }

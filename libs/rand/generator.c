@@ -2,28 +2,26 @@
 #include "libs/rand/generator.h"
 
 #include "libs/rand/mtgp32.h"
-#include "libs/rand/sobol.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 static const struct kind {
     const struct engine *engine;
-    const char *lacking; /* its name, if we lack it */
     int type;
-    bool is_64_bit;
+    bool is_64_bit, is_scrambled;
 } kinds[] = {
     {.type = 100, .engine = &engine_xorwow},
     {.type = 101, .engine = &engine_xorwow},
     {.type = 121, .engine = &engine_mrg32k3a},
     {.type = 141, .engine = &engine_mtgp32},
-    {.type = 142, .lacking = "MT19937"},
+    {.type = 142, .engine = &engine_mt19937},
     {.type = 161, .engine = &engine_philox},
     {.type = 200},
     {.type = 201},
-    {.type = 202, .lacking = "scrambled Sobol32"},
+    {.type = 202, .is_scrambled = true},
     {.type = 203, .is_64_bit = true},
-    {.type = 204, .lacking = "scrambled Sobol64"},
+    {.type = 204, .is_64_bit = true, .is_scrambled = true},
 };
 
 enum {
@@ -37,7 +35,7 @@ enum {
 
 static bool is_twister(const struct engine *engine)
 {
-    return engine && engine->is_twister;
+    return engine && engine->fill_twister;
 }
 
 static int create(const char *name, struct generator **result, int type, bool on_host)
@@ -47,23 +45,23 @@ static int create(const char *name, struct generator **result, int type, bool on
         kind++;
     if (kind == kinds + COUNT_OF(kinds))
         return stand_in_refuse(RAND_TYPE_ERROR, name, "unknown type");
-    if (kind->lacking)
-        return stand_in_report(RAND_NOT_SUPPORTED, "%s: %s is not supported", name, kind->lacking);
-    if (is_twister(kind->engine) && !mtgp_parameter_sets())
+    if (kind->engine == &engine_mtgp32 && !mtgp_parameter_sets())
         return RAND_NOT_SUPPORTED;
     if (!result || (!on_host && !stand_in_has_device()))
         return RAND_INITIALIZATION_FAILED;
     size_t lane_count = kind->engine ? kind->engine->lane_count : 0;
-    size_t lane_size = is_twister(kind->engine) ? sizeof(struct mtgp_lane) : sizeof(struct lane);
-    struct lanes *lanes = malloc(sizeof(*lanes) + lane_count * (lane_size + sizeof(float)));
+    size_t size =
+        is_twister(kind->engine) ? kind->engine->state_size : lane_count * sizeof(struct lane);
+    struct lanes *lanes = malloc(sizeof(*lanes) + size + lane_count * sizeof(float));
     if (!lanes || !(*result = malloc(sizeof(**result)))) {
         free(lanes);
         return RAND_ALLOCATION_FAILED;
     }
     lanes->references = 1;
-    lanes->spares = (float *)((char *)lanes->items + lane_count * lane_size);
+    lanes->spares = (float *)((char *)lanes->items + size);
     **result = (struct generator){kind->engine,           lanes,          on_host, kind->is_64_bit,
                                   .order = ORDER_DEFAULT, .dimensions = 1};
+    (*result)->sobol = sobol_choose_set(kind->is_64_bit, kind->is_scrambled, 1);
     (*result)->context = on_host ? NULL : hostwarp_private_context();
     return RAND_SUCCESS;
 }
@@ -120,7 +118,7 @@ EXPORTED int curandSetGeneratorOffset(struct generator *generator, uint64_t offs
     if (!generator)
         return RAND_NOT_INITIALIZED;
     if (is_twister(generator->engine))
-        return stand_in_refuse(RAND_TYPE_ERROR, __func__, "MTGP32 takes no offset");
+        return stand_in_refuse(RAND_TYPE_ERROR, __func__, "a Mersenne Twister takes no offset");
     generator->is_seeded = false;
     generator->position = generator->restart = offset;
     return RAND_SUCCESS;
@@ -136,13 +134,14 @@ EXPORTED int curandSetGeneratorOrdering(struct generator *generator, int order)
                                __func__);
     bool valid = generator->engine
                      ? order == ORDER_BEST || order == ORDER_DEFAULT || order == ORDER_LEGACY ||
-                           (order == ORDER_DYNAMIC && !generator->on_host)
+                           (order == ORDER_DYNAMIC && !generator->on_host &&
+                            generator->engine != &engine_mt19937)
                      : order == ORDER_QUASI;
     if (!valid)
         return stand_in_refuse(RAND_OUT_OF_RANGE, __func__, "no such order");
     if (generator->engine && generator->engine->modulus)
         generator->engine = order == ORDER_LEGACY ? &engine_mrg32k3a_legacy : &engine_mrg32k3a;
-    if (is_twister(generator->engine)) {
+    if (generator->engine == &engine_mtgp32 || generator->engine == &engine_mtgp32_legacy) {
         const struct engine *engine =
             order == ORDER_LEGACY ? &engine_mtgp32_legacy : &engine_mtgp32;
         if (engine != generator->engine) /* its rounds have another length */
@@ -162,9 +161,12 @@ EXPORTED int curandSetQuasiRandomGeneratorDimensions(struct generator *generator
         return stand_in_refuse(RAND_TYPE_ERROR, __func__, "the generator is pseudorandom");
     if (count < 1 || count > CURAND_DIMENSIONS)
         return stand_in_refuse(RAND_OUT_OF_RANGE, __func__, "it takes 1 to 20000");
-    if (count > sobol_dimension_count())
-        return stand_in_report(RAND_NOT_SUPPORTED, "%s: more than %u are not supported", __func__,
+    struct sobol_set set =
+        sobol_choose_set(generator->is_64_bit, generator->sobol.is_scrambled, count);
+    if (count > sobol_dimension_count() && !set.vectors)
+        return stand_in_report(RAND_NOT_SUPPORTED, "%s: more than %u need " SOBOL_CURE, __func__,
                                sobol_dimension_count());
+    generator->sobol = set;
     generator->dimensions = count;
     return RAND_SUCCESS;
 }
@@ -191,9 +193,10 @@ static bool run(const struct lib_op *op)
     if (!lib_op_may_access(op, "the output", fill->output, fill->count, fill->is_wide ? 8 : 4,
                            WRITES))
         return false;
-    if (is_twister(fill->generator.engine))
-        return fill_mtgp32(fill);
-    return fill->generator.engine ? fill_pseudorandom(fill) : fill_quasirandom(fill);
+    const struct engine *engine = fill->generator.engine;
+    bool done =
+        !engine ? fill_quasirandom(fill) : (engine->fill_twister ?: fill_pseudorandom)(fill);
+    return done && (fill->distribution != POISSON || poisson_from_bits(fill));
 }
 
 static void release(struct lib_op *op)
@@ -211,11 +214,10 @@ static bool dispatch(struct fill *fill)
     return lib_op_submit_copy(&fill->op, sizeof(*fill));
 }
 
-/* On a GPU, MTGP32 hands out the rest of its current round before a new seed takes effect. */
 static uint64_t position_after_seeding(const struct generator *generator)
 {
     if (is_twister(generator->engine))
-        return generator->on_host ? 0 : generator->position;
+        return generator->engine->finishes_round && !generator->on_host ? generator->position : 0;
     return generator->restart ?: generator->position;
 }
 

@@ -5,6 +5,7 @@
 #include "libs/common/lib_op.h"
 #include "libs/common/stand_in.h"
 #include "libs/rand/engine.h"
+#include "libs/rand/sobol.h"
 
 enum rand_status {
     RAND_SUCCESS = 0,
@@ -24,7 +25,7 @@ enum rand_status {
 struct lanes {
     _Atomic unsigned references;
     float *spares;       /* each lane's unused normal value, or NaN; they lie behind the items */
-    struct lane items[]; /* or those of libs/rand/mtgp32.h */
+    struct lane items[]; /* or a twister's state */
 };
 
 struct generator {
@@ -39,11 +40,14 @@ struct generator {
     uint64_t restart;
     int order;
     unsigned dimensions;
+    struct sobol_set sobol;
     struct emu_context *context; /* in which it was made; NULL on the host */
 };
 
 /* ROUNDED_NORMAL gives integers, and stands in for POISSON when the mean is large. */
 enum distribution { BITS, UNIFORM, NORMAL, LOG_NORMAL, POISSON, ROUNDED_NORMAL };
+
+enum { FILL_PIECE = 1 << 14 }; /* the fewest values that are worth a worker */
 
 struct fill {
     struct lib_op op;
@@ -58,8 +62,12 @@ struct fill {
 /* The values that one turn of a lane gives. */
 unsigned fill_group(const struct fill *fill);
 bool fill_pseudorandom(const struct fill *fill);
-bool fill_mtgp32(const struct fill *fill);
 bool fill_quasirandom(const struct fill *fill);
+
+/* Calls `run` for ranges that make up 0 to `count`, on as many workers as the fill can keep busy.
+ */
+bool fill_share(const struct fill *fill, size_t count,
+                void (*run)(const struct fill *fill, size_t first, size_t end));
 
 /* Stores a uniform or a standard normal value as the distribution and the width ask. */
 void fill_store(const struct fill *fill, size_t index, double value);

@@ -6,5 +6,3 @@
 MISSING(curandCreatePoissonDistribution)
 MISSING(curandDestroyDistribution)
 MISSING(curandGeneratePoissonMethod)
-MISSING(curandGetScrambleConstants32)
-MISSING(curandGetScrambleConstants64)

@@ -4,8 +4,8 @@
 
 #include "libs/rand/generator.h"
 
-#include <assert.h>
 #include <string.h>
+#include <sys/param.h>
 
 static void seed(struct mtgp_lane *lane, const struct mtgp_parameters *set, uint32_t seed)
 {
@@ -35,33 +35,35 @@ static uint32_t draw(struct mtgp_lane *lane, const struct mtgp_parameters *set)
     return x ^ set->tempering[(helper ^ helper >> 8) % 16];
 }
 
-static void draw_round(struct mtgp_lane *lanes, unsigned count, const struct mtgp_parameters *sets)
-{
-    for (unsigned lane = 0; lane < count; lane++) {
-        for (unsigned i = 0; i < MTGP_TURN; i++)
-            lanes[lane].drawn[i] = draw(&lanes[lane], &sets[lane]);
-    }
-}
-
-bool fill_mtgp32(const struct fill *fill)
+static void fill_from_lanes(const struct fill *fill, size_t first_lane, size_t end_lane)
 {
     const struct generator *generator = &fill->generator;
     const struct mtgp_parameters *sets = mtgp_parameter_sets();
     struct mtgp_lane *lanes = (struct mtgp_lane *)generator->lanes->items;
-    unsigned lane_count = generator->engine->lane_count;
-    assert(lane_count > 0 && lane_count <= MTGP_SETS);
-    for (unsigned i = 0; !generator->is_seeded && i < lane_count; i++)
-        seed(&lanes[i], &sets[i], (uint32_t)(generator->seed ^ generator->seed >> 32) + i + 1);
-    unsigned round = lane_count * MTGP_TURN, place = generator->position % round;
-    for (size_t index = 0; index < fill->count; index++) {
-        if (place == 0)
-            draw_round(lanes, lane_count, sets);
-        uint64_t bits = lanes[place / MTGP_TURN].drawn[place % MTGP_TURN];
-        fill_store_fraction(fill, index, bits << 32);
-        place = place + 1 < round ? place + 1 : 0;
+    uint64_t start = generator->position, end = start + fill->count;
+    unsigned round = generator->engine->lane_count * MTGP_TURN;
+    for (size_t lane = first_lane; !generator->is_seeded && lane < end_lane; lane++)
+        seed(&lanes[lane], &sets[lane],
+             (uint32_t)(generator->seed ^ generator->seed >> 32) + lane + 1);
+    for (uint64_t base = start - start % round; base < end; base += round) {
+        for (size_t lane = first_lane; base >= start && lane < end_lane; lane++) {
+            for (unsigned i = 0; i < MTGP_TURN; i++)
+                lanes[lane].drawn[i] = draw(&lanes[lane], &sets[lane]);
+        }
+        uint64_t last = MIN(base + end_lane * MTGP_TURN, end);
+        for (uint64_t at = MAX(base + first_lane * MTGP_TURN, start); at < last; at++) {
+            uint64_t bits = lanes[(at - base) / MTGP_TURN].drawn[at % MTGP_TURN];
+            fill_store_fraction(fill, at - start, bits << 32);
+        }
     }
-    return poisson_from_bits(fill);
 }
 
-const struct engine engine_mtgp32 = {.lane_count = 192, .is_twister = true};
-const struct engine engine_mtgp32_legacy = {.lane_count = 64, .is_twister = true};
+static bool fill_mtgp32(const struct fill *fill)
+{
+    return fill_share(fill, fill->generator.engine->lane_count, fill_from_lanes);
+}
+
+/* Both have room for all lanes, since a generator may change its order. */
+#define WITH_LANES(count) \
+    {count, fill_mtgp32, MTGP_SETS * sizeof(struct mtgp_lane), .finishes_round = true}
+const struct engine engine_mtgp32 = WITH_LANES(192), engine_mtgp32_legacy = WITH_LANES(64);

@@ -3,11 +3,10 @@
 #include "base/elf_file.h"
 #include "libs/common/stand_in.h"
 #include "libs/rand/mtgp32.h"
+#include "libs/rand/toolkit.h"
 
 #include <ctype.h>
-#include <limits.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,32 +37,21 @@ static bool parse(const char *text)
     return count == COUNT_OF(table.numbers);
 }
 
-/* Looks in `below` of each folder of a list like PATH. */
-static bool read_from(const char *folders, const char *below)
+static bool read_from(const char *path)
 {
-    for (size_t length = 0; folders && *folders; folders += length + !!folders[length]) {
-        char path[PATH_MAX];
-        struct elf_bytes file;
-        length = strcspn(folders, ":");
-        (void)snprintf(path, sizeof path, "%.*s/%s/" HEADER, (int)length, folders, below);
-        if (!elf_map(path, &file))
-            continue;
-        char *text = strndup((const char *)file.data, file.size);
-        bool ok = parse(text);
-        free(text);
-        elf_unmap(file);
-        if (ok)
-            return true;
-    }
-    return false;
+    struct elf_bytes file;
+    if (!elf_map(path, &file))
+        return false;
+    char *text = strndup((const char *)file.data, file.size);
+    bool ok = parse(text);
+    free(text);
+    elf_unmap(file);
+    return ok;
 }
 
 static void read_table(void)
 {
-    const char *named = getenv("CUDA_PATH") ?: getenv("CUDA_HOME");
-    is_read =
-        named ? read_from(named, "include")
-              : read_from(getenv("PATH"), "../include") || read_from("/usr/local/cuda", "include");
+    is_read = toolkit_search("include/" HEADER, read_from);
 }
 
 const struct mtgp_parameters *mtgp_parameter_sets(void)

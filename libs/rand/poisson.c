@@ -3,13 +3,14 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum poisson_method poisson_method_for(const struct generator *generator, double mean)
 {
     const struct engine *engine = generator->engine;
     if (generator->is_64_bit)
         return mean < 2000 ? POISSON_INVERSION : POISSON_NORMAL;
-    if (engine && !engine->is_twister)
+    if (engine && (!engine->fill_twister || engine == &engine_mt19937))
         return mean < 2000 ? POISSON_HISTOGRAM : POISSON_NORMAL;
     if (mean < (engine ? 32 : 10))
         return POISSON_HISTOGRAM;
@@ -98,23 +99,38 @@ static unsigned pick_quantile(const struct table *table, double place)
     return low;
 }
 
+struct picking {
+    const struct fill *fill;
+    struct table table;
+    bool inverts;
+};
+
+static bool pick_piece(const void *data, size_t piece)
+{
+    const struct picking *picking = data;
+    const struct fill *fill = picking->fill;
+    const struct table *table = &picking->table;
+    uint32_t *values = fill->output;
+    for (size_t i = piece * FILL_PIECE; i < MIN((piece + 1) * FILL_PIECE, fill->count); i++) {
+        double place = values[i] * 0x1p-32 + (fill->generator.is_64_bit ? 0x1p-54 : 0x1p-32);
+        values[i] = table->least + (picking->inverts ? pick_quantile(table, place)
+                                                     : pick_from_histogram(table, place));
+    }
+    return true;
+}
+
 bool poisson_from_bits(const struct fill *fill)
 {
-    if (fill->distribution != POISSON)
-        return true;
-    struct table table = make_table(fill->mean);
-    if (!table.columns)
+    struct picking picking = {fill, make_table(fill->mean),
+                              poisson_method_for(&fill->generator, fill->mean) ==
+                                  POISSON_INVERSION};
+    if (!picking.table.columns)
         return false;
-    bool inverts = poisson_method_for(&fill->generator, fill->mean) == POISSON_INVERSION;
-    if (inverts)
-        accumulate(&table);
+    if (picking.inverts)
+        accumulate(&picking.table);
     else
-        square_histogram(&table);
-    for (uint32_t *value = fill->output, *end = value + fill->count; value < end; value++) {
-        double place = *value * 0x1p-32 + (fill->generator.is_64_bit ? 0x1p-54 : 0x1p-32);
-        *value = table.least +
-                 (inverts ? pick_quantile(&table, place) : pick_from_histogram(&table, place));
-    }
-    free(table.columns);
-    return true;
+        square_histogram(&picking.table);
+    bool done = lib_op_share(howmany(fill->count, FILL_PIECE), pick_piece, &picking);
+    free(picking.table.columns);
+    return done;
 }
