@@ -1,6 +1,7 @@
 /* Describes calls, tasks and handles in the terms of include/activity.h. */
 #include "runtime/activity.h"
 
+#include "emu/device/handle.h"
 #include "emu/device/lock.h"
 #include "emu/graph/exec.h"
 #include "emu/stream/event.h"
@@ -82,6 +83,9 @@ static enum status identify_in_graph(enum activity_object kind, const void *hand
     struct emu_graph *graph = NULL;
     struct emu_exec *exec = NULL;
     struct emu_node *node = NULL;
+    /* XLA asks for an executable graph's id as for a graph's, which NVIDIA's CUPTI allows. */
+    if (kind == OF_GRAPH && emu_handle_find(EMU_HANDLE_EXEC, handle))
+        kind = OF_EXEC;
     TRY(kind == OF_GRAPH  ? emu_graph_find(handle, &graph)
         : kind == OF_EXEC ? emu_exec_find(handle, &exec)
                           : emu_node_find(handle, &node));

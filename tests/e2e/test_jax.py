@@ -1,0 +1,44 @@
+"""What is done for JAX, shown without it: the device node, its memory and its cache."""
+
+import os
+import sys
+
+import pytest
+from support import HOSTWARP, output_under_hostwarp, run
+
+LOOK = """
+import ctypes, os, subprocess, sys
+look = lambda: print(*map(os.path.exists, ["/dev/nvidiactl", "/dev/nvidia0", "/dev/null"]))
+ctypes.CDLL(sys.argv[1] + "/other.so"), look()
+ctypes.CDLL(sys.argv[1] + "/xla_cuda_plugin.so"), look()
+print(os.access("/dev/nvidiactl", os.F_OK), subprocess.call(["test", "-e", "/dev/nvidiactl"]))
+"""
+
+
+@pytest.mark.skipif(os.path.exists("/dev/nvidiactl"), reason="this machine has the real node")
+def test_only_python_with_the_plugin_sees_a_device_node(tmp_path):
+    for name in ("other.so", "xla_cuda_plugin.so"):
+        run("cc", "-shared", "-x", "c", "/dev/null", "-o", tmp_path / name)
+    assert output_under_hostwarp(sys.executable, "-c", LOOK, tmp_path).splitlines() == [
+        "False False True",
+        "True False True",
+        "False 1",
+    ]
+
+
+def variables(**given):
+    names = ["JAX_COMPILATION_CACHE_DIR", "XLA_PYTHON_CLIENT_PREALLOCATE", "XLA_FLAGS"]
+    script = "echo " + ",".join(f"${name}" for name in names)
+    settings = dict.fromkeys(names, "") | given
+    return output_under_hostwarp(HOSTWARP, "run", "sh", "-c", script, env=settings)
+
+
+def test_there_is_no_cache_unless_the_user_wants_one():
+    assert variables() == ",false,\n"
+
+
+def test_the_users_settings_survive():
+    given = {"XLA_PYTHON_CLIENT_PREALLOCATE": "true", "XLA_FLAGS": "--xla_dump_to=here"}
+    assert variables(JAX_COMPILATION_CACHE_DIR="/cache", **given) == (
+        "/cache/hostwarp-clients/jax,true,--xla_dump_to=here\n"
+    )
