@@ -14,6 +14,7 @@ enum { MAX_FIELDS = 64 };
 static const char usage[] =
     "usage: nvidia-smi [-L | --version | --query-gpu=FIELD,... --format=csv[,noheader][,nounits]]\n"
     "                  [-i INDEX|UUID|PCI_ADDRESS,...]\n"
+    "       nvidia-smi c2c|nvlink --status [-i ...]\n"
     "This is hostwarp's stand-in. It describes the emulated cards.\n";
 
 enum value {
@@ -226,6 +227,12 @@ int main(int count, char **arguments)
     static struct request request;
     if (!gpus_read(&request.gpus))
         return EXIT_NO_DRIVER;
+    /* The status of the links is a list of the cards, since none has any. */
+    bool asks_for_links =
+        count > 2 && (strcmp(arguments[1], "c2c") == 0 || strcmp(arguments[1], "nvlink") == 0) &&
+        (strcmp(arguments[2], "-s") == 0 || strcmp(arguments[2], "--status") == 0);
+    request.list = asks_for_links;
+    optind = asks_for_links ? 3 : 1;
     for (int option; (option = getopt_long(count, arguments, "Lhi:", options, NULL)) != -1;) {
         if (option == 'h')
             return fputs(usage, stdout) < 0;

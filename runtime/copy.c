@@ -6,7 +6,11 @@
 
 static enum status check_side(const struct emu_region *region, bool said_on_device)
 {
-    if (said_on_device && !emu_memory_find_usable(region->base))
+    if (!said_on_device)
+        return ST_OK;
+    /* Other pinned memory may be called the device's, but that of a pool on the host may not. */
+    const struct emu_allocation *memory = emu_memory_find_usable(region->base);
+    if (!memory || (memory->pool && memory->kind == EMU_MEMORY_PINNED))
         return refuse(ST_INVALID_VALUE, "%p is not memory of the device", region->base);
     return ST_OK;
 }

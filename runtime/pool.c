@@ -2,6 +2,7 @@
 #include "emu/memory/pool.h"
 
 #include "runtime/api.h"
+#include "runtime/location.h"
 #include "runtime/resolve.h"
 
 #include <string.h>
@@ -64,9 +65,8 @@ static enum status resolve_place(const struct cudaMemLocation *location,
 {
     REQUIRE(location);
     bool managed = type == cudaMemAllocationTypeManaged;
-    bool on_host = location->type == cudaMemLocationTypeHost ||
-                   (location->type == cudaMemLocationTypeHostNuma && location->id == 0) ||
-                   (location->type == cudaMemLocationTypeInvalid && managed);
+    bool on_host =
+        location_is_host(location) || (location->type == cudaMemLocationTypeInvalid && managed);
     *place = (struct place){.kind = managed   ? EMU_MEMORY_MANAGED
                                     : on_host ? EMU_MEMORY_PINNED
                                               : EMU_MEMORY_DEVICE};
@@ -84,6 +84,8 @@ enum status impl_cudaMemPoolCreate(struct call *call, cudaMemPool_t *memPool,
     REQUIRE(poolProps);
     struct place place;
     TRY(resolve_place(&poolProps->location, poolProps->allocType, &place));
+    TRY(location_check_host(&poolProps->location,
+                            poolProps->handleTypes && place.kind == EMU_MEMORY_PINNED));
     if (poolProps->handleTypes > cudaMemHandleTypePosixFileDescriptor ||
         (poolProps->handleTypes && place.kind == EMU_MEMORY_MANAGED))
         return report(ST_NOT_SUPPORTED,
@@ -195,6 +197,12 @@ enum status impl_cudaMemPoolSetAccess(struct call *call, cudaMemPool_t memPool,
         struct emu_device *device = NULL;
         if (desc->flags == cudaMemAccessFlagsProtRead)
             return refuse(ST_NOT_SUPPORTED, "a pool cannot be made read-only");
+        if (location_is_host(&desc->location) && !pool->device &&
+            desc->flags == cudaMemAccessFlagsProtReadWrite)
+            continue;
+        if (desc->location.type != cudaMemLocationTypeDevice &&
+            (pool->device || location_is_host(&desc->location)))
+            return refuse(ST_NOT_SUPPORTED, "the host's access to a pool cannot be changed");
         if (desc->location.type != cudaMemLocationTypeDevice ||
             (desc->flags && desc->flags != cudaMemAccessFlagsProtReadWrite))
             return refuse(ST_INVALID_VALUE, "access is for a device, and all or nothing");
@@ -216,7 +224,10 @@ static enum status get_pool(enum status (*get)(struct emu_device *, enum emu_mem
     REQUIRE(memPool);
     struct place place;
     struct emu_pool *pool = NULL;
+    if (location && location->type == cudaMemLocationTypeHostNumaCurrent)
+        return refuse(ST_NOT_SUPPORTED, "a pool's NUMA node must be named");
     TRY(resolve_place(location, type, &place));
+    TRY(location_check_host(location, false));
     TRY(get(place.device, place.kind, &pool));
     *memPool = pool->handle;
     return ST_OK;

@@ -75,11 +75,12 @@ static enum status add_piece(struct emu_piece model, struct emu_piece **piece)
     return ST_OK;
 }
 
-enum status emu_piece_create(struct emu_device *device, size_t size, struct emu_piece **piece)
+enum status emu_piece_create(struct emu_device *device, int node, size_t size,
+                             struct emu_piece **piece)
 {
     TRY(check_units(NULL, size));
     TRY(emu_memory_claim(device, size));
-    struct emu_piece model = {.device = device, .size = size, .in_store = true};
+    struct emu_piece model = {.device = device, .node = node, .size = size, .in_store = true};
     enum status status = emu_store_take(size, &model.file, &model.offset);
     if (status == ST_OK)
         status = add_piece(model, piece);
@@ -87,13 +88,22 @@ enum status emu_piece_create(struct emu_device *device, size_t size, struct emu_
     return status;
 }
 
+/* An exported piece is only a file, so its length says where the memory lies: the host's has
+ * `node` + 1 bytes beyond its whole units. */
+static size_t exported_size(const struct emu_piece *piece)
+{
+    return piece->size + (piece->device ? 0 : (size_t)piece->node + 1);
+}
+
 enum status emu_piece_import(struct emu_device *device, int descriptor, struct emu_piece **piece)
 {
     size_t size = 0;
-    if (!emu_file_measure(descriptor, &size) || size % EMU_MAPPING_UNIT)
+    if (!emu_file_measure(descriptor, &size) || size < EMU_MAPPING_UNIT)
         return refuse(ST_INVALID_VALUE, "descriptor %d is not exported memory", descriptor);
-    struct emu_piece model = {.device = device,
-                              .size = size,
+    size_t beyond = size % EMU_MAPPING_UNIT;
+    struct emu_piece model = {.device = beyond ? NULL : device,
+                              .node = (int)beyond - 1,
+                              .size = size - beyond,
                               .file = fcntl(descriptor, F_DUPFD_CLOEXEC, 0),
                               .shareable = true,
                               .imported = true};
@@ -156,7 +166,7 @@ static enum status move_out_of_store(struct emu_piece *piece)
     if (!piece->in_store)
         return ST_OK; /* another thread has moved it meanwhile */
     int file = -1;
-    TRY(emu_file_create(piece->size, &file));
+    TRY(emu_file_create(exported_size(piece), &file));
     if (emu_store_copy(piece->offset, piece->size, file) != ST_OK) {
         close(file);
         return ST_NO_MEMORY;
@@ -354,7 +364,7 @@ enum status emu_mappings_allow(char *base, size_t size, const struct emu_device 
     for (size_t at = 0; at < size; at += mapping->span.size) {
         TRY(find_mapping(base + at, &mapping));
         if (!device && mapping->piece->device)
-            return refuse(ST_INVALID_VALUE, "the host cannot reach a device's memory");
+            return refuse(ST_NOT_SUPPORTED, "the host cannot reach a device's memory");
         mapping->readers = access ? mapping->readers | bit : mapping->readers & ~bit;
         mapping->writers = writes ? mapping->writers | bit : mapping->writers & ~bit;
         TRY(apply_access(mapping));

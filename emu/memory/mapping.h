@@ -23,6 +23,7 @@ struct emu_piece {
     LIST_HEAD(, emu_mapping) mappings;
     void *handle;
     struct emu_device *device;
+    int node; /* the NUMA node that it is said to be in, if it is the host's */
     size_t size;
     int file;
     off_t offset;
@@ -30,8 +31,10 @@ struct emu_piece {
 };
 
 /* The program holds the result once. */
-enum status emu_piece_create(struct emu_device *device, size_t size, struct emu_piece **piece);
-/* Both duplicate the descriptor. The second may unlock. */
+enum status emu_piece_create(struct emu_device *device, int node, size_t size,
+                             struct emu_piece **piece);
+/* Both duplicate the descriptor. Device memory becomes that of `device`, and the host's stays the
+ * host's. The second may unlock. */
 enum status emu_piece_import(struct emu_device *device, int descriptor, struct emu_piece **piece);
 enum status emu_piece_export(struct emu_piece *piece, int *descriptor);
 /* Only one that the program holds. */

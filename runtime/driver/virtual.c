@@ -1,6 +1,7 @@
 /* The calls that manage virtual memory. */
 #include "emu/memory/mapping.h"
 #include "runtime/driver/api.h"
+#include "runtime/location.h"
 
 enum status impl_cuMemAddressReserve(struct call *call, void **base, size_t size, size_t alignment,
                                      void *hint, unsigned long long flags)
@@ -14,12 +15,11 @@ enum status impl_cuMemAddressFree(struct call *call, void *base, size_t size)
     return emu_range_free(base, size);
 }
 
-/* NULL for the host, which has one NUMA node. */
+/* NULL for the host. Access is for all of it, whichever node is named. */
 static enum status find_device(const struct cudaMemLocation *location, struct emu_device **device)
 {
     *device = NULL;
-    if (location->type == cudaMemLocationTypeHost ||
-        (location->type == cudaMemLocationTypeHostNuma && location->id == 0))
+    if (location_is_host(location))
         return ST_OK;
     REQUIRE(location->type == cudaMemLocationTypeDevice);
     return emu_device_find(location->id, device);
@@ -32,12 +32,10 @@ static enum status check_handle_type(unsigned type)
     return ST_OK;
 }
 
-static enum status check_properties(const CUmemAllocationProp *properties,
-                                    struct emu_device **device)
+static enum status check_properties(const CUmemAllocationProp *properties)
 {
     REQUIRE(properties && properties->type == cudaMemAllocationTypePinned);
-    TRY(check_handle_type(properties->requestedHandleTypes));
-    return find_device(&properties->location, device);
+    return check_handle_type(properties->requestedHandleTypes);
 }
 
 enum status impl_cuMemGetAllocationGranularity(struct call *call, size_t *granularity,
@@ -46,7 +44,9 @@ enum status impl_cuMemGetAllocationGranularity(struct call *call, size_t *granul
 {
     REQUIRE(granularity && option <= CU_MEM_ALLOC_GRANULARITY_RECOMMENDED);
     struct emu_device *device = NULL;
-    TRY(check_properties(properties, &device));
+    TRY(check_properties(properties));
+    if (properties->location.type == cudaMemLocationTypeDevice)
+        TRY(emu_device_find(properties->location.id, &device));
     *granularity = EMU_MAPPING_UNIT;
     return ST_OK;
 }
@@ -58,8 +58,12 @@ enum status impl_cuMemCreate(struct call *call, CUmemGenericAllocationHandle *ha
     REQUIRE(handle && !flags);
     struct emu_device *device = NULL;
     struct emu_piece *piece = NULL;
-    TRY(check_properties(properties, &device));
-    TRY(emu_piece_create(device, size, &piece));
+    TRY(check_properties(properties));
+    const struct cudaMemLocation *location = &properties->location;
+    TRY(find_device(location, &device));
+    TRY(location_check_host(location, properties->requestedHandleTypes));
+    TRY(emu_piece_create(device, location->type == cudaMemLocationTypeHostNuma ? location->id : 0,
+                         size, &piece));
     piece->shareable = properties->requestedHandleTypes;
     *handle = (uintptr_t)piece->handle;
     return ST_OK;
@@ -94,7 +98,7 @@ enum status impl_cuMemGetAllocationPropertiesFromHandle(struct call *call,
     *properties = (CUmemAllocationProp){
         .type = cudaMemAllocationTypePinned,
         .requestedHandleTypes = piece->shareable ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR : 0,
-        .location = {cudaMemLocationTypeHostNuma, 0},
+        .location = {cudaMemLocationTypeHostNuma, piece->node},
     };
     if (piece->device)
         properties->location =
@@ -159,7 +163,8 @@ enum status impl_cuMemGetAccess(struct call *call, unsigned long long *flags,
     REQUIRE(flags && location);
     struct emu_device *device = NULL;
     enum cudaMemAccessFlags access = cudaMemAccessFlagsProtNone;
-    TRY(find_device(location, &device));
+    if (find_device(location, &device) != ST_OK)
+        return ST_INVALID_DEVICE;
     TRY(emu_mapping_access(address, device, &access));
     *flags = access;
     return ST_OK;

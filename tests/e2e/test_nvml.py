@@ -126,6 +126,8 @@ def test_nvml_agrees_with_the_driver_and_shows_hidden_cards():
 def test_listing_and_summary():
     lines = output_under_hostwarp("nvidia-smi", "-L", env=TWO).splitlines()
     assert [line.split(" (UUID: GPU-")[0] for line in lines] == [f"GPU 0: {H100}", f"GPU 1: {H100}"]
+    links = output_under_hostwarp("nvidia-smi", "c2c", "-s", "-i", "1", env=TWO)
+    assert links.splitlines() == lines[1:]
     summary = output_under_hostwarp("nvidia-smi")
     assert "CUDA Version: 13.0" in summary
     assert H100 in summary
