@@ -19,6 +19,7 @@ subdir('emu')
 subdir('runtime')
 subdir('nvml')
 subdir('libs')
+subdir('python')
 subdir('cli')
 subdir('packaging')
 

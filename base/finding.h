@@ -14,7 +14,8 @@ enum finding_kind {
     FINDING_KIND_COUNT
 };
 
-/* A place is three fields. Its file is a source file, with a line; or empty, with a PTX line; or
+/* A place is four fields: a message, the line of Python that led there as FILE:LINE, a file and a
+ * line. Its file is a source file, with a line; or empty, with a PTX line; or
  * for host code a program or library, with a line that lists offsets from the innermost call
  * outward, each between 0x and a comma. */
 enum finding_field {
@@ -24,13 +25,17 @@ enum finding_field {
     FIELD_THREAD,
     FIELD_ALIASES,
     FIELD_VARIABLE,
+    FIELD_TEST,
     FIELD_MESSAGE,
+    FIELD_SCRIPT_LINE,
     FIELD_FILE,
     FIELD_LINE,
     FIELD_OTHER_MESSAGE,
+    FIELD_OTHER_SCRIPT_LINE,
     FIELD_OTHER_FILE,
     FIELD_OTHER_LINE,
     FIELD_ALLOCATION_MESSAGE,
+    FIELD_ALLOCATION_SCRIPT_LINE,
     FIELD_ALLOCATION_FILE,
     FIELD_ALLOCATION_LINE,
     FIELD_COUNT

@@ -19,10 +19,16 @@ static const char *check_card(const char *value)
 }
 
 const struct cli_option card_options[] = {
-    {"device", "CARD", "the card to emulate (default: " EMU_DEFAULT_CARD ")",
+    {"device", "CARD",
+     "the card to emulate (default: the " EMU_DEFAULT_CARD ", unless the PTX needs another)",
      .variable = "HOSTWARP_DEVICE", .check = check_card},
     {0},
 };
+
+bool card_is_named(void)
+{
+    return *(getenv("HOSTWARP_DEVICE") ?: "");
+}
 
 struct emu_card card_chosen(void)
 {

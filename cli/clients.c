@@ -15,9 +15,15 @@ static const struct {
     const char *variable, *client;
     bool is_optional; /* the client has no cache unless the variable is set */
 } caches[] = {
-    {"CUPY_CACHE_DIR", "cupy", false},     {"JAX_COMPILATION_CACHE_DIR", "jax", true},
-    {"NUMBA_CACHE_DIR", "numba", false},   {"PYCUDA_CACHE_DIR", "pycuda", false},
-    {"TRITON_CACHE_DIR", "triton", false}, {"WARP_CACHE_PATH", "warp", false},
+    {"CUPY_CACHE_DIR", "cupy", false},
+    {"JAX_COMPILATION_CACHE_DIR", "jax", true},
+    {"NUMBA_CACHE_DIR", "numba", false},
+    {"PYCUDA_CACHE_DIR", "pycuda", false},
+    {"TRITON_CACHE_DIR", "triton", false},
+    {"WARP_CACHE_PATH", "warp", false},
+    {"PYTORCH_KERNEL_CACHE_PATH", "torch", false},
+    {"TORCHINDUCTOR_CACHE_DIR", "torchinductor", false},
+    {"TORCH_EXTENSIONS_DIR", "torch_extensions", false},
 };
 
 static const char *value_of(const char *variable)

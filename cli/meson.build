@@ -12,6 +12,8 @@ cli_sources = files(
   'check/check.c',
   'check/findings.c',
   'check/output.c',
+  'check/rules.c',
+  'child.c',
   'clients.c',
   'command.c',
   'coverage/collect.c',
@@ -26,6 +28,7 @@ cli_sources = files(
   'inspect/inspect.c',
   'inspect/libraries.c',
   'inspect/modules.c',
+  'inspect/package.c',
   'inspect/print.c',
   'json.c',
   'launch.c',
@@ -52,6 +55,8 @@ build_hook_lib = shared_module('hostwarp-build',
   install: true, install_dir: stand_in_dir)
 
 # These lie beside the build hook, in a build tree too.
+executable('hostwarp-findings', 'check/of_test.c', dependencies: cli_dep, install: true,
+  install_dir: stand_in_dir)
 configure_file(input: 'check/default.supp', output: 'default.supp', copy: true,
   install_dir: stand_in_dir)
 shared_module('hostwarp-nvtx', nvtx_sources, dependencies: [base_dep, threads_dep],

@@ -11,7 +11,7 @@ struct emu_grid;
 struct emu_observer {
     uint32_t hooks; /* enum jit_hook: what kernels are compiled with */
     /* If set, only the kernels that it accepts are. It holds the lock. */
-    bool (*watches)(const struct ptx_kernel *kernel);
+    bool (*watches)(const struct emu_kernel *kernel);
 
     /* Around the life of each grid, those that device code launches too, and of each cluster that
      * runs some of its blocks. They must not take the lock. A grid's `watch` starts as its task's.
@@ -36,7 +36,7 @@ struct emu_observer {
     bool (*faulted)(void *address, const void *instruction, bool writes, bool in_kernel);
 
     /* Without the lock, while the image is still there. */
-    void (*library_parsed)(const struct emu_library *library, const struct ptx_module *ptx,
+    void (*library_parsed)(struct emu_library *library, const struct ptx_module *ptx,
                            const struct emu_card *card);
 
     /* These hold the lock. Only a tool that is chosen early sees every library. */
@@ -60,6 +60,8 @@ struct emu_observer {
     void (*host_saw)(struct emu_context *context, struct emu_point point);
     /* A launch with <<<...>>>, which has no result for the program to test. */
     void (*launch_failed)(enum status status);
+    /* Before a call of the runtime or driver API takes the lock. */
+    void (*call_coming)(const char *name);
     /* Around each call of the runtime or driver API. The second may unlock. */
     void (*call_began)(const char *name);
     void (*call_ended)(const char *name, enum status status);
@@ -67,6 +69,10 @@ struct emu_observer {
 
 /* NULL in a plain run. It never changes once the device is initialized. */
 extern const struct emu_observer *emu_observer;
+
+/* If set, it writes where the calling thread is in a script, as FILE:LINE. It takes Python's GIL,
+ * so it must not be called with the lock. */
+extern void (*_Atomic emu_locate_script)(char *place, size_t size);
 
 /* These set it to the tool that the environment asks for. The first runs as libraries are
  * registered, before the program's main, and the second when the device is initialized. */

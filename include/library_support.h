@@ -28,6 +28,8 @@ enum library_access {
     LIBRARY_IN_PART = 4,
     /* It may lie in the program's own memory, which a kernel could not reach. */
     LIBRARY_ON_HOST = 8,
+    /* What is read need have no value, as when it is only copied. */
+    LIBRARY_MAY_BE_UNSET = 16,
 };
 
 /* `count` stretches of `width` bytes, which start `pitch` bytes apart. */

@@ -74,6 +74,19 @@ struct ptx_fatbin_choice {
     bool is_text; /* the image was PTX itself, which ptxas has not seen */
 };
 
+/* The containers of one module. `sizes` is NULL if all are unbounded. */
+struct ptx_fatbin_units {
+    const void *const *containers;
+    const size_t *sizes;
+    uint32_t count;
+};
+
+/* Those of a wrapper in the program's memory. It has none if its version is unknown. */
+struct ptx_fatbin_units ptx_fatbin_units_of(const struct ptx_fatbin_wrapper *wrapper);
+/* What ptx_fatbin_load would choose, from little more than the headers. */
+struct ptx_fatbin_choice ptx_fatbin_foresee(const struct ptx_fatbin_units *units,
+                                            uint32_t capability);
+
 /* Parses and links the PTX that suits a compute capability (90 for 9.0) best: the one that the
  * card's machine code was made from, or the newest that the card takes, or else the oldest. Units
  * without PTX are left out, and so is NVIDIA's device runtime. If no unit has PTX, a cubin that

@@ -80,7 +80,8 @@ static struct ptx_fatbin_choice follow_machine_code(struct ptx_fatbin_cursor con
 {
     struct ptx_fatbin_choice choice = {.outcome = PTX_FATBIN_LOADED};
     if (!find_ptx(container, sass, ptx)) {
-        struct ptx_fatbin_entry source = source_of(sass);
+        /* Machine code is never made from newer PTX, which saves unpacking it. */
+        struct ptx_fatbin_entry source = ptx->target > sass.target ? sass : source_of(sass);
         if (!find_ptx(container, source, ptx)) {
             choice.card_target = source.target;
             choice.card_suffix[0] = source.suffix[0];
@@ -116,26 +117,58 @@ static bool is_device_runtime(const char *text)
     return strstr(text, "\n.visible .func (.param .b32 func_retval0) cudaLaunchDeviceV2(");
 }
 
-static bool select_unit(struct selection *selection, const void *container, size_t size,
-                        bool is_linked, uint32_t capability, struct ptx_error *error)
+/* Finds the container's PTX for the card, which has no payload if there is none. `any_sass` is kept
+ * at the machine code that is nearest to the card. */
+static bool choose_entry(const void *container, size_t size, uint32_t capability,
+                         struct ptx_fatbin_entry *ptx, struct ptx_fatbin_entry *any_sass,
+                         struct ptx_fatbin_choice *choice, struct ptx_error *error)
 {
     struct ptx_fatbin_cursor cursor;
     if (!ptx_fatbin_open(&cursor, container, size, error))
         return false;
     const struct ptx_fatbin_cursor start = cursor;
-    struct ptx_fatbin_entry best = {0}, sass = {0};
+    struct ptx_fatbin_entry sass = {0};
     for (struct ptx_fatbin_entry entry; ptx_fatbin_next(&cursor, &entry, error);) {
         if (entry.kind == PTX_FATBIN_PTX)
-            consider(&best, &entry, capability);
+            consider(ptx, &entry, capability);
         else if (entry.kind == PTX_FATBIN_SASS)
-            consider(&selection->best_sass, &entry, capability);
+            consider(any_sass, &entry, capability);
         if (ptx_card_runs(capability, &entry))
             consider(&sass, &entry, capability);
     }
-    if (error->status != PTX_OK || !best.payload)
+    if (error->status == PTX_OK && ptx->payload)
+        *choice = sass.payload ? follow_machine_code(start, sass, ptx) : choice_of(ptx, capability);
+    return error->status == PTX_OK;
+}
+
+struct ptx_fatbin_choice ptx_fatbin_foresee(const struct ptx_fatbin_units *units,
+                                            uint32_t capability)
+{
+    struct ptx_fatbin_choice worst = {.outcome = PTX_FATBIN_NO_PTX};
+    for (uint32_t i = 0; i < units->count; i++) {
+        struct ptx_fatbin_entry ptx = {0}, sass = {0};
+        struct ptx_fatbin_choice choice;
+        struct ptx_error error = {0};
+        size_t size = units->sizes ? units->sizes[i] : PTX_FATBIN_UNBOUNDED;
+        if (!choose_entry(units->containers[i], size, capability, &ptx, &sass, &choice, &error) ||
+            !ptx.payload || (worst.outcome != PTX_FATBIN_NO_PTX && !suits_less(&choice, &worst)))
+            continue;
+        char *text = units->count > 1 ? ptx_fatbin_unpack(&ptx, &(size_t){0}, &error) : NULL;
+        if (!text || !is_device_runtime(text))
+            worst = choice;
+        free(text);
+    }
+    return worst;
+}
+
+static bool select_unit(struct selection *selection, const void *container, size_t size,
+                        bool is_linked, uint32_t capability, struct ptx_error *error)
+{
+    struct ptx_fatbin_entry best = {0};
+    struct ptx_fatbin_choice choice;
+    if (!choose_entry(container, size, capability, &best, &selection->best_sass, &choice, error) ||
+        !best.payload)
         return error->status == PTX_OK;
-    struct ptx_fatbin_choice choice =
-        sass.payload ? follow_machine_code(start, sass, &best) : choice_of(&best, capability);
     size_t length = 0;
     char *text = ptx_fatbin_unpack(&best, &length, error);
     if (!text || (is_linked && is_device_runtime(text))) {
@@ -232,21 +265,25 @@ struct ptx_module *ptx_fatbin_load(const void *const *containers, const size_t *
                                                 : module;
 }
 
+struct ptx_fatbin_units ptx_fatbin_units_of(const struct ptx_fatbin_wrapper *wrapper)
+{
+    struct ptx_fatbin_units linked = {.containers = wrapper->units};
+    while (wrapper->version == 2 && wrapper->units && wrapper->units[linked.count])
+        linked.count++;
+    bool is_known = wrapper->version == 1 || wrapper->version == 2;
+    return linked.count ? linked : (struct ptx_fatbin_units){&wrapper->container, NULL, is_known};
+}
+
 static struct ptx_module *load_wrapper(const struct ptx_fatbin_wrapper *wrapper,
                                        uint32_t capability, struct ptx_fatbin_choice *choice,
                                        struct ptx_error *error)
 {
-    if (wrapper->version != 1 && wrapper->version != 2) {
-        ptx_error_set(error, PTX_UNSUPPORTED, "fat binaries of version %u are not supported",
-                      wrapper->version);
-        return NULL;
-    }
-    uint32_t count = 0;
-    while (wrapper->version == 2 && wrapper->units && wrapper->units[count])
-        count++;
-    if (count > 0)
-        return ptx_fatbin_load(wrapper->units, NULL, count, capability, choice, error);
-    return ptx_fatbin_load(&wrapper->container, NULL, 1, capability, choice, error);
+    struct ptx_fatbin_units units = ptx_fatbin_units_of(wrapper);
+    if (units.count)
+        return ptx_fatbin_load(units.containers, NULL, units.count, capability, choice, error);
+    ptx_error_set(error, PTX_UNSUPPORTED, "fat binaries of version %u are not supported",
+                  wrapper->version);
+    return NULL;
 }
 
 static struct ptx_module *load_cubin(const void *image, size_t size, uint32_t capability,

@@ -5,6 +5,7 @@
 #include "emu/graph/capture.h"
 #include "emu/observer.h"
 #include "runtime/activity.h"
+#include "runtime/error_log.h"
 
 #include <stdio.h>
 
@@ -60,6 +61,7 @@ enum status call_begin(struct call *call, const char *name, unsigned origin, enu
     };
     if (emu_lock_is_held)
         return lock_out(call);
+    EMU_OBSERVE(call_coming, name);
     emu_lock();
     thread_state.calls++;
     EMU_OBSERVE(call_began, name);
@@ -83,6 +85,8 @@ void call_leave(const struct call *call, enum status status)
 {
     if (call->locked_out)
         return;
+    if (status != ST_OK && emu_keeps_refusals)
+        error_log_deliver(call->name);
     EMU_OBSERVE(call_ended, call->name, status);
     thread_state.calls--;
     emu_unlock();

@@ -36,6 +36,7 @@ runtime_sources = files(
   'entry/redirect.c',
   'entry/stand_in.c',
   'error.c',
+  'error_log.c',
   'event.c',
   'exports.c',
   'fill.c',
@@ -58,6 +59,7 @@ runtime_sources = files(
   'peer.c',
   'pool.c',
   'properties.c',
+  'python_support.c',
   'register.c',
   'registry.c',
   'share.c',
@@ -76,7 +78,8 @@ runtime_lib = static_library('runtime', runtime_sources, dependencies: emu_dep, 
 runtime_dep = declare_dependency(link_with: runtime_lib, dependencies: emu_dep)
 
 # These act on the whole process and wrap functions of the C library, so only the library has them.
-preload_sources = files('entry/exec.c', 'entry/inherit.c', 'entry/preload.c', 'entry/sigmask.c')
+preload_sources = files('entry/exec.c', 'entry/inherit.c', 'entry/preload.c',
+  'entry/python.c', 'entry/sigmask.c')
 
 # It starts threads and installs handlers, so it must stay mapped once loaded.
 hostwarp_lib = shared_library('hostwarp', preload_sources, link_whole: runtime_lib,

@@ -5,6 +5,8 @@ import pytest
 from levels import FEATURES, why_untestable
 
 pytest.register_assert_rewrite("support")
+# These run inside the clients' own Pythons; see clients/run.
+collect_ignore = ["clients", "e2e/programs"]
 
 
 def pytest_addoption(parser):

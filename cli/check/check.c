@@ -15,62 +15,13 @@ enum { FORMAT_VERSION = 1 };
 
 static const char *json_path, *sarif_path, *only, *suppressions_path, *no_defaults;
 
-/* Returns 0 if a word names no kind. */
-static uint32_t kinds_in(const char *list)
-{
-    struct words words = {0};
-    words_add_split(&words, list, ", ");
-    uint32_t kinds = 0;
-    size_t known = 0;
-    for (unsigned kind = 0; kind < FINDING_KIND_COUNT; kind++) {
-        for (size_t i = 0; i < words.count; i++) {
-            bool names_it = strcmp(words.items[i], finding_names[kind].name) == 0;
-            kinds |= (uint32_t)names_it << kind;
-            known += names_it;
-        }
-    }
-    kinds = known == words.count ? kinds : 0;
-    words_release(&words);
-    return kinds;
-}
-
 static const char *check_kinds(const char *list)
 {
-    return kinds_in(list) ? NULL : "one or more, with commas between, of"
+    return findings_kinds_in(list) ? NULL : "one or more, with commas between, of"
 #define KIND(id, name, summary) " " name
 #include "base/finding.def"
 #undef KIND
         ;
-}
-
-static bool read_rules(const char *path, struct words *rules)
-{
-    FILE *file = fopen(path, "re");
-    char *line = NULL;
-    size_t size = 0;
-    if (!file) {
-        hw_message("cannot read %s: %s", path, strerror(errno));
-        return false;
-    }
-    bool good = true;
-    for (int number = 1; good && getline(&line, &size, file) > 0; number++) {
-        char *rule = line + (number == 1 && text_starts_with(line, "\xef\xbb\xbf") ? 3 : 0);
-        rule += strspn(rule, " \t");
-        size_t length = strcspn(rule, "#\r\n");
-        while (length > 0 && strchr(" \t", rule[length - 1]))
-            length--;
-        rule[length] = '\0';
-        char *kind = text_format("%.*s", (int)strcspn(rule, " \t"), rule);
-        good = !*rule || strchr(kind, '*') || kinds_in(kind);
-        if (!good)
-            hw_message("%s:%d: '%s' is no kind of finding", path, number, kind);
-        else if (*rule)
-            words_add(rules, rule);
-        free(kind);
-    }
-    free(line);
-    (void)fclose(file);
-    return good;
 }
 
 static bool read_default_rules(struct words *rules)
@@ -80,7 +31,7 @@ static bool read_default_rules(struct words *rules)
         return false;
     const char *hook = layout->build_hook;
     char *path = text_format("%.*sdefault.supp", (int)(basename(hook) - hook), hook);
-    bool good = read_rules(path, rules);
+    bool good = findings_read_rules(path, rules);
     free(path);
     return good;
 }
@@ -126,7 +77,7 @@ static cJSON *run_program(char **command_line, const struct words *rules, int *s
     if (scratch_create(&log, "HOSTWARP_CHECK_LOG") &&
         scratch_create(&rules_copy, "HOSTWARP_CHECK_RULES") &&
         write_rules(rules, rules_copy.file)) {
-        char *kinds = text_format("%u", only ? kinds_in(only) : UINT32_MAX);
+        char *kinds = text_format("%u", only ? findings_kinds_in(only) : UINT32_MAX);
         text_set_variable("HOSTWARP_CHECK_KINDS", kinds);
         free(kinds);
         *complete = failures_watch(command_line, status);
@@ -142,7 +93,7 @@ static int check(char **command_line)
     static struct words rules;
     static FILE *json, *sarif;
     if ((!no_defaults && !read_default_rules(&rules)) ||
-        (suppressions_path && !read_rules(suppressions_path, &rules)) ||
+        (suppressions_path && !findings_read_rules(suppressions_path, &rules)) ||
         !open_report(json_path, &json) || !open_report(sarif_path, &sarif))
         return EXIT_USAGE;
     int status = EXIT_CANNOT_EXECUTE;

@@ -1,13 +1,10 @@
 #include "cli/check/findings.h"
 
 #include "base/suppression.h"
+#include "cli/child.h"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 const struct finding_name finding_names[FINDING_KIND_COUNT] = {
 #define KIND(id, name, summary) {name, summary},
@@ -19,27 +16,7 @@ const struct finding_name finding_names[FINDING_KIND_COUNT] = {
  * call that was inlined, from the innermost outward. */
 static void ask_addr2line(char *object, char *offset, struct words *lines)
 {
-    int ends[2];
-    pid_t child = 0;
-    posix_spawn_file_actions_t actions;
-    char *arguments[] = {"addr2line", "-Cfie", object, offset, NULL};
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    bool started = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ) == 0;
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    FILE *answer = must_have(fdopen(ends[0], "r"));
-    char *text = NULL;
-    size_t size = 0;
-    if (getdelim(&text, &size, '\0', answer) > 0)
-        words_add_split(lines, text, "\n");
-    free(text);
-    (void)fclose(answer);
-    if (started)
-        waitpid(child, NULL, 0);
+    child_read_lines((char *[]){"addr2line", "-Cfie", object, offset, NULL}, NULL, lines);
 }
 
 /* CUDA's headers and nvcc put such functions between the program's line and the library. */
@@ -89,18 +66,43 @@ static void add_host_place(cJSON *place, char *object, char *offsets)
     words_release(&lines);
 }
 
-/* `fields` are a message, a file and a line. */
+static void add_script_line(cJSON *place, char *text)
+{
+    char *colon = strrchr(text, ':');
+    if (!colon)
+        return;
+    *colon = '\0';
+    cJSON_AddStringToObject(place, "file", text);
+    cJSON_AddNumberToObject(place, "line", strtod(colon + 1, NULL));
+}
+
+/* PyTorch's builds name a source by a way round, from their own folder. */
+static void add_file(cJSON *place, const char *file)
+{
+    char *direct = *file == '/' && strstr(file, "/../") ? realpath(file, NULL) : NULL;
+    cJSON_AddStringToObject(place, "file", direct ?: file);
+    free(direct);
+}
+
+/* Where native code has no line, as in a Python package, the line of Python stands for it. */
 static void add_place(cJSON *place, char **fields)
 {
-    cJSON_AddStringToObject(place, "message", fields[0]);
-    if (text_starts_with(fields[2], "0x")) {
-        add_host_place(place, fields[1], fields[2]);
-        return;
+    char *message = fields[0], *script_line = fields[1], *file = fields[2], *line = fields[3];
+    bool is_host = text_starts_with(line, "0x");
+    cJSON_AddStringToObject(place, "message", message);
+    if (is_host)
+        add_host_place(place, file, line);
+    else if (*file)
+        add_file(place, file);
+    if (!is_host && *line)
+        cJSON_AddNumberToObject(place, *file ? "line" : "ptx_line", strtod(line, NULL));
+    if (is_host && !json_member(place, "file")) {
+        add_script_line(place, script_line);
+    } else if (*script_line) {
+        cJSON *launch = cJSON_AddObjectToObject(place, "launch");
+        cJSON_AddStringToObject(launch, "message", is_host ? "called here" : "launched here");
+        add_script_line(launch, script_line);
     }
-    if (*fields[1])
-        cJSON_AddStringToObject(place, "file", fields[1]);
-    if (*fields[2])
-        cJSON_AddNumberToObject(place, *fields[1] ? "line" : "ptx_line", strtod(fields[2], NULL));
 }
 
 static void add_index(cJSON *finding, const char *name, char *text)
@@ -162,11 +164,17 @@ cJSON *findings_read(FILE *log)
             continue;
         cJSON *finding = add_finding(findings, fields, (enum finding_kind)kind);
         char *key = key_of(finding);
-        if (words_contain(&keys, key))
+        cJSON *first = findings->child;
+        for (size_t i = 0; i < keys.count && strcmp(keys.items[i], key) != 0; i++)
+            first = first->next;
+        if (first != finding)
             cJSON_Delete(cJSON_DetachItemViaPointer(findings, finding));
         else
             words_add(&keys, key);
         free(key);
+        if (*fields[FIELD_TEST])
+            json_add_once(json_member(first, "tests") ?: cJSON_AddArrayToObject(first, "tests"),
+                          fields[FIELD_TEST]);
     }
     free(line);
     words_release(&keys);

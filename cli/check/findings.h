@@ -6,6 +6,7 @@
 #include "cli/json.h"
 #include "cli/text.h"
 
+#include <stdint.h>
 #include <stdio.h>
 
 extern const struct finding_name {
@@ -16,6 +17,10 @@ extern const struct finding_name {
 cJSON *findings_read(FILE *log);
 /* The rules are those of base/suppression.h. Returns how many findings it has removed. */
 int findings_suppress(cJSON *findings, const struct words *rules);
+
+/* rules.c. The first returns a bit for each kind, or 0 if a word names none. */
+uint32_t findings_kinds_in(const char *list);
+bool findings_read_rules(const char *path, struct words *rules);
 
 /* output.c */
 void findings_print(const cJSON *findings, FILE *out);

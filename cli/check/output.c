@@ -58,7 +58,30 @@ static void print_index(const cJSON *finding, const char *name, FILE *out)
     }
 }
 
-static const char *const notes[] = {"other", "allocation"};
+enum { MOST_NOTES = 4 };
+
+/* The other places that a finding names, ended by NULL. */
+static void find_notes(const cJSON *finding, const cJSON *notes[MOST_NOTES + 1])
+{
+    const cJSON *other = json_member(finding, "other");
+    const cJSON *all[MOST_NOTES] = {json_member(finding, "launch"), other,
+                                    json_member(other, "launch"),
+                                    json_member(finding, "allocation")};
+    for (unsigned i = 0; i < MOST_NOTES; i++) {
+        *notes = all[i];
+        notes += all[i] != NULL;
+    }
+    *notes = NULL;
+}
+
+static void print_tests(const cJSON *tests, FILE *out)
+{
+    int others = cJSON_GetArraySize(tests) - 1;
+    if (others > 0)
+        PRINT("  in test %s, and %d more\n", tests->child->valuestring, others);
+    else if (others == 0)
+        PRINT("  in test %s\n", tests->child->valuestring);
+}
 
 void findings_print(const cJSON *findings, FILE *out)
 {
@@ -72,9 +95,11 @@ void findings_print(const cJSON *findings, FILE *out)
             print_index(finding, "thread", out);
             PRINT("\n");
         }
-        for (unsigned i = 0; i < 2; i++)
-            if (json_member(finding, notes[i]))
-                print_place(json_member(finding, notes[i]), "note", out);
+        print_tests(json_member(finding, "tests"), out);
+        const cJSON *notes[MOST_NOTES + 1];
+        find_notes(finding, notes);
+        for (const cJSON **note = notes; *note; note++)
+            print_place(*note, "note", out);
     }
 }
 
@@ -137,9 +162,10 @@ cJSON *findings_as_sarif(const cJSON *findings)
         add_message(result, "message", json_text(finding, "message"));
         add_location(cJSON_AddArrayToObject(result, "locations"), finding);
         cJSON *related = cJSON_AddArrayToObject(result, "relatedLocations");
-        for (unsigned i = 0; i < 2; i++)
-            if (json_member(finding, notes[i]))
-                add_location(related, json_member(finding, notes[i]));
+        const cJSON *notes[MOST_NOTES + 1];
+        find_notes(finding, notes);
+        for (const cJSON **note = notes; *note; note++)
+            add_location(related, *note);
     }
     return sarif;
 }

@@ -1,6 +1,7 @@
 /* Turns the counts of PTX instructions into marks on the source lines that they came from. */
 #include "base/debug.h"
 #include "base/elf_file.h"
+#include "base/origin.h"
 #include "cli/coverage/tally.h"
 #include "emu/tools/coverage.h"
 
@@ -21,10 +22,12 @@ struct reader {
     struct words spellings, meanings;
 };
 
-/* Whether some folder above the file has CUDA's own headers, or it is one of the system's. */
+/* Whether some folder above the file has CUDA's own headers, or it is the system's or a
+ * framework's. */
 static bool is_foreign(const char *path)
 {
-    bool foreign = !*path || *path == '<' || text_starts_with(path, "/usr/include/");
+    bool foreign = !*path || *path == '<' || text_starts_with(path, "/usr/include/") ||
+                   origin_is_framework(path);
     for (const char *end = path; !foreign && (end = strchr(end + 1, '/'));) {
         char *witness = text_format("%.*s/cuda_runtime_api.h", (int)(end - path), path);
         foreign = access(witness, F_OK) == 0;

@@ -32,10 +32,8 @@ static void note_call(const struct subject *subject, const char *name, enum abi 
     const struct known_call *call = find_call(name, abi);
     if (name[0] != '_') /* the others are nvcc's own glue */
         json_add_once(json_member(subject->findings, "calls"), name);
-    if (!call || call->missing) {
-        json_add_once(json_member(subject->findings, "unsupported_calls"), name);
-        subject_problem(subject, "calls %s, which is not supported", name);
-    }
+    if (!call || call->missing)
+        subject_lacks_call(subject, name);
 }
 
 /* A library of the program's may have a cudaName of its own; those of the runtime are known. */

@@ -2,17 +2,14 @@
  * NVIDIA's. */
 #include "base/debug.h"
 #include "base/x86/elf.h"
+#include "cli/child.h"
 #include "cli/inspect/survey.h"
 #include "cli/layout.h"
 #include "include/stand_in.h"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 /* Those that need a GPU or its driver. NVRTC and the other compiler libraries work as they are. */
 static bool is_gpu_library(const char *soname)
@@ -30,28 +27,16 @@ static bool is_gpu_library(const char *soname)
 }
 
 /* In this mode the dynamic loader maps the libraries, lists them and exits, as for ldd. */
-static FILE *start_loader(const char *path, pid_t *child)
+static bool ask_loader(const char *path, struct words *lines)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return NULL;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     char *file = realpath(path, NULL);
     char *search = text_format("LD_LIBRARY_PATH=%s", getenv("LD_LIBRARY_PATH") ?: "");
-    bool started = file && posix_spawn(child, ELF_DYNAMIC_LOADER, &actions, NULL,
-                                       (char *[]){ELF_DYNAMIC_LOADER, file, NULL},
-                                       (char *[]){"LD_TRACE_LOADED_OBJECTS=1", search, NULL}) == 0;
+    bool listed =
+        file && child_read_lines((char *[]){ELF_DYNAMIC_LOADER, file, NULL},
+                                 (char *[]){"LD_TRACE_LOADED_OBJECTS=1", search, NULL}, lines);
     free(search);
     free(file);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    if (started)
-        return must_have(fdopen(ends[0], "r"));
-    close(ends[0]);
-    return NULL;
+    return listed;
 }
 
 /* "\tNAME => PATH (ADDRESS)", "\tNAME => not found", or "\tPATH (ADDRESS)". */
@@ -65,7 +50,7 @@ static void read_loader_line(const struct subject *subject, char *line, struct w
     char *address = strrchr(path, '(');
     if (is_gpu_library(name) || text_starts_with(name, "libcudart.so"))
         return;
-    if (strcmp(path, "not found\n") == 0) {
+    if (strcmp(path, "not found") == 0) {
         subject_problem(subject, "needs %s, which the dynamic loader cannot find", name);
     } else if (address && address > path && strchr(path, '/')) {
         address[-1] = '\0';
@@ -77,19 +62,12 @@ void survey_dependencies(const struct subject *subject, struct words *others)
 {
     if (!elf_needed(&subject->file, 0))
         return;
-    pid_t child = 0;
-    FILE *listing = start_loader(subject->path, &child);
-    int status = -1;
-    if (listing) {
-        char *line = NULL;
-        size_t size = 0;
-        while (getline(&line, &size, listing) > 0)
-            read_loader_line(subject, line, others);
-        free(line);
-        fclose(listing);
-        waitpid(child, &status, 0);
-    }
-    if (status != 0)
+    struct words lines = {0};
+    bool listed = ask_loader(subject->path, &lines);
+    for (size_t i = 0; i < lines.count; i++)
+        read_loader_line(subject, lines.items[i], others);
+    words_release(&lines);
+    if (!listed)
         subject_problem(subject, "is refused by the dynamic loader; see what ldd says of it");
 }
 
@@ -134,7 +112,7 @@ static void survey_gpu_library(const struct subject *subject, const char *soname
     struct elf_file stand_in = {0};
     bool present = map_stand_in(soname, &stand_in);
     if (!present)
-        subject_problem(subject, "needs %s, for which hostwarp has no stand-in", soname);
+        subject_gap(subject, GAP_CALL, "needs %s, for which hostwarp has no stand-in", soname);
     struct elf_symbols ours =
         present ? elf_symbols(&stand_in, SHT_DYNSYM) : (struct elf_symbols){0};
     struct elf_symbols imports = elf_symbols(&subject->file, SHT_DYNSYM);
@@ -146,9 +124,10 @@ static void survey_gpu_library(const struct subject *subject, const char *soname
         json_add_once(json_member(subject->findings, "calls"), name);
         if (implements(&stand_in, &ours, name))
             continue;
-        json_add_once(json_member(subject->findings, "unsupported_calls"), name);
         if (present)
-            subject_problem(subject, "calls %s, which is not supported", name);
+            subject_lacks_call(subject, name);
+        else
+            json_add_once(json_member(subject->findings, "unsupported_calls"), name);
     }
     if (present)
         elf_unmap(stand_in.bytes);

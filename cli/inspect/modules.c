@@ -1,6 +1,7 @@
 /* Finds a file's fat binaries, and checks their kernels as a launch would. */
 #include "base/debug.h"
 #include "base/demangle.h"
+#include "base/origin.h"
 #include "cli/inspect/survey.h"
 #include "ptx/fatbin.h"
 
@@ -43,8 +44,8 @@ static void note_gap(const struct ptx_gap *gap, void *context)
     cJSON *item = json_append_object(survey->unsupported);
     cJSON_AddStringToObject(item, "what", gap->what);
     cJSON_AddNumberToObject(item, "ptx_line", gap->line);
-    subject_problem(survey->subject, "has a kernel that uses %s, which is not supported",
-                    gap->what);
+    subject_gap(survey->subject, GAP_KERNEL, "has a kernel that uses %s, which is not supported",
+                gap->what);
 }
 
 static void survey_kernel(const struct subject *subject, struct ptx_module *module,
@@ -58,8 +59,8 @@ static void survey_kernel(const struct subject *subject, struct ptx_module *modu
     struct ptx_error error = {0};
     const struct ptx_kernel *kernel = ptx_kernel_gaps(module, entry, note_gap, &survey, &error);
     if (!kernel) {
-        subject_problem(subject, "has a kernel that cannot be read, %s: %s", entry->name,
-                        error.text);
+        subject_gap(subject, GAP_KERNEL, "has a kernel that cannot be read, %s: %s", entry->name,
+                    error.text);
         return;
     }
     cJSON_AddNumberToObject(findings, "static_shared_bytes", kernel->static_shared);
@@ -68,6 +69,7 @@ static void survey_kernel(const struct subject *subject, struct ptx_module *modu
         if (!function->defined && !is_service(function->name))
             note_gap(&(struct ptx_gap){.what = function->name, .line = function->line}, &survey);
     }
+    subject->survey->good_kernels += !survey.unsupported->child;
 }
 
 static void note_targets(cJSON *findings, const void *container, size_t size)
@@ -94,10 +96,9 @@ static void note_newer_target(const struct subject *subject, const struct ptx_fa
            !ptx_card_takes(card.capability, choice->target, choice->suffix[0]))
         index++;
     bool found = emu_card_at(index, &card);
-    subject_problem(subject, "has PTX for compute_%u%s, which the %s cannot take; %s%s",
-                    choice->target, choice->suffix, subject->card->id,
-                    found ? "use --device " : "rebuild it for an older target",
-                    found ? card.id : "");
+    subject_gap(subject, GAP_KERNEL, "has PTX for compute_%u%s, which the %s cannot take; %s%s",
+                choice->target, choice->suffix, subject->survey->card.id,
+                found ? "use --device " : "rebuild it for an older target", found ? card.id : "");
 }
 
 static void add_target(cJSON *findings, const char *name, uint32_t target, const char *suffix)
@@ -107,51 +108,70 @@ static void add_target(cJSON *findings, const char *name, uint32_t target, const
     free(text);
 }
 
-static void survey_module(const struct subject *subject, const void *const *containers,
-                          const size_t *sizes, uint32_t count)
+static void note_lack_of_ptx(const struct subject *subject)
+{
+    if (strcmp(elf_soname(&subject->file), "libtorch_cuda.so") == 0) {
+        subject_gap(subject, GAP_KERNEL,
+                    "has modules without PTX, so PyTorch's own operators run on its CPU kernels");
+        subject->survey->good_kernels++;
+    } else {
+        subject_gap(subject, GAP_KERNEL, "has a module without PTX; %s",
+                    origin_is_package(subject->path)
+                        ? "install a build that has PTX, as conda-forge's mostly do"
+                        : "rebuild it under 'hostwarp build'");
+    }
+}
+
+static void survey_module(const struct subject *subject, struct ptx_fatbin_units units)
 {
     cJSON *findings = json_append_object(json_member(subject->findings, "modules"));
     cJSON_AddArrayToObject(findings, "targets");
-    for (uint32_t i = 0; i < count; i++)
-        note_targets(findings, containers[i], sizes[i]);
+    for (uint32_t i = 0; i < units.count; i++)
+        note_targets(findings, units.containers[i], units.sizes[i]);
     cJSON *kernels = cJSON_AddArrayToObject(findings, "kernels");
 
     struct ptx_fatbin_choice choice;
     struct ptx_error error = {0};
-    struct ptx_module *module =
-        ptx_fatbin_load(containers, sizes, count, subject->card->capability, &choice, &error);
+    struct ptx_module *module = ptx_fatbin_load(units.containers, units.sizes, units.count,
+                                                subject->survey->card.capability, &choice, &error);
     if (choice.outcome == PTX_FATBIN_FAILED)
-        subject_problem(subject, "has a fat binary that cannot be read: %s", error.text);
+        subject_gap(subject, GAP_KERNEL, "has a fat binary that cannot be read: %s", error.text);
     else if (choice.outcome == PTX_FATBIN_NO_PTX)
-        subject_problem(subject, "has a module without PTX; rebuild it under 'hostwarp build'");
-    else if (choice.outcome == PTX_FATBIN_NEWER_TARGET)
+        note_lack_of_ptx(subject);
+    bool is_refused = choice.outcome == PTX_FATBIN_NEWER_TARGET && subject->survey->names_card;
+    if (is_refused)
         note_newer_target(subject, &choice);
     add_target(findings, "chosen", module ? choice.target : 0, choice.suffix);
     add_target(findings, "card_source", choice.card_target, choice.card_suffix);
     if (!module)
         return;
 
-    for (uint32_t i = 0; subject->print_ptx && i < module->unit_count; i++)
+    size_t good_before = subject->survey->good_kernels;
+    for (uint32_t i = 0; subject->survey->print_ptx && i < module->unit_count; i++)
         fwrite(module->units[i].text, 1, module->units[i].length, stdout);
     for (uint32_t i = 0; i < module->function_count; i++) {
         const struct ptx_function *function = module->functions[i];
         if (function->is_kernel && function->defined)
             survey_kernel(subject, module, function, json_append_object(kernels));
     }
+    if (is_refused)
+        subject->survey->good_kernels = good_before;
     ptx_module_release(module);
 }
 
 /* A wrapper of version 2 stands for the units that were linked, but lists them only once the
  * program has started. Each unit has a wrapper of its own, so they are collected from those. */
-bool survey_modules(const struct subject *subject)
+void survey_find_modules(struct subject *subject)
 {
     const struct elf_file *file = &subject->file;
-    const cJSON *modules = cJSON_AddArrayToObject(subject->findings, "modules");
     struct elf_bytes wrappers = elf_section(file, WRAPPER_SECTION);
     struct elf_bytes unit_section = elf_section(file, UNIT_SECTION);
     struct ptx_fatbin_wrapper wrapper;
-    const void **units = must_have(calloc(wrappers.size / sizeof wrapper + 1, sizeof(*units)));
-    size_t *sizes = must_have(calloc(wrappers.size / sizeof wrapper + 1, sizeof(*sizes)));
+    size_t most = wrappers.size / sizeof wrapper + 1;
+    /* The units to be linked come first in these, and the others from `most` on. */
+    const void **units = must_have(calloc(2 * most, sizeof(*units)));
+    size_t *sizes = must_have(calloc(2 * most, sizeof(*sizes)));
+    subject->modules = must_have(calloc(most, sizeof(*subject->modules)));
     uint32_t unit_count = 0;
 
     for (size_t at = 0; at + sizeof wrapper <= wrappers.size; at += sizeof wrapper) {
@@ -167,12 +187,22 @@ bool survey_modules(const struct subject *subject)
             units[unit_count] = container.data;
             sizes[unit_count++] = container.size;
         } else {
-            survey_module(subject, (const void *[]){container.data}, &container.size, 1);
+            size_t own = most + subject->module_count;
+            units[own] = container.data;
+            sizes[own] = container.size;
+            subject->modules[subject->module_count++] =
+                (struct ptx_fatbin_units){units + own, sizes + own, 1};
         }
     }
-    if (unit_count > 0)
-        survey_module(subject, units, sizes, unit_count);
-    free(sizes);
-    free((void *)units);
-    return modules->child;
+    /* With no units, this only keeps the two arrays in sight. */
+    subject->modules[subject->module_count] = (struct ptx_fatbin_units){units, sizes, unit_count};
+    subject->module_count += unit_count > 0;
+}
+
+bool survey_modules(const struct subject *subject)
+{
+    cJSON_AddArrayToObject(subject->findings, "modules");
+    for (size_t i = 0; i < subject->module_count; i++)
+        survey_module(subject, subject->modules[i]);
+    return subject->module_count > 0;
 }

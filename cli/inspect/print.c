@@ -66,13 +66,39 @@ static void print_file(const cJSON *file)
     printf("\n");
 }
 
-void survey_print(const cJSON *report)
+static void summarize_file(const cJSON *file)
+{
+    int modules = 0, with_ptx = 0, kernels = 0, lacking = 0;
+    for (const cJSON *module = json_member(file, "modules")->child; module; module = module->next) {
+        modules++;
+        with_ptx += json_text(module, "chosen") != NULL;
+        for (const cJSON *kernel = json_member(module, "kernels")->child; kernel;
+             kernel = kernel->next, kernels++)
+            lacking += json_member(kernel, "unsupported")->child != NULL;
+    }
+    int calls = cJSON_GetArraySize(json_member(file, "unsupported_calls"));
+    if (modules || calls)
+        printf("%s\n", json_text(file, "path"));
+    if (modules)
+        printf("  %d of %d modules have PTX\n", with_ptx, modules);
+    if (kernels)
+        printf("  %d of %d kernels in that PTX can run\n", kernels - lacking, kernels);
+    if (calls)
+        printf("  %d of %d calls are not supported; --json lists them\n", calls,
+               cJSON_GetArraySize(json_member(file, "calls")));
+}
+
+void survey_print(const cJSON *report, const struct survey *survey)
 {
     for (const cJSON *file = json_member(report, "files")->child; file; file = file->next)
-        print_file(file);
-    const cJSON *problem = json_member(report, "problems")->child;
-    printf("%s %s on the emulated %s%s\n", json_text(report, "program"),
-           problem ? "cannot run" : "can run", json_text(report, "card"), problem ? ":" : ".");
+        (survey->is_package ? summarize_file : print_file)(file);
+    const char *program = json_text(report, "program"), *verdict = json_text(report, "verdict");
+    const cJSON *problem = survey->problems->child;
+    if (text_starts_with(verdict, "some "))
+        printf("%s can run on the emulated %s, but %s:\n", program, survey->card.id, verdict);
+    else
+        printf("%s %s on the emulated %s%s\n", program, verdict, survey->card.id,
+               problem ? ":" : ".");
     for (; problem; problem = problem->next)
         printf("  %s\n", problem->valuestring);
 }

@@ -2,6 +2,7 @@
 #include "cli/profile/profile.h"
 
 #include "base/elf_file.h"
+#include "cli/cards.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -30,7 +31,7 @@ static const char *fault_of(const cJSON *baseline)
     return kernels->child ? NULL : "it has no kernels";
 }
 
-cJSON *baseline_read(const char *path, const struct emu_card *card)
+cJSON *baseline_read(const char *path)
 {
     struct elf_bytes bytes;
     if (!elf_map(path, &bytes)) {
@@ -49,9 +50,11 @@ cJSON *baseline_read(const char *path, const struct emu_card *card)
     if (!fault)
         make_tree_printable(baseline);
     const char *its_card = json_text(json_member(baseline, "device"), "card");
+    if (!fault && !card_is_named())
+        text_set_variable("HOSTWARP_DEVICE", its_card);
     if (fault)
         hw_message("cannot use the baseline %s: %s", path, fault);
-    else if (strcmp(its_card, card->id) != 0)
+    else if (strcmp(its_card, card_chosen().id) != 0)
         hw_message("cannot use the baseline %s: it was saved with --device %s", path, its_card);
     else
         return baseline;

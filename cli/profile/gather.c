@@ -63,7 +63,12 @@ static void add_kernel(struct gatherer *g, const struct record *record)
                               .facts = record->as.kernel};
     struct kernel *known =
         *(struct kernel **)must_have(tsearch(kernel, &g->by_name, compare_names));
-    g->profile->unfinished += (int64_t)kernel->facts.begun;
+    g->profile->unfinished += kernel->facts.is_left_out ? 0 : (int64_t)kernel->facts.begun;
+    /* Unless the user has named the card, the program's PTX has chosen it. */
+    struct emu_card card;
+    for (unsigned i = 0; emu_card_at(i, &card); i++)
+        if (card.capability == kernel->facts.capability)
+            g->profile->card = card;
     if (known == kernel)
         find_resources(g, kernel);
     ARENA_PUSH(arena, g->by_id, g->id_count, known);
@@ -96,7 +101,7 @@ static void add_shape(struct arena *arena, struct kernel *kernel,
 static void add_launch(struct profile *profile, struct kernel *kernel,
                        const struct launch_record *launch)
 {
-    if (volume(launch->block) == 0)
+    if (volume(launch->block) == 0 || kernel->facts.is_left_out)
         return;
     profile->unfinished--;
     if (kernel->launch_count++ == 0)

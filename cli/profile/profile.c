@@ -20,7 +20,7 @@ struct output {
 };
 
 static struct output json, html, timeline;
-static const char *baseline_path, *tolerance, *chosen_kernel;
+static const char *baseline_path, *tolerance, *chosen_kernel, *only_own;
 
 static const char *check_percent(const char *value)
 {
@@ -98,13 +98,12 @@ static bool report_on(const struct recording *recording, const cJSON *baseline, 
 static int profile(char **command_line)
 {
     static cJSON *baseline;
-    struct emu_card card = card_chosen();
     if (tolerance && !baseline_path) {
         hw_message("--tolerance needs --baseline");
         return EXIT_USAGE;
     }
-    if ((baseline_path && !(baseline = baseline_read(baseline_path, &card))) ||
-        !open_output(&json) || !open_output(&html) || !open_output(&timeline))
+    if ((baseline_path && !(baseline = baseline_read(baseline_path))) || !open_output(&json) ||
+        !open_output(&html) || !open_output(&timeline))
         return EXIT_USAGE;
     if (!launch_prepare())
         return EXIT_CANNOT_EXECUTE;
@@ -112,7 +111,8 @@ static int profile(char **command_line)
     if (is_timed)
         offer_nvtx();
     struct recording recording;
-    if (!recording_make(&recording, "HOSTWARP_PROFILE", is_timed ? "timeline" : "counts",
+    static const char *const modes[2][2] = {{"counts", "own"}, {"timeline", "timeline,own"}};
+    if (!recording_make(&recording, "HOSTWARP_PROFILE", modes[is_timed][only_own != NULL],
                         command_line))
         return EXIT_CANNOT_EXECUTE;
     bool good = report_on(&recording, baseline, command_line) && recording.complete;
@@ -126,6 +126,7 @@ static int profile(char **command_line)
 static const struct cli_option profile_options[] = {
     {"kernel", "TEXT", "print in full the kernels that have this in their names",
      .result = &chosen_kernel},
+    {"own", NULL, "leave out the kernels of PyTorch, CuPy and other packages", .result = &only_own},
     {"json", "FILE", "write all counts, by kernel, launch and line", .result = &json.path},
     {"html", "FILE", "write a page with source, roofline and timeline", .result = &html.path},
     {"timeline", "FILE", "write calls, copies, kernels and NVTX ranges for Perfetto",

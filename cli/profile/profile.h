@@ -99,7 +99,8 @@ void summary_print(const cJSON *report, const char *chosen, FILE *out);
 /* ---- baseline.c ---- */
 
 /* NULL after a message. */
-cJSON *baseline_read(const char *path, const struct emu_card *card);
+/* Unless the user has named a card, the run is to have the baseline's. */
+cJSON *baseline_read(const char *path);
 /* Says what has become worse by more than the fraction `tolerance`, and returns false if any has.
  */
 bool baseline_holds(const cJSON *baseline, const cJSON *report, double tolerance);

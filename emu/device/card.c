@@ -30,6 +30,8 @@ static const struct {
 #include "emu/device/cards/h100.def"
 
 #include "emu/device/cards/rtx5090.def"
+
+#include "emu/device/cards/gb10.def"
 };
 
 static void apply(struct emu_card *card, const struct setting *settings)

@@ -1,6 +1,7 @@
 /* Makes the devices that the environment asks for. */
 #include "emu/device/device.h"
 
+#include "emu/device/module.h"
 #include "emu/memory/memory.h"
 #include "emu/observer.h"
 #include "emu/share/ledger.h"
@@ -14,7 +15,7 @@ struct emu_debugging emu_debugging;
 
 static struct emu_device devices[EMU_MAX_DEVICES];
 static int device_count;
-static bool initialized, forked;
+static bool initialized, forked, card_is_named;
 static enum status outcome;
 
 /* What a real card offers and we do not. Programs ask first, and take another path. */
@@ -79,6 +80,11 @@ static enum status initialize(void)
     struct emu_settings settings;
     if (!emu_settings_read(&settings))
         return ST_NO_DEVICE;
+    if (!(card_is_named = settings.names_card)) {
+        struct emu_card card;
+        emu_libraries_choose_card(&card, true);
+        emu_settings_change_card(&settings, &card);
+    }
     emu_debugging = settings.debugging;
     emu_observer_choose();
     emu_ledger_configure("", settings.machine_memory);
@@ -100,6 +106,11 @@ enum status emu_init(void)
 bool emu_is_initialized(void)
 {
     return initialized;
+}
+
+bool emu_card_is_named(void)
+{
+    return card_is_named;
 }
 
 bool emu_forked(void)

@@ -65,6 +65,8 @@ struct emu_device {
 enum status emu_init(void);
 /* Whether emu_init has been called, with whatever result. */
 bool emu_is_initialized(void);
+/* Whether the user has chosen the card, and so wants PTX refused as that card would refuse it. */
+bool emu_card_is_named(void);
 /* Whether this is such a child. It has none of our threads, and must not free what they used. */
 bool emu_forked(void);
 int emu_device_count(void);

@@ -1,4 +1,6 @@
 /* An image of device code, and why one cannot be used. */
+#include "base/origin.h"
+#include "emu/device/card_choice.h"
 #include "emu/device/lock.h"
 #include "emu/device/module.h"
 #include "emu/device/verify.h"
@@ -7,8 +9,8 @@
 #include "ptx/fatbin.h"
 #include "ptx/resources.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +20,7 @@ static const uint64_t library_span = (uint64_t)1 << 28;
 
 _Atomic bool emu_lacked_code;
 
+static LIST_HEAD(, emu_library) libraries;
 static pthread_cond_t parsed = PTHREAD_COND_INITIALIZER;
 
 struct emu_library *emu_library_create(const void *image, size_t size)
@@ -30,11 +33,67 @@ struct emu_library *emu_library_create(const void *image, size_t size)
         .references = 1,
         .image = image,
         .image_size = size,
+        .is_wrapper = size == PTX_FATBIN_UNBOUNDED &&
+                      strnlen(image, sizeof(uint32_t)) == sizeof(uint32_t) &&
+                      *(const uint32_t *)image == PTX_FATBIN_WRAPPER_MAGIC,
         .function_base = first_function_base + count++ * library_span,
     };
+    LIST_INSERT_HEAD(&libraries, library, link);
     emu_observer_choose_early();
     EMU_OBSERVE(library_created, library);
     return library;
+}
+
+/* The file that holds an image, as the user knows it. */
+struct origin {
+    const char *name;
+    bool is_installed; /* with a Python package, which nobody rebuilds */
+};
+
+static struct origin origin_of(const void *image)
+{
+    const char *path = origin_of_address(image);
+    return (struct origin){path ? basename(path) : "a module that the program has loaded",
+                           origin_is_package(path)};
+}
+
+void emu_libraries_choose_card(struct emu_card *card, bool tells)
+{
+    size_t count = 0;
+    const struct emu_library *library = NULL;
+    LIST_FOREACH(library, &libraries, link)
+    count++;
+    struct ptx_fatbin_units *modules = calloc(count + 1, sizeof *modules);
+    count = 0;
+    LIST_FOREACH(library, &libraries, link)
+    {
+        if (modules && library->is_wrapper && origin_of_address(library->image))
+            modules[count++] = ptx_fatbin_units_of(library->image);
+    }
+    const struct ptx_fatbin_units *reason = emu_card_choose(modules, count, card);
+    if (reason && tells) {
+        struct ptx_fatbin_choice choice = ptx_fatbin_foresee(reason, card->capability);
+        hw_message("emulating the %s, since %s has PTX for compute_%u%s; --device chooses a card",
+                   card->id, origin_of(reason->containers[0]).name, choice.target, choice.suffix);
+    }
+    free(modules);
+}
+
+bool emu_libraries_suit(const char *part_of_path, const struct emu_card *card)
+{
+    enum { ENOUGH = 32 }; /* A look at one can mean unpacking a cubin. */
+    unsigned seen = 0, suited = 0;
+    for (const struct emu_library *library = LIST_FIRST(&libraries); library && seen < ENOUGH;
+         library = LIST_NEXT(library, link)) {
+        const char *path = library->is_wrapper ? origin_of_address(library->image) : NULL;
+        if (!path || !strstr(path, part_of_path))
+            continue;
+        struct ptx_fatbin_units units = ptx_fatbin_units_of(library->image);
+        struct ptx_fatbin_choice choice = ptx_fatbin_foresee(&units, card->capability);
+        seen++;
+        suited += choice.outcome == PTX_FATBIN_LOADED && !choice.card_target;
+    }
+    return 2 * suited >= seen;
 }
 
 static enum status explain_target(const struct emu_card *card, const char *wanted,
@@ -79,14 +138,21 @@ static enum status status_of(enum ptx_status status)
     }
 }
 
-static enum status explain(const struct emu_card *card, const char *wanted,
-                           const struct ptx_fatbin_choice *choice, const struct ptx_error *error)
+static enum status explain(const struct emu_library *library, const struct emu_card *card,
+                           const char *wanted, const struct ptx_fatbin_choice *choice,
+                           const struct ptx_error *error)
 {
     uint32_t target = choice->target ? choice->target : card->capability;
+    struct origin origin = origin_of(library->image);
     switch (choice->outcome) {
     case PTX_FATBIN_NEWER_TARGET:
         return explain_target(card, wanted, choice);
     case PTX_FATBIN_NO_PTX:
+        if (origin.is_installed)
+            return report(ST_NO_KERNEL_IMAGE,
+                          "cannot load %s: %s has machine code but no PTX; install a build of its "
+                          "package that has PTX, as conda-forge's mostly do",
+                          wanted, origin.name);
         return report(
             ST_NO_KERNEL_IMAGE,
             "cannot load %s: it was built without PTX; rebuild it under `hostwarp build`, "
@@ -97,25 +163,44 @@ static enum status explain(const struct emu_card *card, const char *wanted,
     }
 }
 
-/* A program's modules are mostly built alike, so one warning is enough. Nobody rebuilds a Python
- * wheel, so the cure is a card for that PTX where we have one. */
-static void warn_of_other_source(const struct emu_library *library, const struct emu_card *card,
-                                 const struct ptx_fatbin_choice *choice)
+/* Says what the user can do about PTX that is not the card's own. */
+static void describe_cure(struct origin origin, const struct emu_card *card,
+                          const struct ptx_fatbin_choice *choice, char *cure, size_t size)
 {
-    static atomic_flag warned = ATOMIC_FLAG_INIT;
-    if (!choice->card_target || atomic_flag_test_and_set(&warned))
-        return;
     struct emu_card other;
     bool found = false;
     for (unsigned i = 0; !found && emu_card_at(i, &other); i++)
         found = other.capability == choice->target && other.capability != card->capability;
-    Dl_info file;
-    hw_message("%s runs from PTX for compute_%u%s, where the %s would run code built for "
-               "compute_%u%s, so what depends on __CUDA_ARCH__ can differ; %s%s%s",
-               dladdr(library->image, &file) ? basename(file.dli_fname) : "a module",
-               choice->target, choice->suffix, card->id, choice->card_target, choice->card_suffix,
-               found ? "use --device " : "", found ? other.id : "",
-               found ? ", or build it under `hostwarp build`" : "build it under `hostwarp build`");
+    const char *rebuilding = origin.is_installed || !choice->card_target ? ""
+                             : found ? ", or build it under `hostwarp build`"
+                                     : "; build it under `hostwarp build`";
+    snprintf(cure, size, "%s%s%s", found ? "; use --device " : "", found ? other.id : "",
+             rebuilding);
+}
+
+/* A file's modules are mostly built alike, so one warning for each is enough. */
+static void warn_of_other_ptx(const struct emu_library *library, const struct emu_card *card,
+                              const struct ptx_fatbin_choice *choice)
+{
+    static const char *_Atomic warned[64];
+    struct origin origin = origin_of(library->image);
+    for (size_t i = 0;; i++) {
+        const char *known = NULL;
+        if (i < COUNT_OF(warned) && atomic_compare_exchange_strong(&warned[i], &known, origin.name))
+            break;
+        if (i == COUNT_OF(warned) || known == origin.name)
+            return;
+    }
+    char cure[96];
+    describe_cure(origin, card, choice, cure, sizeof cure);
+    if (choice->card_target)
+        hw_message("%s runs from PTX for compute_%u%s, where the %s would run code built for "
+                   "compute_%u%s, so what depends on __CUDA_ARCH__ can differ%s",
+                   origin.name, choice->target, choice->suffix, card->id, choice->card_target,
+                   choice->card_suffix, cure);
+    else
+        hw_message("%s runs from PTX for compute_%u%s, which a real %s would refuse%s", origin.name,
+                   choice->target, choice->suffix, card->id, cure);
 }
 
 struct register_table {
@@ -157,9 +242,11 @@ static enum status load(struct emu_library *library, const struct emu_card *card
         choice.outcome = PTX_FATBIN_FAILED;
     if (library->error && choice.outcome == PTX_FATBIN_FAILED)
         *library->error = error;
-    if (*ptx && choice.outcome == PTX_FATBIN_LOADED) {
+    bool is_newer = choice.outcome == PTX_FATBIN_NEWER_TARGET;
+    if (*ptx && (choice.outcome == PTX_FATBIN_LOADED || (is_newer && !emu_card_is_named()))) {
         library->has_other_source = choice.card_target;
-        warn_of_other_source(library, card, &choice);
+        if (is_newer || choice.card_target)
+            warn_of_other_ptx(library, card, &choice);
         EMU_OBSERVE(library_parsed, library, *ptx, card);
         if (!read_registers(library, *ptx, card, choice.target)) {
             ptx_module_release(*ptx);
@@ -175,7 +262,7 @@ static enum status load(struct emu_library *library, const struct emu_card *card
     if (!library->card_refuses &&
         (choice.outcome == PTX_FATBIN_NO_PTX || error.status == PTX_UNSUPPORTED))
         emu_lacked_code = true;
-    return explain(card, wanted, &choice, &error);
+    return explain(library, card, wanted, &choice, &error);
 }
 
 enum status emu_library_parse(struct emu_library *library, const char *wanted)
@@ -212,6 +299,7 @@ void emu_library_unload(struct emu_library *library)
 {
     EMU_ASSERT_LOCKED();
     library->unloaded = true;
+    LIST_REMOVE(library, link);
     while (library->parsing)
         emu_lock_wait(&parsed);
     library->failure = ST_INVALID_HANDLE;

@@ -1,5 +1,6 @@
 emu_core_sources += files(
   'card.c',
+  'card_choice.c',
   'context.c',
   'device.c',
   'handle.c',

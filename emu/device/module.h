@@ -10,6 +10,7 @@ struct emu_library {
     unsigned references;
     const void *image;
     size_t image_size;
+    bool is_wrapper; /* as a compiler's constructors register, so the image stays */
     bool parsing, unloaded, managed_ready;
     enum status failure;          /* why it cannot be parsed, once that is known */
     bool card_refuses;            /* a real card would have no code to run either */
@@ -23,6 +24,7 @@ struct emu_library {
     uint64_t function_base;
     struct emu_allocation **managed; /* by variable index; all contexts share them */
     LIST_HEAD(, emu_module) modules;
+    LIST_ENTRY(emu_library) link; /* until it is unloaded */
 };
 
 struct emu_module {
@@ -64,6 +66,11 @@ struct emu_kernel {
 /* `image` is whatever ptx_image_load takes. It must stay readable until the library has been parsed
  * or unloaded. Needs no emu_init. NULL if memory has run out. */
 struct emu_library *emu_library_create(const void *image, size_t size);
+/* The card that suits the libraries that the program has registered so far. If `tells`, the user
+ * hears of any but the default one. */
+void emu_libraries_choose_card(struct emu_card *card, bool tells);
+/* Whether most of those in files with this text in their paths have PTX that is the card's own. */
+bool emu_libraries_suit(const char *part_of_path, const struct emu_card *card);
 /* Says once why an image cannot be used, naming `wanted` as what was asked of it. May unlock. */
 enum status emu_library_parse(struct emu_library *library, const char *wanted);
 /* Whether this process has been refused code that a card would have loaded. */

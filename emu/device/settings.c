@@ -48,10 +48,12 @@ static bool read_debugging(struct emu_debugging *debugging)
                        &has_timeout);
 }
 
-static bool read_card(struct emu_card *card)
+static bool read_card(struct emu_settings *settings)
 {
+    struct emu_card *card = &settings->card;
     const char *id = getenv("HOSTWARP_DEVICE");
-    if (emu_card_named(id && *id ? id : EMU_DEFAULT_CARD, card))
+    settings->names_card = id && *id;
+    if (emu_card_named(settings->names_card ? id : EMU_DEFAULT_CARD, card))
         return true;
     char known[256] = "";
     for (unsigned i = 0; emu_card_at(i, card); i++)
@@ -82,10 +84,16 @@ bool emu_settings_read(struct emu_settings *settings)
         .cpus = machine.cpus,
         .machine_memory = machine.memory,
     };
-    return read_card(&settings->card) && read_memory(settings) &&
+    return read_card(settings) && read_memory(settings) &&
            read_count("HOSTWARP_DEVICES", EMU_MAX_DEVICES, &settings->devices) &&
            read_count("HOSTWARP_THREADS", MAX_THREADS, &settings->threads) &&
            read_debugging(&settings->debugging);
+}
+
+void emu_settings_change_card(struct emu_settings *settings, const struct emu_card *card)
+{
+    settings->card = *card;
+    settings->device_memory = MIN(settings->backed, card->memory);
 }
 
 void emu_card_uuid(const struct emu_card *card, int physical, unsigned char uuid[16])

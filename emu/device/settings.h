@@ -9,6 +9,7 @@ enum { EMU_MAX_DEVICES = 32, EMU_UUID_TEXT_SIZE = 48 };
 
 struct emu_settings {
     struct emu_card card;
+    bool names_card; /* the user has chosen it */
     unsigned devices, threads, cpus;
     uint64_t machine_memory; /* or the cgroup's */
     uint64_t backed;         /* how much of that all devices of this process together may use */
@@ -18,6 +19,7 @@ struct emu_settings {
 
 /* Reads the HOSTWARP_* variables, and says what is wrong with one. */
 bool emu_settings_read(struct emu_settings *settings);
+void emu_settings_change_card(struct emu_settings *settings, const struct emu_card *card);
 
 /* `physical` counts the devices before CUDA_VISIBLE_DEVICES hides any. */
 void emu_card_uuid(const struct emu_card *card, int physical, unsigned char uuid[16]);

@@ -78,6 +78,10 @@ enum status {
 #define report_failure(status, ...) (failure_report(__VA_ARGS__), (status))
 
 void emu_explain_refusal(const char *format, ...) __attribute__((cold, format(printf, 1, 2)));
+/* Once this is set, a thread's latest reason is kept until it is taken. There may be none. */
+extern _Atomic bool emu_keeps_refusals;
+enum { EMU_REFUSAL_BYTES = 256 };
+const char *emu_take_refusal(void);
 
 /* Returns from the calling function if `expression` fails. */
 #define TRY(expression)                        \

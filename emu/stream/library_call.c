@@ -111,6 +111,22 @@ void emu_library_call_end(enum status fault)
     finish(task, fault);
 }
 
+_Atomic unsigned emu_host_work_count;
+
+enum status emu_host_work_enter(struct emu_stream *stream)
+{
+    EMU_ASSERT_LOCKED();
+    if (stream->capture) /* The caller adds a node instead, so the capture stays valid. */
+        return ST_CAPTURE_UNSUPPORTED;
+    TRY(emu_check_may_wait());
+    TRY(emu_capture_exclude(stream));
+    TRY(emu_stream_order(stream));
+    struct emu_context *context = stream->context;
+    emu_point_wait(emu_stream_end(stream));
+    emu_host_work_count += context->fault == ST_OK;
+    return context->reported_fault = context->fault;
+}
+
 /* ---- More threads than one ---- */
 
 struct pieces {

@@ -13,6 +13,11 @@ enum status emu_library_call_run(struct emu_task *task);
 enum status emu_library_call_begin(struct emu_stream *stream, const char *name);
 void emu_library_call_end(enum status fault);
 
+/* For the program's own code, which works in device memory until it lowers the count. This waits
+ * until the stream is idle, though the host is not taken to know that. It may unlock. */
+enum status emu_host_work_enter(struct emu_stream *stream);
+extern _Atomic unsigned emu_host_work_count;
+
 /* The rest are called without the lock. This is the call that the thread works on, or NULL. */
 struct emu_task *emu_library_call_running(void);
 void emu_library_call_share(size_t count, void (*run)(void *data, size_t piece), void *data);

@@ -1,6 +1,7 @@
 #include "emu/tools/coverage.h"
 
 #include "base/failure.h"
+#include "base/origin.h"
 #include "emu/device/module.h"
 #include "emu/device/settings.h"
 #include "emu/exec/launch.h"
@@ -26,6 +27,8 @@ struct emu_coverage {
     size_t bytes;
     size_t starts[]; /* of each function in one shard's worth of rows, and then their end */
 };
+
+static const char *folder;
 
 size_t coverage_row_length(const struct ptx_function *function)
 {
@@ -94,7 +97,7 @@ static void *map_counters(const char *stem, size_t bytes)
     return counters == MAP_FAILED ? NULL : counters;
 }
 
-static struct emu_coverage *open_files(const struct ptx_module *ptx, const char *folder)
+static struct emu_coverage *open_files(const struct ptx_module *ptx)
 {
     struct emu_coverage *coverage =
         calloc(1, sizeof *coverage + (ptx->function_count + 1) * sizeof coverage->starts[0]);
@@ -117,30 +120,65 @@ static struct emu_coverage *open_files(const struct ptx_module *ptx, const char 
     return NULL;
 }
 
-/* The module is read now, since one that is never used counts too. If it cannot be read, its first
- * use will say why. */
-static void open_library(struct emu_library *library)
+static struct emu_coverage *open_or_report(const struct ptx_module *ptx)
 {
-    static struct emu_settings settings;
-    const char *folder = getenv(COVERAGE_VARIABLE);
-    if (!folder || (!settings.devices && !emu_settings_read(&settings)))
-        return;
-    struct ptx_fatbin_choice choice;
-    struct ptx_error error;
-    struct ptx_module *ptx = ptx_image_load(library->image, library->image_size,
-                                            settings.card.capability, &choice, &error);
-    if (ptx && !(library->watch = open_files(ptx, folder)))
+    struct emu_coverage *coverage = open_files(ptx);
+    if (!coverage)
         failure_report("a module's coverage is lost: cannot write to %s: %s", folder,
                        strerror(errno));
+    return coverage;
+}
+
+static void close_files(struct emu_coverage *coverage)
+{
+    if (coverage)
+        munmap(coverage->counters, coverage->bytes);
+    free(coverage);
+}
+
+/* A module that is never used counts too, so it is read now, for the card that would suit it. If it
+ * cannot be read, its first use will say why. A package's can run to gigabytes, and must wait. */
+static void list_library(struct emu_library *library)
+{
+    static struct emu_settings settings;
+    if (origin_is_package(origin_of_address(library->image)) ||
+        (!settings.devices && !emu_settings_read(&settings)))
+        return;
+    struct emu_card card = settings.card;
+    struct emu_device *device = NULL;
+    if (emu_device_count() && emu_device_find(0, &device) == ST_OK)
+        card = device->card;
+    else if (!settings.names_card)
+        emu_libraries_choose_card(&card, false);
+    struct ptx_fatbin_choice choice;
+    struct ptx_error error;
+    struct ptx_module *ptx =
+        ptx_image_load(library->image, library->image_size, card.capability, &choice, &error);
+    if (ptx)
+        close_files(open_or_report(ptx));
     ptx_module_release(ptx);
+}
+
+static void open_library(struct emu_library *library, const struct ptx_module *ptx,
+                         const struct emu_card *card)
+{
+    (void)card;
+    /* Nobody can add lines to a package's kernels, so their lack is no news. */
+    bool is_wanted = !origin_is_package(origin_of_address(library->image));
+    for (uint32_t i = 0; !is_wanted && i < ptx->unit_count; i++)
+        is_wanted = memmem(ptx->units[i].text, ptx->units[i].length, ".file", strlen(".file"));
+    if (is_wanted)
+        library->watch = open_or_report(ptx);
+}
+
+static bool is_counted(const struct emu_kernel *kernel)
+{
+    return kernel->module->library->watch;
 }
 
 static void close_library(struct emu_library *library)
 {
-    struct emu_coverage *coverage = library->watch;
-    if (coverage)
-        munmap(coverage->counters, coverage->bytes);
-    free(coverage);
+    close_files(library->watch);
 }
 
 void coverage_start(void)
@@ -148,9 +186,12 @@ void coverage_start(void)
     static const struct emu_observer counting = {
         .hooks = JIT_HOOK_FLOW,
         .event = count_event,
-        .library_created = open_library,
+        .watches = is_counted,
+        .library_created = list_library,
+        .library_parsed = open_library,
         .library_released = close_library,
     };
-    if (getenv(COVERAGE_VARIABLE))
+    const char *wanted = getenv(COVERAGE_VARIABLE);
+    if (wanted && (folder = strdup(wanted)))
         emu_observer = &counting;
 }

@@ -1,3 +1,3 @@
-emu_core_sources += files('coverage.c', 'tools.c')
+emu_core_sources += files('coverage.c', 'own.c', 'tools.c')
 subdir('check')
 subdir('profile')

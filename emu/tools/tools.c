@@ -5,6 +5,7 @@
 #include "emu/tools/profile/start.h"
 
 const struct emu_observer *emu_observer;
+void (*_Atomic emu_locate_script)(char *place, size_t size);
 
 void emu_observer_choose_early(void)
 {

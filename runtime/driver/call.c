@@ -1,11 +1,14 @@
 #include "runtime/driver/call.h"
 
+#include "base/origin.h"
 #include "emu/graph/capture.h"
+#include "include/stand_in.h"
 #include "runtime/activity.h"
 #include "runtime/compilers/hooks.h"
 #include "runtime/driver/api.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,23 +74,33 @@ static void explain_private_table(const char *asker)
             "cannot redirect the CUDA runtime in %s, because LD_PRELOAD lacks %s; add that "
             "to it, or put `hostwarp run` directly before the program",
             asker, self.dli_fname);
+    else if (asker == program_invocation_name) /* It was told the cure as it started. */
+        failure_report("the CUDA runtime in %s has not been redirected", asker);
+    else if (stand_in_is_listed(basename(asker)))
+        failure_report("%s needs a GPU, and this build of hostwarp has no stand-in for it; see "
+                       "libraries.md for the versions that it serves, and what they need",
+                       asker);
     else
-        failure_report(
-            "cuGetExportTable is not supported: %s needs NVIDIA's own driver, as a library "
-            "of NVIDIA's or a stripped static CUDA runtime does",
-            asker);
+        failure_report("cuGetExportTable is not supported: %s needs NVIDIA's own driver, as a "
+                       "library of NVIDIA's or a stripped static CUDA runtime does; %s",
+                       asker,
+                       origin_is_package(asker)
+                           ? "use its package without this part"
+                           : "if it is yours, rebuild it with -cudart shared, or do not strip it");
 }
 
 CUresult driver_missing(const char *name, atomic_bool *reported, const void *caller)
 {
     /* NVRTC and nvJitLink ask for a private table, for a cache that they can do without. */
-    if (!debug_enabled(DEBUG_API) && (compilers_hold(caller) || atomic_exchange(reported, true)))
-        return CUDA_ERROR_NOT_SUPPORTED;
-    Dl_info object;
-    if (strcmp(name, "cuGetExportTable") == 0 && dladdr(caller, &object) && !compilers_hold(caller))
-        explain_private_table(object.dli_fname);
-    else
+    static const char *_Atomic last_asker;
+    const char *asker = origin_of_address(caller);
+    bool is_traced = debug_enabled(DEBUG_API), is_compiler = compilers_hold(caller);
+    if (strcmp(name, "cuGetExportTable") == 0 && asker && !is_compiler) {
+        if (atomic_exchange(&last_asker, asker) != asker || is_traced)
+            explain_private_table(asker);
+    } else if (is_traced || (!is_compiler && !atomic_exchange(reported, true))) {
         hw_message("%s is not supported", name);
+    }
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 

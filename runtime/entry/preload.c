@@ -9,6 +9,7 @@
 #include "runtime/entry/device_node.h"
 #include "runtime/entry/next.h"
 #include "runtime/entry/overwrite.h"
+#include "runtime/entry/python.h"
 #include "runtime/entry/redirect.h"
 #include "runtime/entry/stand_in.h"
 
@@ -52,9 +53,8 @@ static void take_over(const struct dl_phdr_info *object, const struct elf_file *
     if (stand_in_replace(object, file))
         return;
     struct cudart_copy copy = copy_find(file);
-    /* Python packages import such a module whether or not they use it. If one does use it, the
-     * driver gives the message. */
-    if (copy.kind == COPY_STRIPPED && strstr(basename(name), ".cpython-"))
+    /* Many a library is loaded and never called. If one is, the driver gives the message. */
+    if (copy.kind == COPY_STRIPPED && *object->dlpi_name)
         return;
     if (copy_obstacle(copy.kind))
         hw_message("%s %s", name, copy_obstacle(copy.kind));
@@ -91,6 +91,8 @@ static bool examine(const struct dl_phdr_info *object, const char *path)
         take_over(object, &file);
         compilers_hook(object, &file);
         device_node_offer(object);
+        if (!*object->dlpi_name || *elf_soname(&file))
+            python_notice(*object->dlpi_name ? elf_soname(&file) : "");
     }
     elf_unmap(bytes);
     return same;

@@ -2,6 +2,7 @@
 #include "runtime/entry/stand_in.h"
 
 #include "base/debug.h"
+#include "base/origin.h"
 #include "include/stand_in.h"
 #include "runtime/entry/redirect.h"
 
@@ -10,22 +11,18 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
-static void *open_stand_in(const char *soname)
+bool stand_in_find_file(const char *build_folder, const char *name, char path[PATH_MAX])
 {
-    /* From the folder of libhostwarp.so: once installed, and in a build tree. */
-    static const char *const folders[] = {"hostwarp", "../libs"};
-    Dl_info self;
-    if (!dladdr((const void *)folders, &self) || !strchr(self.dli_fname, '/'))
-        return NULL;
-    int length = (int)(strrchr(self.dli_fname, '/') - self.dli_fname);
-    void *handle = NULL;
-    for (size_t i = 0; i < COUNT_OF(folders) && !handle; i++) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%.*s/%s/%s", length, self.dli_fname, folders[i], soname);
-        handle = dlopen(path, RTLD_NOW);
+    const char *folders[] = {"hostwarp", build_folder};
+    const char *self = origin_of_address((const void *)stand_in_find_file);
+    for (size_t i = 0; self && strchr(self, '/') && i < COUNT_OF(folders); i++) {
+        snprintf(path, PATH_MAX, "%.*s%s/%s", (int)(basename(self) - self), self, folders[i], name);
+        if (access(path, R_OK) == 0)
+            return true;
     }
-    return handle;
+    return false;
 }
 
 bool stand_in_replace(const struct dl_phdr_info *object, const struct elf_file *file)
@@ -33,11 +30,13 @@ bool stand_in_replace(const struct dl_phdr_info *object, const struct elf_file *
     const char *soname = elf_soname(file);
     if (!stand_in_is_listed(soname) || elf_section(file, MISSING_SECTION).data)
         return false;
-    void *handle = open_stand_in(soname);
+    char path[PATH_MAX];
+    if (!stand_in_find_file("../libs", soname, path))
+        return true; /* If it is ever called, the driver gives the message. */
+    void *handle = dlopen(path, RTLD_NOW);
     struct elf_symbols symbols = elf_symbols(file, SHT_DYNSYM);
     if (!handle)
-        hw_message("%s needs a GPU, and this build of hostwarp has no stand-in for %s",
-                   object->dlpi_name, soname);
+        hw_message("cannot load the stand-in for %s: %s", soname, dlerror());
     else if (!redirect_exports(object, &symbols, handle))
         hw_message("cannot redirect %s: %s", object->dlpi_name, strerror(errno));
     dlerror(); /* the program must not find an error of ours there */

@@ -96,13 +96,14 @@ def test_ptx_stands_in_for_the_cards_machine_code(tmp_path):
     """As a wheel is built."""
     targets = ["arch=compute_90,code=sm_90", "arch=compute_120,code=compute_120"]
     run("nvcc", *(f"-gencode={target}" for target in targets), PROBE, "-o", tmp_path / "probe")
-    done = run(HOSTWARP, "run", tmp_path / "probe")
+    done = run(HOSTWARP, "run", "--device", "h100", tmp_path / "probe")
     assert done.stdout == probe_line()
     [message] = done.stderr.splitlines()
     assert "PTX for compute_120, where the h100 would run code built for compute_90" in message
     assert message.startswith("hostwarp: probe runs")
     assert "--device rtx5090" in message
-    assert "built for compute_90" in run(HOSTWARP, "inspect", tmp_path / "probe").stdout
+    listing = run(HOSTWARP, "inspect", "--device", "h100", tmp_path / "probe").stdout
+    assert "built for compute_90" in listing
     run(HOSTWARP, "run", "--device", "a100", tmp_path / "probe", status=1)
     run(HOSTWARP, "inspect", "--device", "a100", tmp_path / "probe", status=1)
 
@@ -127,7 +128,7 @@ def test_a_kernel_that_is_empty_only_in_that_ptx_fails(tmp_path):
         }""")
     targets = ["arch=compute_90,code=sm_90", "arch=compute_120,code=compute_120"]
     run("nvcc", *(f"-gencode={target}" for target in targets), "a.cu", "-o", "a", cwd=tmp_path)
-    done = run(HOSTWARP, "run", tmp_path / "a", status=None)
+    done = run(HOSTWARP, "run", "--device", "h100", tmp_path / "a", status=None)
     assert done.stdout.split() == ["cudaSuccess", "cudaErrorNotSupported"]
     assert "has a body only in machine code" in done.stderr
 

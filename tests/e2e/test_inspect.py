@@ -1,5 +1,6 @@
 import json
 import random
+import sys
 
 import pytest
 from support import HOSTWARP, PROGRAMS, run, toolkit_libraries
@@ -50,20 +51,44 @@ def test_what_is_lacking(runtime, lacking, tmp_path):
     assert file["unsupported_calls"] == ["cudaGraphicsUnregisterResource"]
     gaps = {k["name"]: [g["what"] for g in k["unsupported"]] for k in file["modules"][0]["kernels"]}
     assert gaps == {"fine(int*)": [], "tensor_memory()": ["tcgen05.wait::ld.sync.aligned"]}
-    text = run(HOSTWARP, "inspect", tmp_path / "program", status=1).stdout
+    assert report["verdict"] == "some kernels cannot run"
+    text = run(HOSTWARP, "inspect", "--device", "h100", tmp_path / "program", status=1).stdout
     for word in "cudaGraphicsUnregisterResource", "tcgen05.wait", "compute_100a, which the h100":
         assert word in text.split("cannot run")[1]
 
 
 def test_libraries_that_are_absent(tmp_path):
-    (tmp_path / "stub.c").write_text("void cudnnCreate(void) {}")
-    (tmp_path / "main.c").write_text("void cudnnCreate(void); int main(void) { cudnnCreate(); }")
-    for name in "libcudnn.so.9", "libgone.so":
+    (tmp_path / "stub.c").write_text("void nppGetLibVersion(void) {}")
+    (tmp_path / "main.c").write_text(
+        "void nppGetLibVersion(void); int main(void) { nppGetLibVersion(); }"
+    )
+    for name in "libnppc.so.13", "libgone.so":
         run("cc", "-shared", "stub.c", f"-Wl,-soname,{name}", "-o", name, cwd=tmp_path)
-    run("cc", "main.c", "-Wl,--no-as-needed", "libcudnn.so.9", "libgone.so", cwd=tmp_path)
+    run("cc", "main.c", "-Wl,--no-as-needed", "libnppc.so.13", "libgone.so", cwd=tmp_path)
     problems = "\n".join(findings(tmp_path / "a.out", status=1)["problems"])
-    assert "libcudnn.so.9, for which hostwarp has no stand-in" in problems
+    assert "libnppc.so.13, for which hostwarp has no stand-in" in problems
     assert "libgone.so, which the dynamic loader cannot find" in problems
+
+
+def test_a_python_package(probe_object, tmp_path):
+    package = tmp_path / "site-packages/widgets"
+    package.mkdir(parents=True)
+    (package / "__init__.py").write_text("raise SystemExit('it was imported')")
+    run("nvcc", "-shared", probe_object, "-o", package / "_good.so")
+    command = [HOSTWARP, "inspect", "--python", sys.executable]
+    paths = {"PYTHONPATH": package.parent}
+    assert "widgets can run on the emulated h100." in run(*command, "widgets", env=paths).stdout
+
+    (tmp_path / "bare.cu").write_text("__global__ void bare() {}")
+    flags = ["-shared", "-Xcompiler=-fPIC", "-gencode=arch=compute_90,code=sm_90"]
+    run("nvcc", *flags, tmp_path / "bare.cu", "-o", package / "_bare.so")
+    text = run(*command, "widgets", env=paths, status=1).stdout
+    assert "but some kernels cannot run" in text
+    assert "_bare.so has a module without PTX; install a build" in text
+
+    (package / "_good.so").unlink()
+    assert "widgets cannot run" in run(*command, "widgets", env=paths, status=1).stdout
+    assert "nor is it a package" in run(*command, "gadgets", env=paths, status=2).stderr
 
 
 def test_a_program_without_cuda():

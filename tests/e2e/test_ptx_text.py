@@ -179,7 +179,7 @@ def verdicts(loader, texts, folder):
         path.write_bytes(text.encode() or b"\0")
         command = ["ptxas", "-O0", "-arch=sm_90", path, "-o", folder / "out.cubin"]
         accepted.append(subprocess.run(command, capture_output=True, check=False).returncode == 0)
-    done = run(HOSTWARP, "run", loader, *paths)
+    done = run(HOSTWARP, "run", "--device", "h100", loader, *paths)
     outcomes = zip(accepted, done.stdout.splitlines(), strict=True)
     return dict(zip(texts, outcomes, strict=True)), done.stderr.splitlines()
 

@@ -77,6 +77,7 @@ static inline union cell *history_at(const struct shadow *shadow, unsigned part,
 enum { CHECK_CALLERS = 5 };
 struct callers {
     const void *code[CHECK_CALLERS];
+    const char *script_line, *test; /* see callers.c; either may be NULL */
 };
 
 /* An allocation. The record outlives it, to explain a later access. */
@@ -338,6 +339,14 @@ void report_finding(const struct finding *finding);
 void report_at(enum finding_kind kind, const struct jit_warp *warp, uint32_t lane, jit_site site,
                const struct record *record, const char *format, ...)
     __attribute__((format(printf, 6, 7)));
+
+/* ---- callers.c ---- */
+
+/* The name of the innermost caller's file, if that came with a Python package; otherwise NULL. */
+const char *callers_package(const struct callers *callers);
+void callers_call_coming(const char *name);
+void callers_call_ended(void);
+extern const char *_Atomic callers_latest_test;
 /* Of the call in hand, or of an instruction that has faulted. These need the lock, and may return
  * NULL. */
 const struct callers *report_caller(void);

@@ -63,6 +63,11 @@ bool host_faulted(void *address, const void *instruction, bool writes, bool in_k
     if (!record || !record->allocation || at / CHECK_PAGE < record->shadow.base / CHECK_PAGE ||
         at / CHECK_PAGE > (record->shadow.base + record->shadow.size - 1) / CHECK_PAGE)
         return false;
+    if (emu_host_work_count && !in_kernel) { /* It names its operands afterwards. */
+        record->hidden = true;
+        pages_reveal(record);
+        return true;
+    }
     if (in_kernel || is_in_call || is_our_thread() || emu_library_call_running()) {
         /* No hook has seen this access, so nothing is known of what it leaves behind. */
         record->all_written |= writes;
@@ -168,7 +173,7 @@ void host_call_ended(const char *name, enum status status)
     if (CHECKS(DEVICE_POINTER_ON_HOST) || CHECKS(RACE_STREAM)) {
         order_drain();
         signals_claim();
-        bool is_idle = order_is_idle() && calls == 1;
+        bool is_idle = order_is_idle() && calls == 1 && !emu_host_work_count;
         bool is_unseen = order_unseen(0);
         for (struct record *record = record_first(); record; record = LIST_NEXT(record, link))
             if (is_idle || (!is_unseen && record->kind != EMU_MEMORY_DEVICE))
@@ -176,6 +181,7 @@ void host_call_ended(const char *name, enum status status)
         snapshots_hold = is_idle && is_unseen;
         errno = errno == EFAULT ? 0 : errno;
     }
+    callers_call_ended();
     calls -= is_in_call;
     is_in_call = false;
 }
@@ -204,8 +210,10 @@ __attribute__((destructor)) static void report_at_exit(void)
     }
     for (const struct record *record = record_first(); record; record = LIST_NEXT(record, link)) {
         const struct emu_allocation *allocation = record->allocation;
+        /* Python's packages keep pools, and Python does not destroy all objects at its end. */
         if (allocation->internal || allocation->freed || allocation->graph_memory ||
             allocation->kind == EMU_MEMORY_REGISTERED || allocation->context->fault != ST_OK ||
+            callers_package(record->allocated_by) ||
             !report_is_new(FINDING_LEAK, record->allocated_by, NULL))
             continue;
         struct finding finding = {FINDING_LEAK, .at.host_code = record->allocated_by};

@@ -1,6 +1,7 @@
 emu_sources += files(
   'access.c',
   'async.c',
+  'callers.c',
   'cluster.c',
   'host.c',
   'meeting.c',

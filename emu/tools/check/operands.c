@@ -49,7 +49,7 @@ static void follow_definedness(struct use *use, struct record *record, size_t be
     struct shadow *shadow = &record->shadow;
     const struct library_operand *operand = use->operand;
     size_t found = 0;
-    if (operand->access & LIBRARY_READS) {
+    if (operand->access & LIBRARY_READS && !(operand->access & LIBRARY_MAY_BE_UNSET)) {
         use->has_value = use->has_value || memchr(shadow->written + begin, 1, size);
         if (!use->undefined_in &&
             find_undefined(shadow, begin, begin + size, operand->element_size, &found)) {

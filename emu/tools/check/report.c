@@ -5,28 +5,20 @@
 #include "base/failure.h"
 #include "base/suppression.h"
 #include "emu/exec/fault.h"
-#include "include/stand_in.h"
 #include "ptx/source.h"
 
 #include <dlfcn.h>
-#include <execinfo.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <link.h>
-#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    MOST_FINDINGS = 1 << 14,
-    LONGEST_FIELD = 1200,
-    LONGEST_LINE = FIELD_COUNT * LONGEST_FIELD,
-    DEEPEST_CALL = 24
-};
+enum { MOST_FINDINGS = 1 << 14, LONGEST_FIELD = 1200, LONGEST_LINE = FIELD_COUNT * LONGEST_FIELD };
 
 static char log_path[PATH_MAX];
 static char *rules; /* each ends with a zero */
@@ -118,7 +110,8 @@ uint64_t report_aliases(const struct jit_warp *warp, const struct record *record
 bool report_is_new(enum finding_kind kind, const void *place, const void *other)
 {
     static _Atomic uint64_t seen[MOST_FINDINGS];
-    uint64_t key = key_of(kind, place, other);
+    /* Each test that meets a bug is to fail. */
+    uint64_t key = key_of(kind, place, other) ^ (uintptr_t)callers_latest_test << 16;
     if (!(check_kinds >> kind & 1))
         return false;
     for (uint32_t probe = 0; probe < MOST_FINDINGS; probe++) {
@@ -131,55 +124,6 @@ bool report_is_new(enum finding_kind kind, const void *place, const void *other)
     }
     failure_log("it has more than %d findings, and the rest are lost", MOST_FINDINGS);
     return false;
-}
-
-static int compare_callers(const void *x, const void *y)
-{
-    return memcmp(x, y, sizeof(struct callers));
-}
-
-/* Equal callers get one address, by which findings are folded. */
-static const struct callers *intern(struct callers callers)
-{
-    static void *known;
-    struct callers *const *found =
-        (struct callers *const *)tfind(&callers, &known, compare_callers);
-    struct callers *copy = found ? *found : check_allocate(1, sizeof callers);
-    if (!found && copy) {
-        *copy = callers;
-        (void)tsearch(copy, &known, compare_callers);
-    }
-    return copy;
-}
-
-/* Whether it is in none of this library, the stand-ins and the C library. */
-static bool is_programs(const void *code)
-{
-    Dl_info own;
-    Dl_info info;
-    dladdr(log_path, &own);
-    return dladdr(code, &info) && info.dli_fbase != own.dli_fbase &&
-           !stand_in_is_listed(basename(info.dli_fname)) &&
-           strncmp(basename(info.dli_fname), "libc.so", strlen("libc.so")) != 0;
-}
-
-const struct callers *report_instruction(const void *instruction)
-{
-    return is_programs(instruction) ? intern((struct callers){{instruction}}) : report_caller();
-}
-
-const struct callers *report_caller(void)
-{
-    EMU_ASSERT_LOCKED();
-    void *frames[DEEPEST_CALL];
-    struct callers callers = {0};
-    int count = backtrace(frames, DEEPEST_CALL);
-    int first = 0;
-    while (first < count && !is_programs(frames[first]))
-        first++;
-    for (int i = 0; i < CHECK_CALLERS && first + i < count; i++)
-        callers.code[i] = (const char *)frames[first + i] - 1;
-    return intern(callers);
 }
 
 struct line {
@@ -225,9 +169,10 @@ static void add_host_code(struct line *line, const struct callers *callers)
     add_field(line, "%.*s", length, offsets);
 }
 
-static void add_place(struct line *line, const struct place *place)
+static void add_place(struct line *line, const struct place *place, const struct callers *callers)
 {
     add_field(line, "%s", place->message);
+    add_field(line, "%s", callers && callers->script_line ? callers->script_line : "");
     if (!place->insn) {
         add_host_code(line, place->host_code);
         return;
@@ -265,6 +210,23 @@ static void add_aliases(struct line *line, uint64_t aliases)
     add_field(line, "%s", list);
 }
 
+/* Those of the call that has led to the finding, or NULL. */
+static const struct callers *callers_of(const struct finding *finding)
+{
+    if (!finding->warp)
+        return finding->at.host_code;
+    const struct work *work = cluster_of(finding->warp)->grid->config.watch;
+    return work ? work->queued_by : NULL;
+}
+
+/* pytest ends the name with the test's phase, as in " (setup)". */
+static void add_test(struct line *line, const struct callers *callers)
+{
+    const char *test = (callers ? callers->test : callers_latest_test) ?: "";
+    const char *phase = strrchr(test, ' ');
+    add_field(line, "%.*s", (int)(phase ? (size_t)(phase - test) : strlen(test)), test);
+}
+
 void report_finding(const struct finding *finding)
 {
     static const char *const kinds[] = {[EMU_MEMORY_DEVICE] = "device",
@@ -274,7 +236,13 @@ void report_finding(const struct finding *finding)
     struct line line = {.length = 0};
     struct place allocation = {0};
     const struct record *record = finding->record;
-    if (record) {
+    const char *package =
+        record && !record->internal ? callers_package(record->allocated_by) : NULL;
+    if (package) {
+        (void)snprintf(allocation.message, sizeof allocation.message,
+                       "the %zu bytes of %s memory at %#" PRIxPTR " were allocated by %s",
+                       record->shadow.size, kinds[record->kind], record->shadow.base, package);
+    } else if (record) {
         (void)snprintf(allocation.message, sizeof allocation.message,
                        "the %zu bytes of %s memory at %#" PRIxPTR " were %s here",
                        record->shadow.size, kinds[record->kind], record->shadow.base,
@@ -285,9 +253,11 @@ void report_finding(const struct finding *finding)
     add_thread(&line, finding);
     add_aliases(&line, finding->aliases);
     add_field(&line, "%s", finding->variable ? finding->variable : "");
-    add_place(&line, &finding->at);
-    add_place(&line, &finding->other);
-    add_place(&line, &allocation);
+    const struct callers *callers = callers_of(finding);
+    add_test(&line, callers);
+    add_place(&line, &finding->at, callers);
+    add_place(&line, &finding->other, finding->other.host_code);
+    add_place(&line, &allocation, allocation.host_code);
     line.text[line.length - 1] = '\n';
     /* Opened each time, since the program may close descriptors that it does not know. */
     int log = open(log_path, O_WRONLY | O_APPEND | O_CLOEXEC);

@@ -79,8 +79,9 @@ static bool find_steps(struct profiled_kernel *kernel, const struct ptx_kernel *
     return find_lines(kernel);
 }
 
-static void write_kernel(struct profiled_kernel *kernel, const struct ptx_kernel *ptx)
+static void write_kernel(struct profiled_kernel *kernel, const struct emu_grid *grid)
 {
+    const struct ptx_kernel *ptx = grid->config.code->kernel;
     const struct ptx_function *entry = ptx->entry;
     const uint32_t *most =
         entry->required_threads[0] ? entry->required_threads : entry->max_threads;
@@ -89,6 +90,8 @@ static void write_kernel(struct profiled_kernel *kernel, const struct ptx_kernel
                                    ptx->static_shared,
                                    ptx->local_bytes,
                                    most[0] * most[1] * most[2],
+                                   grid->config.device->card.capability,
+                                   !profile_wants(grid->config.module->library, entry),
                                    0};
     char *name = demangle(entry->name);
     kernel->record = segment_write(RECORD_KERNEL, &record, sizeof record,
@@ -96,15 +99,15 @@ static void write_kernel(struct profiled_kernel *kernel, const struct ptx_kernel
     free(name);
 }
 
-static struct profiled_kernel *add_kernel(struct profiled_kernel key, const struct ptx_kernel *ptx)
+static struct profiled_kernel *add_kernel(struct profiled_kernel key, const struct emu_grid *grid)
 {
     static uint32_t count;
     struct profiled_kernel *kernel = malloc(sizeof *kernel);
-    if (kernel && find_steps(&key, ptx)) {
+    if (kernel && find_steps(&key, grid->config.code->kernel)) {
         *kernel = key;
         if (tsearch(kernel, &kernels, compare_kernels)) {
             kernel->id = count++;
-            write_kernel(kernel, ptx);
+            write_kernel(kernel, grid);
             return kernel;
         }
     }
@@ -122,7 +125,7 @@ struct profiled_kernel *profile_kernel(const struct emu_grid *grid)
     pthread_mutex_lock(&lock);
     struct profiled_kernel **found =
         (struct profiled_kernel **)tfind(&key, &kernels, compare_kernels);
-    struct profiled_kernel *kernel = found ? *found : add_kernel(key, ptx);
+    struct profiled_kernel *kernel = found ? *found : add_kernel(key, grid);
     if (kernel && kernel->record)
         kernel->record->begun++;
     pthread_mutex_unlock(&lock);
@@ -162,7 +165,7 @@ static void write_registers(const char *function, uint32_t registers, void *cont
     segment_write(RECORD_REGISTERS, record, sizeof *record, TEXTS(function));
 }
 
-void profile_library(const struct emu_library *library, const struct ptx_module *ptx,
+void profile_library(struct emu_library *library, const struct ptx_module *ptx,
                      const struct emu_card *card)
 {
     struct library_record record = {.library = library->function_base};

@@ -2,12 +2,25 @@
 #include "emu/tools/profile/profile.h"
 
 #include "emu/stream/task.h"
+#include "emu/tools/own.h"
 #include "emu/tools/profile/start.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static _Atomic uint64_t allocated_bytes;
+
+static bool keeps_to_own;
+
+bool profile_wants(const struct emu_library *library, const struct ptx_function *entry)
+{
+    return !keeps_to_own || kernel_is_users(library, entry);
+}
+
+static bool watches(const struct emu_kernel *kernel)
+{
+    return profile_wants(kernel->module->library, kernel->entry);
+}
 
 static void count_in(struct emu_allocation *allocation)
 {
@@ -60,6 +73,7 @@ void profile_start(void)
 {
     static struct emu_observer profiler = {
         .hooks = JIT_HOOK_COUNT,
+        .watches = watches,
         .grid_created = begin_launch,
         .grid_released = end_launch,
         .cluster_acquired = meter_attach,
@@ -73,7 +87,8 @@ void profile_start(void)
     const char *wanted = getenv("HOSTWARP_PROFILE");
     if (emu_observer || !wanted || !segment_open())
         return;
-    if (strcmp(wanted, "timeline") == 0)
+    keeps_to_own = strstr(wanted, "own");
+    if (strstr(wanted, "timeline"))
         timeline_observe(&profiler);
     emu_observer = &profiler;
 }

@@ -60,10 +60,11 @@ struct meter {
 /* ---- kernel.c ---- */
 
 /* Counts a launch as begun. NULL if memory is short. */
+bool profile_wants(const struct emu_library *library, const struct ptx_function *entry);
 struct profiled_kernel *profile_kernel(const struct emu_grid *grid);
 /* Adds the meter's lines to the launch and its kernel. */
 void profile_add_lines(struct profiled_launch *launch, const struct meter *meter);
-void profile_library(const struct emu_library *library, const struct ptx_module *ptx,
+void profile_library(struct emu_library *library, const struct ptx_module *ptx,
                      const struct emu_card *card);
 
 /* ---- step.c ---- */

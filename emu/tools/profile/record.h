@@ -62,7 +62,9 @@ struct kernel_record {
     uint64_t library;
     uint32_t id; /* from 0 up */
     uint32_t static_shared, local_bytes, max_threads;
-    uint64_t begun; /* launches so far. One that ends has a record of its own. */
+    uint32_t capability; /* of the card */
+    bool is_left_out;    /* by --own; its launches have no counts */
+    uint64_t begun;      /* launches so far. One that ends has a record of its own. */
 };
 
 /* A line's most wasteful request of one kind. */

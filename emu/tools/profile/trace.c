@@ -40,12 +40,17 @@ static bool is_wanted_name(const char *name)
     return false;
 }
 
-static bool is_wanted(const struct ptx_kernel *kernel)
+static bool is_wanted(const struct ptx_function *entry)
 {
-    char *name = demangle(kernel->entry->name);
-    bool found = strcmp(kernel->entry->name, wanted.kernel) == 0 || (name && is_wanted_name(name));
+    char *name = demangle(entry->name);
+    bool found = strcmp(entry->name, wanted.kernel) == 0 || (name && is_wanted_name(name));
     free(name);
     return found;
+}
+
+static bool watches(const struct emu_kernel *kernel)
+{
+    return is_wanted(kernel->entry);
 }
 
 static void write_with_name(enum record_kind kind, const void *body, size_t size,
@@ -195,7 +200,7 @@ void trace_start(void)
 {
     static const struct emu_observer tracer = {
         .hooks = JIT_HOOK_FLOW | JIT_HOOK_VALUES,
-        .watches = is_wanted,
+        .watches = watches,
         .grid_created = consider_launch,
         .event = on_event,
     };

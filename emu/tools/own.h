@@ -1,0 +1,9 @@
+#ifndef HOSTWARP_EMU_TOOLS_OWN_H
+#define HOSTWARP_EMU_TOOLS_OWN_H
+
+#include "emu/device/module.h"
+
+/* Whether the user wrote the kernel, and not a framework such as PyTorch or CuPy. */
+bool kernel_is_users(const struct emu_library *library, const struct ptx_function *entry);
+
+#endif
