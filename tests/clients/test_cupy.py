@@ -1,0 +1,49 @@
+"""Everyday CuPy against NumPy and SciPy."""
+
+import cupy
+import cupyx.scipy.ndimage
+import cupyx.scipy.sparse
+import numpy
+import pytest
+import scipy.ndimage
+
+X = numpy.random.default_rng(0).standard_normal((60, 60)).astype("f")
+
+FUNCTIONS = {
+    "arithmetic": lambda n, a: n.where(a > 0, n.exp(a), a * a),
+    "statistics": lambda n, a: a.std(0) + a.mean(1) + a.argmax(0) + a.sum(),
+    "mask": lambda n, a: a[a > 0].cumsum(),
+    "products": lambda n, a: n.einsum("ij,jk", a, a) + a @ a,
+    "fft": lambda n, a: abs(n.fft.fft2(a)),
+    "histogram": lambda n, a: n.histogram(a, 10)[0],
+    "sort": lambda n, a: n.sort(a.ravel()),
+    "unique": lambda n, a: n.unique(a.astype("i")),
+    "median": lambda n, a: n.median(a, 0),
+    "permutation": lambda n, a: n.sort(n.random.permutation(100)),
+    "solve": lambda n, a: n.linalg.solve(a + 20 * n.eye(60), a[0]),
+    "svd": lambda n, a: n.linalg.svd(a)[1],
+}
+
+
+def assert_near(result, expected):
+    numpy.testing.assert_allclose(result.get(), expected, 0, 1e-4 * abs(expected).max())
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_functions(name):
+    assert_near(FUNCTIONS[name](cupy, cupy.asarray(X)), FUNCTIONS[name](numpy, X))
+
+
+def test_a_filter():
+    result = cupyx.scipy.ndimage.gaussian_filter(cupy.asarray(X), 2)
+    assert_near(result, scipy.ndimage.gaussian_filter(X, 2))
+
+
+def test_a_sparse_product():
+    x = cupy.asarray(X)
+    assert_near(cupyx.scipy.sparse.csr_matrix(x) @ x[0], X @ X[0])
+
+
+def test_a_generator():
+    drawn = cupy.random.default_rng(1).random(100_000)
+    assert drawn.std().item() == pytest.approx(12**-0.5, rel=0.02)

@@ -1,0 +1,274 @@
+"""PyTorch's cuda device against its CPU. Either build passes: with PTX, or on its CPU kernels."""
+
+import copy
+
+import pytest
+import torch
+import torch.nn.functional as F
+from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+torch.backends.cudnn.allow_tf32 = False
+
+
+def values(*shape, seed=0):
+    return torch.randn(*shape, generator=torch.Generator().manual_seed(seed + sum(shape)))
+
+
+def assert_near(results, expected, tolerance):
+    """The tolerance is relative to each tensor's largest value."""
+    for result, wanted in zip(results, expected, strict=True):
+        assert result.is_cuda
+        result, wanted = (each.detach().cpu().to_dense().double() for each in (result, wanted))
+        limit = tolerance * wanted.abs().max().item()
+        torch.testing.assert_close(result, wanted, rtol=0, atol=limit)
+
+
+def with_gradients(function, inputs, others=()):
+    inputs = [each.detach().requires_grad_() for each in inputs]
+    result = function(*inputs)
+    result = result[0] if isinstance(result, tuple) else result
+    return [result, *torch.autograd.grad(result.float().square().sum(), [*inputs, *others])]
+
+
+def positive(x):
+    return x @ x.T + len(x) * torch.eye(len(x), device=x.device)
+
+
+FUNCTIONS = {
+    "arithmetic": lambda x: [x * 2 + 1, x.exp(), F.gelu(x), x % 0.7, 2**x, torch.special.i0(x)],
+    "reductions": lambda x: [x.sum(), x.mean(0), x.amax(1), x.argmax(), x.var(1), x.norm()],
+    "indexing": lambda x: [x[[3, 1]], x[x > 0], x.T.contiguous(), torch.cat([x, x[:2]])],
+    "order": lambda x: [x.cumsum(0), x.sort()[0], x.topk(5)[0], x.round().unique()],
+    "products": lambda x: [x @ x, x[0] @ x, x.double() @ x[0].double(), x[None] @ x[None]],
+    "fft": lambda x: [torch.view_as_real(torch.fft.rfft2(x))],
+    "linalg": lambda x: [f(positive(x)) for f in (torch.inverse, torch.linalg.cholesky)],
+    "svd": lambda x: [torch.linalg.svdvals(x), torch.linalg.eigvalsh(positive(x))],
+    "sparse": lambda x: [x.relu().to_sparse_csr() @ x, x.relu().to_sparse().mul_(2).coalesce()],
+    "resized_out": lambda x: [torch.add(x, 1, out=x.new_empty(0)), x.clone().t_().add_(x)],
+}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_functions(name):
+    x = values(32, 32)
+    assert_near(FUNCTIONS[name](x.cuda()), FUNCTIONS[name](x), 1e-4)
+
+
+MODULES = {
+    "convolution": (lambda: nn.Conv2d(4, 6, 3, stride=2, groups=2), (2, 4, 9, 9)),
+    "transposed": (lambda: nn.ConvTranspose1d(4, 2, 3), (2, 4, 9)),
+    "batch_norm": (lambda: nn.Sequential(nn.BatchNorm2d(4), nn.Softplus()), (3, 4, 5, 5)),
+    "rms_norm": (lambda: nn.Sequential(nn.RMSNorm(16), nn.Softplus()), (3, 4, 16)),
+    "lstm": (lambda: nn.LSTM(8, 6, 2, bidirectional=True), (5, 2, 8)),
+    "lstm_cell": (lambda: nn.LSTMCell(8, 6), (3, 8)),
+    "gru_cell": (lambda: nn.GRUCell(8, 6), (3, 8)),
+}
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_modules(name):
+    make, shape = MODULES[name]
+    torch.manual_seed(0)
+    module, x = make(), values(*shape)
+    twin = copy.deepcopy(module).cuda()
+    results = with_gradients(twin, [x.cuda()], twin.parameters())
+    assert_near(results, with_gradients(module, [x], module.parameters()), 1e-3)
+
+
+@pytest.mark.parametrize(
+    ("backend", "dtype", "options"),
+    [
+        (SDPBackend.MATH, torch.float, {"is_causal": True}),
+        (SDPBackend.EFFICIENT_ATTENTION, torch.float, {"is_causal": True}),
+        (SDPBackend.EFFICIENT_ATTENTION, torch.float, {"attn_mask": values(40, 40)}),
+        (SDPBackend.FLASH_ATTENTION, torch.half, {"is_causal": True, "enable_gqa": True}),
+    ],
+)
+def test_attention(backend, dtype, options):
+    def attend(*inputs):
+        own = {k: v.to(inputs[0]) if torch.is_tensor(v) else v for k, v in options.items()}
+        return F.scaled_dot_product_attention(*inputs, **own)
+
+    heads = [4, *[2 if "enable_gqa" in options else 4] * 2]
+    inputs = [values(2, count, 40, 32, seed=i).to(dtype) for i, count in enumerate(heads)]
+    expected = with_gradients(attend, [each.float() for each in inputs])
+    with sdpa_kernel(backend):
+        results = with_gradients(attend, [each.cuda() for each in inputs])
+    assert_near(results, expected, 1e-3 if dtype is torch.float else 1e-2)
+
+
+def test_attention_drops_the_same_weights_in_both_passes():
+    """The result is linear in the values, so their gradient gives it back."""
+    query, key, value = (values(1, 2, 32, 32, seed=i).cuda().requires_grad_() for i in range(3))
+    with sdpa_kernel(SDPBackend.EFFICIENT_ATTENTION):
+        result = F.scaled_dot_product_attention(query, key, value, dropout_p=0.5)
+    result.sum().backward()
+    assert not torch.allclose(result, F.scaled_dot_product_attention(query, key, value), atol=0.1)
+    assert (value.grad * value).sum().item() == pytest.approx(result.sum().item(), abs=1e-2)
+
+
+def losses_of(device, autocast=False, **options):
+    torch.manual_seed(0)
+    layer = nn.TransformerEncoderLayer(32, 2, 64, 0.0, "gelu", batch_first=True)
+    model = nn.Sequential(nn.Embedding(20, 32), layer, nn.Linear(32, 20)).to(device)
+    tokens = torch.randint(20, (4, 16)).to(device)
+    optimizer = torch.optim.AdamW(model.parameters(), 1e-2, **options)
+    scaler, losses = torch.amp.GradScaler(device, 16.0, enabled=autocast), []
+    for _ in range(4):
+        with torch.autocast(device, torch.half, enabled=autocast):
+            logits = model(tokens)
+            losses.append(F.cross_entropy(logits.mT, tokens.roll(1, 1)))
+        assert logits.dtype is (torch.half if autocast else torch.float)
+        optimizer.zero_grad()
+        scaler.scale(losses[-1]).backward()
+        scaler.step(optimizer)
+        scaler.update()
+    return losses
+
+
+@pytest.mark.parametrize("options", [{}, {"fused": True}, {"autocast": True}])
+def test_training(options):
+    assert_near(
+        losses_of("cuda", **options), losses_of("cpu"), 1e-2 if "autocast" in options else 1e-3
+    )
+
+
+def test_a_padded_batch_takes_the_encoders_fast_path():
+    torch.manual_seed(0)
+    model = nn.TransformerEncoder(nn.TransformerEncoderLayer(16, 2, batch_first=True), 1).eval()
+    x, padding = values(2, 5, 16), torch.arange(5) >= torch.tensor([[5], [3]])
+    with torch.no_grad():
+        expected = model(x, src_key_padding_mask=padding)
+        assert_near([model.cuda()(x.cuda(), src_key_padding_mask=padding.cuda())], [expected], 1e-3)
+
+
+def test_the_steps_of_sync_batch_norm():
+    x, weight, grad = values(6, 3, 4), values(3), values(6, 3, 4, seed=1)
+    expected = F.batch_norm(x.requires_grad_(), None, None, weight, training=True)
+    x_there, weight, grad = x.detach().cuda(), weight.cuda(), grad.cuda()
+    stats = zip(*(torch.batch_norm_stats(part, 1e-5) for part in x_there.split([2, 4])))
+    counts = torch.tensor([8.0, 16.0], device="cuda")
+    running = [torch.zeros(3, device="cuda") for _ in range(2)]
+    both = torch.batch_norm_gather_stats_with_counts(
+        x_there, *map(torch.stack, stats), *running, 1.0, 1e-5, counts
+    )
+    sums = torch.batch_norm_backward_reduce(grad, x_there, *both, weight, True, False, False)[:2]
+    results = [
+        torch.batch_norm_elemt(x_there, weight, None, *both, 1e-5),
+        torch.batch_norm_backward_elemt(grad, x_there, *both, weight, *sums, counts.int()),
+        running[1],
+    ]
+    assert_near(
+        results, [expected, *torch.autograd.grad(expected, x, grad.cpu()), x.var((0, 2))], 1e-4
+    )
+
+
+def test_mixing_devices_is_an_error():
+    x = torch.ones(3, device="cuda")
+    with pytest.raises(RuntimeError, match="same device"):
+        x + torch.ones(3)
+    assert (x * torch.tensor(2.0))[torch.tensor([0])].item() == 2
+
+
+def test_generators():
+    def draw(generator=None):
+        return torch.rand(1000, device="cuda", generator=generator).tolist()
+
+    torch.manual_seed(1)
+    on_cpu, first, state = torch.get_rng_state(), draw(), torch.cuda.get_rng_state()
+    second, dropped = draw(), F.dropout(torch.ones(4000, device="cuda"), 0.25)
+    assert first != second
+    assert torch.equal(on_cpu, torch.get_rng_state())
+    assert dropped.eq(0).float().mean().item() == pytest.approx(0.25, abs=0.04)
+    torch.cuda.set_rng_state(state)
+    assert draw() == second
+    assert torch.equal(F.dropout(torch.ones(4000, device="cuda"), 0.25), dropped)
+    assert draw(torch.Generator("cuda").manual_seed(1)) == first
+
+
+def test_streams_and_events():
+    side, x = torch.cuda.Stream(), values(1000)
+    begun, copied = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    there, pinned = torch.zeros(1000, device="cuda"), x.pin_memory()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        begun.record()
+        torch.cuda._sleep(1_000_000)
+        there.copy_(pinned, non_blocking=True)
+        copied.record()
+    copied.wait()
+    assert_near([there * 2], [x * 2], 0)
+    assert begun.elapsed_time(copied) > 0
+
+
+def test_a_graph_trains_and_draws_anew():
+    torch.manual_seed(0)
+    model, x = nn.Linear(8, 2).cuda(), values(4, 8).cuda()
+    twin = copy.deepcopy(model)
+    optimizers = [torch.optim.SGD(each.parameters(), 0.1) for each in (model, twin)]
+
+    def step(module, optimizer):
+        optimizer.zero_grad()
+        loss = module(x).softmax(1)[:, 0].sum()
+        loss.backward()
+        optimizer.step()
+        return loss.detach()
+
+    side, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        step(model, optimizers[0])
+    torch.cuda.current_stream().wait_stream(side)
+    step(twin, optimizers[1])
+    with torch.cuda.graph(graph):
+        loss, noise = step(model, optimizers[0]), torch.rand(8, device="cuda")
+    seen = set()
+    for _ in range(3):
+        x += 0.5
+        graph.replay()
+        assert_near([loss, model.weight], [step(twin, optimizers[1]), twin.weight], 1e-5)
+        seen.add(tuple(noise.tolist()))
+    assert len(seen) == 3
+
+
+def test_running_out_of_memory():
+    with pytest.raises(torch.OutOfMemoryError):
+        torch.empty(1 << 40, device="cuda")
+    assert torch.ones(4, device="cuda").sum().item() == 4
+
+
+def test_a_loader_with_a_worker():
+    x = values(64, 4)
+    loader = torch.utils.data.DataLoader(x, 16, num_workers=1, pin_memory=True)
+    assert_near([torch.cat([batch.cuda(non_blocking=True) for batch in loader])], [x], 0)
+
+
+def test_a_second_device():
+    if torch.cuda.device_count() < 2:
+        pytest.skip("needs --devices 2")
+    x = values(8, 8)
+    result = (x.cuda(0) * 2).T.to("cuda:1", torch.double) + 1
+    assert result.device.index == 1
+    assert_near([result], [x.T * 2 + 1], 1e-6)
+
+
+def test_the_profiler_shows_kernels():
+    x = values(64).cuda()
+    with torch.profiler.profile() as profile:
+        x.exp()
+        torch.cuda.synchronize()
+    on_device = [
+        e.name for e in profile.events() if e.device_type == torch.autograd.DeviceType.CUDA
+    ]
+    assert any("exp" in name for name in on_device)
+
+
+def test_compile():
+    def function(x):
+        return F.layer_norm(F.gelu(x @ x * 0.1), (64,)).tanh()
+
+    x = values(64, 64)
+    assert_near(
+        with_gradients(torch.compile(function), [x.cuda()]), with_gradients(function, [x]), 1e-3
+    )
