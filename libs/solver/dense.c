@@ -166,9 +166,8 @@ int dense_enter(const struct solver_entry *entry, const struct solver_handle *ha
                                    entry->name);
         return lapack_is_present() ? submit(&call, handle->stream) : SOLVER_NOT_SUPPORTED;
     }
-    bool writes_info = call.refusal
-                           ? !dense_has(&call, REFUSAL_KEEPS_INFO)
-                           : status == SOLVER_SUCCESS && !dense_has(&call, EMPTY_KEEPS_INFO);
+    bool writes_info = call.refusal ? !dense_has(&call, REFUSAL_KEEPS_INFO)
+                                    : call.is_empty && !dense_has(&call, EMPTY_KEEPS_INFO);
     if (!writes_info || !call.info)
         return status;
     call.op.run = store_info;

@@ -79,7 +79,7 @@ struct dense_call {
     double *norm_results;
 
     /* What the check has found. */
-    bool is_empty;       /* there is nothing to compute */
+    bool is_empty;       /* there is nothing to compute, and info is 0 */
     bool is_synchronous; /* the work has a result for the host */
     bool is_unsorted;
     int refusal; /* the number of a bad argument */
@@ -190,5 +190,7 @@ enum { JACOBI_LARGEST_BATCHED = 32 };
 void jacobi_arrange(const struct dense_call *call, const struct matrix *square,
                     const struct matrix *partner);
 int jacobi_check(struct dense_call *call);
+/* The info for a matrix that is not finite, and has so many values. */
+int jacobi_failure(const struct dense_call *call, int64_t count);
 
 #endif

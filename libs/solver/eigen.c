@@ -62,7 +62,7 @@ static int check_jacobi_batch(struct dense_call *call)
 static int info_of_failure(const struct dense_call *call, enum finiteness finiteness)
 {
     if (dense_has(call, JACOBI))
-        return dense_has(call, BATCHED) ? 0 : (int)call->n + 1;
+        return jacobi_failure(call, call->n);
     return finiteness == HAS_NAN && call->n > 1;
 }
 

@@ -16,6 +16,12 @@ int jacobi_check(struct dense_call *call)
     return SOLVER_SUCCESS;
 }
 
+/* A card's batches never report a failure. */
+int jacobi_failure(const struct dense_call *call, int64_t count)
+{
+    return dense_has(call, BATCHED) || count == 1 ? 0 : (int)count + 1;
+}
+
 /* Gives each column a row of its own, the largest elements first. */
 static void find_places(const struct matrix *square, int *places)
 {

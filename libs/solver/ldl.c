@@ -12,24 +12,32 @@ static int check_sytrf(struct dense_call *call)
     return SOLVER_SUCCESS;
 }
 
-/* The lower half of a symmetric matrix's LU factors holds L and D. The upper form is the same with
- * the rows and columns in reverse. */
-static int factor_without_pivots(const struct dense_call *call)
+/* A copy of A in which both triangles hold the one that `uplo` names. */
+static struct matrix mirrored(const struct dense_call *call)
 {
-    int64_t n = call->n, origin = call->uplo == UPLO_LOWER ? 0 : n - 1;
-    struct matrix full = scratch_matrix(call->scratch, call->type, n, n);
-    for (int64_t j = 0; j < n; j++) {
-        for (int64_t i = j; i < n; i++) {
-            double complex value = matrix_get(&call->a, labs(origin - i), labs(origin - j));
-            matrix_set(&full, i, j, value);
-            matrix_set(&full, j, i, value);
+    struct matrix full = scratch_matrix(call->scratch, call->type, call->n, call->n);
+    for (int64_t j = 0; j < call->n; j++) {
+        struct row_range rows = matrix_part_rows(&full, dense_triangle(call), j);
+        for (int64_t i = rows.first; i < rows.end; i++) {
+            matrix_set(&full, i, j, matrix_get(&call->a, i, j));
+            matrix_set(&full, j, i, matrix_get(&call->a, i, j));
         }
     }
+    return full;
+}
+
+/* The lower half of a symmetric matrix's LU factors holds L and D. Without pivots, a card's upper
+ * form is the transpose of that, where LAPACK's would start from the last row. */
+static int factor_without_pivots(const struct dense_call *call)
+{
+    struct matrix full = mirrored(call);
     int info = lu_without_pivots(call->scratch, &full);
-    for (int64_t j = 0; j < n; j++)
-        for (int64_t i = j; i < n; i++)
-            matrix_set(&call->a, labs(origin - i), labs(origin - j), matrix_get(&full, i, j));
-    return info ? (int)labs(origin - (info - 1)) + 1 : 0;
+    for (int64_t j = 0; j < call->n; j++) {
+        struct row_range rows = matrix_part_rows(&full, dense_triangle(call), j);
+        for (int64_t i = rows.first; i < rows.end; i++)
+            matrix_set(&call->a, i, j, matrix_get(&full, MAX(i, j), MIN(i, j)));
+    }
+    return info;
 }
 
 static int run_sytrf(const struct dense_call *call)
@@ -58,14 +66,17 @@ static int run_sytrs(const struct dense_call *call)
     const int *pivots = dense_load_pivots(call, call->n, call->n, true);
     if (!pivots)
         return 0;
-    return LAPACK(call->scratch, call->type, "sytrs", UPLO_LETTER(call), ROWS(call->b),
-                  COLUMNS(call->b), STORAGE(call->a), pivots, STORAGE(call->b), LAPACK_INFO);
+    bool is_turned = !call->pivots.data && call->uplo == UPLO_UPPER;
+    struct matrix a = is_turned ? mirrored(call) : call->a;
+    return LAPACK(call->scratch, call->type, "sytrs", is_turned ? "L" : UPLO_LETTER(call),
+                  ROWS(call->b), COLUMNS(call->b), STORAGE(a), pivots, STORAGE(call->b),
+                  LAPACK_INFO);
 }
 
 static int check_sytri(struct dense_call *call)
 {
-    if (call->pivots.data)
-        dense_use(call, SLOT_pivots, call->n, 1, WHOLE, NOTHING);
+    REQUIRE(call, pivots.data, call->pivots.data || call->n == 0);
+    dense_use(call, SLOT_pivots, call->n, 1, WHOLE, NOTHING);
     return dense_check_triangle(call, TRIANGLE, TRIANGLE);
 }
 

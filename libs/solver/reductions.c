@@ -6,7 +6,7 @@ static int check_gebrd(struct dense_call *call)
     int status = dense_check_rectangle(call, WHOLE, WHOLE);
     if (status != SOLVER_SUCCESS || call->is_empty)
         return status;
-    if (call->m < call->n)
+    if ((call->is_empty = call->m < call->n))
         return stand_in_refuse(SOLVER_NOT_SUPPORTED, call->op.name, "m is less than n");
     dense_use(call, SLOT_s, call->n, 1, NOTHING, WHOLE);
     dense_use(call, SLOT_e, call->n - 1, 1, NOTHING, WHOLE);

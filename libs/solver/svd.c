@@ -15,7 +15,8 @@ int svd_decompose(struct arena *scratch, const struct matrix *a, const struct ma
         matrix_fill_with_nan(s, WHOLE_MATRIX);
         matrix_fill_with_nan(u, WHOLE_MATRIX);
         matrix_fill_with_nan(vt, WHOLE_MATRIX);
-        return (int)least;
+        /* A card has closed formulas for the smallest, which cannot fail. */
+        return least > 2 ? (int)least : 0;
     }
     /* LAPACK cannot be asked for the length of this one. */
     int64_t per_value = *job == 'N' ? 7 : MAX(5 * least + 7, 2 * most + 2 * least + 1);
@@ -40,7 +41,7 @@ static int check_gesvd(struct dense_call *call)
     int status = dense_check_rectangle(call, WHOLE, WHOLE);
     if (status != SOLVER_SUCCESS || call->is_empty)
         return status;
-    if (call->m < call->n)
+    if ((call->is_empty = call->m < call->n))
         return stand_in_refuse(SOLVER_INVALID_VALUE, call->op.name, "m is less than n");
     dense_use(call, SLOT_s, call->n, 1, NOTHING, WHOLE);
     if (is_among(call->jobu, "AS")) {
@@ -125,10 +126,8 @@ static int run_with_v(const struct dense_call *call)
     } else {
         info = svd_decompose(scratch, &call->a, &call->s, NULL, NULL);
     }
-    /* A card's batches never report a failure. */
-    if (info && dense_has(call, JACOBI))
-        return dense_has(call, BATCHED) ? 0 : (int)least + 1;
-    return info;
+    bool has_failed = info || number_is_nan(matrix_get(&call->s, 0, 0));
+    return has_failed && dense_has(call, JACOBI) ? jacobi_failure(call, least) : info;
 }
 
 /* clang-format off */

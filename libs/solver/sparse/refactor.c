@@ -129,12 +129,12 @@ void refactor_compute(struct sparse_call *call)
             for (int other = diagonals[k] + 1; other < starts[k + 1]; other++)
                 row[columns[other]] -= multiple * factors[other];
         }
-        if (fabs(row[i]) <= state->zero && state->boost > 0) {
+        if (fabs(row[i]) <= state->zero) {
             row[i] = state->boost;
             state->was_boosted = true;
-        } else if (fabs(row[i]) <= state->zero) {
-            *call->status = SOLVER_ZERO_PIVOT;
         }
+        if (row[i] == 0)
+            *call->status = SOLVER_ZERO_PIVOT;
         for (int at = starts[i]; at < starts[i + 1]; at++)
             factors[at] = row[columns[at]];
     }
@@ -155,19 +155,17 @@ static void substitute(const struct refactoring *state, double *x)
 void refactor_solve(struct sparse_call *call)
 {
     const struct refactoring *state = call->object;
-    DEMAND(call, state->is_analyzed && call->batch > 0 && call->step >= state->n);
+    DEMAND(call, state->is_analyzed && call->batch == 1 && call->step >= state->n);
     const int *rows = sparse_read_order(call, "P", call->p, state->n);
     const int *columns = sparse_read_order(call, "Q", call->q, state->n);
     double *work = ARENA_NEW(call->scratch, double, state->n);
-    for (int64_t side = 0; side < call->batch; side++) {
-        double *x = (double *)call->x + side * call->step;
-        sparse_use(call, "XF", x, state->n, sizeof *x, UPDATES);
-        for (int i = 0; i < state->n; i++)
-            work[i] = x[rows[i]];
-        substitute(state, work);
-        for (int i = 0; i < state->n; i++)
-            x[columns[i]] = work[i];
-    }
+    double *x = call->x;
+    sparse_use(call, "XF", x, state->n, sizeof *x, UPDATES);
+    for (int i = 0; i < state->n; i++)
+        work[i] = x[rows[i]];
+    substitute(state, work);
+    for (int i = 0; i < state->n; i++)
+        x[columns[i]] = work[i];
 }
 
 static struct entries bundle_of(struct sparse_call *call)
