@@ -58,26 +58,24 @@ static struct part *lay_out(const struct batch *batch, struct part *parts, struc
     return parts;
 }
 
-static bool may_access(const struct call *call, unsigned side, const char *what, const void *buffer,
+static bool may_access(const struct call *call, const char *what, const void *buffer, size_t bytes,
                        enum access access)
 {
-    const struct signature *signature = &call->signature;
-    size_t blocks = side & IN_BLOCKS ? (size_t)call->comm->count : 1;
-    return !takes_part(side, signature, call->comm->rank) ||
-           lib_op_may_access(&(struct lib_op){.name = call->name}, what, buffer,
-                             blocks * signature->count, elements[signature->type].size, access);
+    size_t size = elements[call->signature.type].size;
+    return !bytes || lib_op_may_access(&(struct lib_op){.name = call->name}, what, buffer,
+                                       bytes / size, size, access);
 }
 
 static bool may_access_all(const struct call *call)
 {
     const struct pattern *pattern = &patterns[call->signature.kind];
     const void *scalar = call->premul.on_device;
-    /* What is only moved need have no value, as in a copy. */
-    enum access reading = pattern->reduces ? READS : READS_IN_PART;
-    return may_access(call, pattern->source, "sendbuff", call->source, reading) &&
-           may_access(call, pattern->target, "recvbuff", call->target, WRITES) &&
-           (!scalar || lib_op_may_access(&(struct lib_op){.name = call->name}, "scalar", scalar, 1,
-                                         elements[call->signature.type].size, READS));
+    const enum access copies = READS | (enum access)LIBRARY_MAY_BE_UNSET;
+    return may_access(call, "sendbuff", call->source, call_bytes(call, pattern->source),
+                      pattern->reduces ? READS : copies) &&
+           may_access(call, "recvbuff", call->target, call_bytes(call, pattern->target), WRITES) &&
+           may_access(call, "scalar", scalar, scalar ? elements[call->signature.type].size : 0,
+                      READS);
 }
 
 /* Returns whether it has moved. */
@@ -136,7 +134,8 @@ static void claim(struct part *parts, const struct part *end)
 static bool await_notice(struct comm *comm)
 {
     uint64_t start = post_clock();
-    while (!comm->is_released && !status_is_overdue(post_clock() - start, FOR_NOTICE))
+    while (!comm->is_released && !comm_is_exiting() &&
+           !status_is_overdue(post_clock() - start, FOR_NOTICE))
         post_wait();
     bool is_known = comm->is_released || comm->is_noticed;
     comm->is_released = true;

@@ -3,23 +3,52 @@
 
 #include <stdlib.h>
 
-enum { WINDOW_ALIGNMENT = 4096, LARGE_ALLOCATION = 2 << 20 };
+/* A window must be aligned to this, which is more than cudaMalloc promises. */
+enum { WINDOW_ALIGNMENT = 4096 };
+
+/* Their addresses are those that cudaMalloc gave. */
+static LIST_HEAD(, registration) allocations;
+
+static void *aligned(void *address)
+{
+    return (char *)address + -(uintptr_t)address % WINDOW_ALIGNMENT;
+}
 
 NCCL_API(ncclMemAlloc, void **address, size_t size)
 {
     if (!address)
         return BAD_ARGUMENT("ptr is NULL");
-    if (cudaMalloc(address, size && size < WINDOW_ALIGNMENT ? WINDOW_ALIGNMENT : size) !=
-        cudaSuccess)
-        return status_refuse(ncclUnhandledCudaError, __func__, "cudaMalloc has failed");
+    *address = NULL;
+    if (!size)
+        return ncclSuccess;
+    struct registration *allocation = malloc(sizeof *allocation);
+    if (!allocation)
+        return status_out_of_memory();
+    if (__builtin_add_overflow(size, WINDOW_ALIGNMENT - 1, &size) ||
+        cudaMalloc(&allocation->address, size) != cudaSuccess) {
+        free(allocation);
+        return status_refuse(ncclUnhandledCudaError, __func__, "the device is out of memory");
+    }
+    *address = aligned(allocation->address);
+    post_lock();
+    LIST_INSERT_HEAD(&allocations, allocation, next);
+    post_unlock();
     return ncclSuccess;
 }
 
 NCCL_API(ncclMemFree, void *address)
 {
-    if (cudaFree(address) != cudaSuccess)
-        return status_refuse(ncclUnhandledCudaError, __func__, "cudaFree has failed");
-    return ncclSuccess;
+    post_lock();
+    struct registration *allocation = LIST_FIRST(&allocations);
+    while (allocation && aligned(allocation->address) != address)
+        allocation = LIST_NEXT(allocation, next);
+    if (allocation)
+        LIST_REMOVE(allocation, next);
+    post_unlock();
+    cudaError_t error = cudaFree(allocation ? allocation->address : address);
+    free(allocation);
+    return error ? status_refuse(ncclUnhandledCudaError, __func__, "cudaFree has failed")
+                 : ncclSuccess;
 }
 
 static ncclResult_t enrol(const char *function, struct comm *comm, void *address, size_t size,

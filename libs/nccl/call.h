@@ -4,6 +4,7 @@
 
 #include "libs/common/lib_op.h"
 #include "libs/nccl/comm.h"
+#include "libs/nccl/reduce.h"
 
 struct call {
     const char *name;
@@ -16,6 +17,16 @@ struct call {
     cudaEvent_t launched; /* optional: recorded just before the work */
     size_t place;         /* in its group */
 };
+
+/* The size of the caller's buffer on that side of its pattern. */
+static inline size_t call_bytes(const struct call *call, unsigned side)
+{
+    const struct signature *signature = &call->signature;
+    size_t blocks = side & IN_BLOCKS ? (size_t)call->comm->count : 1;
+    return takes_part(side, signature, call->comm->rank)
+               ? blocks * signature->count * elements[signature->type].size
+               : 0;
+}
 
 /* ---- launch.c, without the lock ---- */
 

@@ -12,15 +12,16 @@ void comm_forget_all(void)
     LIST_INIT(&comms);
 }
 
-/* Handlers that run later may wait for a stream, which must not wait for other ranks then. */
-static void leave_at_exit(void)
+static atomic_bool is_exiting;
+
+static void note_exit(void)
 {
-    if (!post_try_lock())
-        return;
-    struct comm *comm = NULL;
-    LIST_FOREACH(comm, &comms, next)
-    comm_leave(comm, (struct farewell){.is_final = true}, "has exited");
-    post_unlock();
+    is_exiting = true;
+}
+
+bool comm_is_exiting(void)
+{
+    return is_exiting;
 }
 
 struct comm *comm_create(int capacity, int device, bool is_blocking)
@@ -28,8 +29,10 @@ struct comm *comm_create(int capacity, int device, bool is_blocking)
     struct comm *comm = calloc(1, sizeof *comm + (size_t)capacity * sizeof(struct peer));
     if (!comm)
         return NULL;
-    if (!last_box)
-        atexit(leave_at_exit);
+    if (!last_box) {
+        atexit(note_exit);
+        status_has_timeout(); /* which names a bad value now, and not in some later wait */
+    }
     *comm = (struct comm){.box = ++last_box,
                           .references = 1,
                           .capacity = capacity,

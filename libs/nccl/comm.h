@@ -99,6 +99,9 @@ void comm_fail(struct comm *comm, ncclResult_t status, bool is_mismatch, const c
 /* Stops it at the program's wish. `deed` is such as "has aborted the communicator". */
 void comm_leave(struct comm *comm, struct farewell farewell, const char *deed);
 
+/* The handlers of `exit` may still communicate, but must not hold the process up for long. */
+bool comm_is_exiting(void);
+
 /* For the post. */
 void comm_deliver(struct link *sender, struct mail *mail);
 void comm_forget_all(void);

@@ -1,7 +1,7 @@
 /* Puts a group's calls in their streams. A communicator's calls become one operation in the stream
  * of the first, and its other streams wait on both sides of that. Communicators that would follow
- * each other in one stream share the operation. As on a card, a communicator's operations run in
- * the order of their calls, whatever their streams. */
+ * each other in one stream share the operation, unless one needs the other's results. As on a card,
+ * a communicator's operations run in the order of their calls, whatever their streams. */
 #include "libs/nccl/call.h"
 
 #include <stdlib.h>
@@ -99,7 +99,7 @@ static ncclResult_t launch_batch(const struct call *calls, size_t count)
 }
 
 /* Moves the calls that go with the first to the front, and returns how many they are. */
-static size_t gather_batch(struct call *calls, size_t count)
+static size_t gather_batch(struct call *calls, size_t count, bool is_shared)
 {
     static _Atomic uint64_t last_round;
     uint64_t round = ++last_round;
@@ -107,9 +107,9 @@ static size_t gather_batch(struct call *calls, size_t count)
     size_t taken = 0;
     for (size_t i = 0; i < count; i++) {
         struct call call = calls[i];
+        bool is_alike = call.comm->device == first.comm->device && call.stream == first.stream;
         if (call.comm->sorted_in != round)
-            call.comm->is_in_batch =
-                call.comm->device == first.comm->device && call.stream == first.stream;
+            call.comm->is_in_batch = is_shared ? is_alike : call.comm == first.comm;
         call.comm->sorted_in = round;
         if (call.comm->is_in_batch) {
             calls[i] = calls[taken];
@@ -117,6 +117,31 @@ static size_t gather_batch(struct call *calls, size_t count)
         }
     }
     return taken;
+}
+
+static bool overlaps_target(const struct call *call, const char *buffer, size_t size)
+{
+    uintptr_t start = (uintptr_t)buffer, target = (uintptr_t)call->target;
+    size_t target_size = call_bytes(call, patterns[call->signature.kind].target);
+    return size && target_size && (start - target < target_size || target - start < size);
+}
+
+/* Whether one communicator's call uses what another's writes. */
+static bool has_dependence(const struct call *calls, size_t count)
+{
+    size_t same = 0;
+    while (same < count && calls[same].comm == calls->comm)
+        same++;
+    for (const struct call *one = calls; same < count && one < calls + count; one++) {
+        const struct pattern *pattern = &patterns[one->signature.kind];
+        for (const struct call *other = calls; other < calls + count; other++) {
+            if (one->comm != other->comm &&
+                (overlaps_target(other, one->source, call_bytes(one, pattern->source)) ||
+                 overlaps_target(other, one->target, call_bytes(one, pattern->target))))
+                return true;
+        }
+    }
+    return false;
 }
 
 static int compare_places(const void *left, const void *right)
@@ -129,7 +154,9 @@ ncclResult_t launch_calls(struct call *calls, size_t count)
 {
     ncclResult_t status = ncclSuccess;
     for (size_t taken; count; calls += taken, count -= taken) {
-        taken = gather_batch(calls, count);
+        taken = gather_batch(calls, count, true);
+        if (has_dependence(calls, taken))
+            taken = gather_batch(calls, taken, false);
         qsort(calls + taken, count - taken, sizeof *calls, compare_places);
         struct visit visit = enter_device(calls->comm->device);
         ncclResult_t own = launch_batch(calls, taken);

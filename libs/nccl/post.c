@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -16,6 +15,8 @@ enum { SECOND = 1000000000, LEAST_BUSY_TIME = SECOND / 50, REDIAL_MICROSECONDS =
 _Static_assert(offsetof(struct mail, data) ==
                    offsetof(struct mail, envelope) + sizeof(struct envelope),
                "the envelope and the data are sent as one");
+
+static const char hung_up[] = "its process has ended or hung up";
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t news = PTHREAD_COND_INITIALIZER;
@@ -59,12 +60,6 @@ void post_lock(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
     pthread_mutex_lock(&lock);
-}
-
-bool post_try_lock(void)
-{
-    struct timespec deadline = {time(NULL) + 2, 0};
-    return pthread_mutex_timedlock(&lock, &deadline) == 0;
 }
 
 void post_unlock(void)
@@ -202,26 +197,22 @@ static void lose(struct link *link, const char *why)
     post_wake();
 }
 
-static bool take_from_wire(const void *bytes, size_t size)
+static bool take_from_wire(void *block, size_t size)
 {
-    struct envelope envelope;
-    if (size < sizeof envelope)
-        return false;
-    memcpy(&envelope, bytes, sizeof envelope);
-    envelope.from.address[ADDRESS_SIZE - 1] = '\0';
-    struct mail *mail =
-        mail_create(0, (const char *)bytes + sizeof envelope, size - sizeof envelope);
+    struct mail *mail = block;
+    struct link *sender = NULL;
     post_lock();
-    struct link *sender = is_for_us(&envelope) ? post_link(&envelope.from, false) : NULL;
-    bool is_taken = sender && mail;
-    if (is_taken) {
-        mail->envelope = envelope;
-        deliver(sender, mail);
-    } else {
-        free(mail);
+    if (size >= sizeof mail->envelope && is_for_us(&mail->envelope)) {
+        mail->size = size - sizeof mail->envelope;
+        mail->envelope.from.address[ADDRESS_SIZE - 1] = '\0';
+        sender = post_link(&mail->envelope.from, false);
     }
+    if (sender)
+        deliver(sender, mail);
+    else
+        free(mail);
     post_unlock();
-    return is_taken;
+    return sender;
 }
 
 /* ---- This process ---- */
@@ -251,7 +242,7 @@ ncclResult_t post_open(bool needed)
     char host[HOST_SIZE], address[ADDRESS_SIZE];
     if (*post_own_card()->address)
         return ncclSuccess;
-    const char *why = wire_open(take_from_wire);
+    const char *why = wire_open(take_from_wire, offsetof(struct mail, envelope));
     if (why)
         return needed ? status_report(ncclSystemError, "cannot reach other processes: %s", why)
                       : ncclSuccess;
@@ -277,19 +268,11 @@ ncclResult_t post_open_alias(const struct card *alias)
 
 /* ---- Other processes ---- */
 
-static void *close_outlet(void *outlet)
-{
-    wire_close(outlet);
-    return NULL;
-}
-
-/* The link's own thread may be stuck in a send, and NNG's must not close a socket. */
 static void on_loss(struct outlet *outlet)
 {
     post_lock();
-    lose((struct link *)outlet, "its process has ended or hung up");
+    lose((struct link *)outlet, hung_up);
     post_unlock();
-    thread_start_detached(close_outlet, outlet);
 }
 
 static void *carry_mail(void *data)
@@ -309,13 +292,15 @@ static void *carry_mail(void *data)
             continue;
         }
         post_unlock();
-        why = wire_send(&link->outlet, &mail->envelope, sizeof mail->envelope + mail->size);
+        if (!wire_send(&link->outlet, &mail->envelope, sizeof mail->envelope + mail->size))
+            why = hung_up;
         free(mail);
         post_lock();
     }
     lose(link, why);
     post_unlock();
-    return close_outlet(&link->outlet);
+    wire_close(&link->outlet);
+    return NULL;
 }
 
 struct link *post_link(const struct card *card, bool is_patient)
@@ -339,6 +324,7 @@ struct link *post_link(const struct card *card, bool is_patient)
     LIST_INSERT_HEAD(&office.links, link, next);
     if (!thread_start_detached(carry_mail, link))
         link->loss = "a thread cannot be started";
+    send_note(link, MAIL_HEARTBEAT, false); /* so that we do not pass for a stranger */
     return link;
 }
 

@@ -19,8 +19,6 @@
 
 void post_lock(void);
 void post_unlock(void);
-/* For a caller that may have interrupted the holder. False if it has given up. */
-bool post_try_lock(void);
 
 struct key {
     uint64_t words[2];

@@ -81,6 +81,8 @@ static void fail_if_gone(struct comm *comm, int rank)
 
 static bool is_overdue(const struct comm *comm, int rank, uint64_t seconds)
 {
+    if (comm_is_exiting())
+        return status_is_overdue(seconds, FOR_EXIT);
     uint64_t idle = post_idle_seconds(post_is_own(&comm->peers[rank].link->card.key));
     return status_is_overdue(status_has_timeout() || seconds < idle ? seconds : idle, FOR_IDLERS);
 }

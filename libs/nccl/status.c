@@ -38,10 +38,13 @@ static uint64_t timeout;
 static void read_timeout(void)
 {
     const char *text = getenv(TIMEOUT_VARIABLE);
-    const char *expected = text ? number_parse_whole(text, &timeout) : NULL;
+    if (!text || !*text)
+        return;
+    const char *expected = number_parse_whole(text, &timeout);
     if (expected)
-        hw_message("ignoring %s=%s: expected %s", TIMEOUT_VARIABLE, text, expected);
-    has_timeout = text && !expected;
+        hw_message("%s is '%s', but must be %s: using the defaults", TIMEOUT_VARIABLE, text,
+                   expected);
+    has_timeout = !expected;
 }
 
 bool status_has_timeout(void)

@@ -25,6 +25,7 @@ ncclResult_t status_out_of_memory(void);
 
 /* The seconds that each may last by default. */
 enum patience {
+    FOR_EXIT = 5,     /* a wait in a process that is exiting */
     FOR_NOTICE = 10,  /* a failure that the program has not asked about */
     FOR_SILENCE = 60, /* a process that sends no heartbeat */
     FOR_IDLERS = 600, /* a wait during which no other rank computes */

@@ -1,110 +1,36 @@
+/* A message is its size in 8 bytes, and then that many. */
 #include "libs/nccl/wire.h"
 
 #include "base/thread.h"
+#include "libs/nccl/nng.h"
 
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <nng/nng.h>
-#include <nng/protocol/pipeline0/pull.h>
-#include <nng/protocol/pipeline0/push.h>
-#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
+#include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
-#define SONAME "libnng.so.1"
-/* clang-format off */
-#define FUNCTIONS(X)                                                                            \
-    X(close) X(dial) X(listen) X(listener_get_int) X(msg_body) X(msg_free) X(msg_get_pipe)      \
-    X(msg_len) X(pipe_close) X(pipe_notify) X(pull0_open) X(push0_open) X(recvmsg) X(send)      \
-    X(socket_set_ms) X(socket_set_size) X(strerror)
-/* clang-format on */
+/* Until its first message has been taken, a caller is a stranger. Strangers get little time, and
+ * only so many are served at once. */
+enum { STRANGER_SECONDS = 30, STRANGER_LIMIT = 128, PAUSE_MICROSECONDS = 1000 };
 
-static struct {
-#define MEMBER(name) __typeof__(&nng_##name) name;
-    FUNCTIONS(MEMBER)
-} nng;
+static bool (*taker)(void *block, size_t size);
+static size_t taker_headroom;
+static atomic_int strangers;
 
-static nng_socket inlet;
-static bool is_open;
-static bool (*taker)(const void *bytes, size_t size);
-
-/* NNG aborts in the child of a process that has used it, yet programs make an id and then fork
- * their ranks. So a child loads the file a second time. The descriptor stays open, since the loader
- * would take a later copy with the same number for this one. */
-static void *open_fresh_copy(const void *function)
+const char *wire_open(bool (*take)(void *block, size_t size), size_t headroom)
 {
-    Dl_info loaded;
-    int file = dladdr(function, &loaded) ? open(loaded.dli_fname, O_RDONLY | O_CLOEXEC) : -1;
-    if (file < 0)
-        return NULL;
-    int copy = memfd_create(SONAME, MFD_CLOEXEC);
-    while (sendfile(copy, file, NULL, INT_MAX) > 0)
-        continue;
-    close(file);
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", copy);
-    return dlopen(path, RTLD_NOW);
-}
-
-static bool load(void)
-{
-    static const void *first_copy;
-    void *library = first_copy ? open_fresh_copy(first_copy) : dlopen(SONAME, RTLD_NOW);
-    bool is_whole = library;
-#define FIND(name) \
-    is_whole = is_whole && (nng.name = (__typeof__(nng.name))dlsym(library, "nng_" #name));
-    FUNCTIONS(FIND)
-    dlerror(); /* the program must not find an error of ours there */
-    if (is_whole && !first_copy)
-        first_copy = (const void *)nng.close;
-    return is_whole;
-}
-
-static const char *explain(int error)
-{
-    return error ? nng.strerror(error) : NULL;
-}
-
-static void *receive(void *unused)
-{
-    for (;;) {
-        nng_msg *message = NULL;
-        int error = nng.recvmsg(inlet, &message, 0);
-        if (error == NNG_ECLOSED)
-            return unused;
-        if (error)
-            continue;
-        if (!taker(nng.msg_body(message), nng.msg_len(message)))
-            nng.pipe_close(nng.msg_get_pipe(message));
-        nng.msg_free(message);
-    }
-}
-
-const char *wire_open(bool (*take)(const void *bytes, size_t size))
-{
-    if (is_open)
-        return NULL;
-    if (!load())
-        return SONAME " cannot be loaded; install libnng1";
-    /* NNG starts its threads here, and they must take none of the program's signals. */
-    sigset_t all, callers;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &callers);
-    int error = nng.pull0_open(&inlet);
-    pthread_sigmask(SIG_SETMASK, &callers, NULL);
-    if (error || (error = nng.socket_set_size(inlet, NNG_OPT_RECVMAXSZ, WIRE_MESSAGE_LIMIT)))
-        return explain(error);
+    if (!taker && !nng_load())
+        return "NNG cannot be loaded; install libnng1";
     taker = take;
-    is_open = thread_start_detached(receive, NULL);
-    return is_open ? NULL : "a thread cannot be started";
+    taker_headroom = headroom;
+    return NULL;
 }
 
 void wire_forget(void)
 {
-    is_open = false;
+    taker = NULL;
+    strangers = 0;
 }
 
 struct url {
@@ -118,45 +44,157 @@ static struct url url_of(const char *address)
     return url;
 }
 
-const char *wire_listen(const char *address, int *port)
+static int result_of(nng_aio *aio)
 {
-    nng_listener listener;
-    struct url url = url_of(address);
-    return explain(nng.listen(inlet, url.text, &listener, 0)
-                       ?: nng.listener_get_int(listener, NNG_OPT_TCP_BOUND_PORT, port));
+    nng.aio_wait(aio);
+    return nng.aio_result(aio);
 }
 
-static void tell_of_loss(nng_pipe pipe, nng_pipe_ev event, void *data)
+static time_t now(void)
 {
-    (void)pipe, (void)event;
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec;
+}
+
+/* Sends or receives all of the parts, by the deadline unless that is 0. */
+static bool transfer(void (*start)(nng_stream *, nng_aio *), nng_stream *stream, nng_aio *aio,
+                     nng_iov *parts, unsigned count, time_t deadline)
+{
+    while (count) {
+        time_t left = deadline ? deadline - now() : 1;
+        if (left <= 0 || nng.aio_set_iov(aio, count, parts))
+            return false;
+        nng.aio_set_timeout(aio, deadline ? (nng_duration)left * 1000 : NNG_DURATION_INFINITE);
+        start(stream, aio);
+        if (result_of(aio))
+            return false;
+        size_t done = nng.aio_count(aio);
+        for (; count && done >= parts->iov_len; count--)
+            done -= parts++->iov_len;
+        if (count)
+            *parts = (nng_iov){(char *)parts->iov_buf + done, parts->iov_len - done};
+    }
+    return true;
+}
+
+/* ---- Receiving ---- */
+
+static bool receive_one(nng_stream *stream, nng_aio *aio, time_t deadline)
+{
+    uint64_t size = 0;
+    if (!transfer(nng.stream_recv, stream, aio, &(nng_iov){&size, sizeof size}, 1, deadline) ||
+        !size || size > WIRE_MESSAGE_LIMIT)
+        return false;
+    char *block = malloc(taker_headroom + size);
+    if (block && transfer(nng.stream_recv, stream, aio, &(nng_iov){block + taker_headroom, size}, 1,
+                          deadline))
+        return taker(block, size);
+    free(block);
+    return false;
+}
+
+static void *receive_all(void *stream)
+{
+    nng_aio *aio = NULL;
+    bool goes_on =
+        !nng.aio_alloc(&aio, NULL, NULL) && receive_one(stream, aio, now() + STRANGER_SECONDS);
+    strangers--;
+    while (goes_on)
+        goes_on = receive_one(stream, aio, 0);
+    if (aio)
+        nng.aio_free(aio);
+    nng.stream_free(stream);
+    return NULL;
+}
+
+static void *accept_all(void *listener)
+{
+    nng_aio *aio = NULL;
+    while (nng.aio_alloc(&aio, NULL, NULL))
+        sleep(1);
+    for (;;) {
+        while (strangers >= STRANGER_LIMIT)
+            usleep(PAUSE_MICROSECONDS);
+        nng.stream_listener_accept(listener, aio);
+        if (result_of(aio)) {
+            usleep(PAUSE_MICROSECONDS);
+            continue;
+        }
+        strangers++;
+        if (!thread_start_detached(receive_all, nng.aio_get_output(aio, 0))) {
+            strangers--;
+            nng.stream_free(nng.aio_get_output(aio, 0));
+        }
+    }
+    return NULL;
+}
+
+const char *wire_listen(const char *address, int *port)
+{
+    nng_stream_listener *listener = NULL;
+    struct url url = url_of(address);
+    int error = nng.stream_listener_alloc(&listener, url.text);
+    if (error)
+        return nng.strerror(error);
+    error = nng.stream_listener_listen(listener);
+    error = error ?: nng.stream_listener_get_int(listener, NNG_OPT_TCP_BOUND_PORT, port);
+    if (!error && thread_start_detached(accept_all, listener))
+        return NULL;
+    nng.stream_listener_free(listener);
+    return nng.strerror(error ?: NNG_ENOMEM);
+}
+
+/* ---- Sending ---- */
+
+static void tell_of_loss(void *data)
+{
     struct outlet *outlet = data;
     outlet->on_loss(outlet);
 }
 
+static int dial(struct outlet *outlet, nng_stream_dialer *dialer)
+{
+    int error = nng.stream_dialer_set_bool(dialer, NNG_OPT_TCP_NODELAY, true);
+    if (error || (error = nng.aio_alloc(&outlet->sending, NULL, NULL)))
+        return error;
+    nng.stream_dialer_dial(dialer, outlet->sending);
+    if ((error = result_of(outlet->sending)))
+        return error;
+    outlet->stream = nng.aio_get_output(outlet->sending, 0);
+    /* Nothing comes back on an outlet, so this ends when the connection does. */
+    error = nng.aio_alloc(&outlet->watching, tell_of_loss, outlet);
+    if (error || (error = nng.aio_set_iov(outlet->watching, 1, &(nng_iov){&outlet->unexpected, 1})))
+        return error;
+    nng.stream_recv(outlet->stream, outlet->watching);
+    return 0;
+}
+
 const char *wire_connect(struct outlet *outlet, const char *address)
 {
-    enum { DAY = 86400 * 1000 };
-    nng_socket socket;
     struct url url = url_of(address);
-    int error = nng.push0_open(&socket);
-    if (error)
-        return explain(error);
-    outlet->socket = socket.id;
-    /* Whoever has the port after the peer is a stranger, so NNG must not dial again. */
-    error = nng.socket_set_ms(socket, NNG_OPT_RECONNMINT, DAY);
-    error = error ?: nng.pipe_notify(socket, NNG_PIPE_EV_REM_POST, tell_of_loss, outlet);
-    error = error ?: nng.dial(socket, url.text, NULL, 0);
-    if (error)
-        nng.close(socket);
-    return explain(error);
+    int error = nng.stream_dialer_alloc(&outlet->dialer, url.text);
+    if (!error && !(error = dial(outlet, outlet->dialer)))
+        return NULL;
+    wire_close(outlet);
+    return nng.strerror(error);
 }
 
-const char *wire_send(const struct outlet *outlet, void *bytes, size_t size)
+bool wire_send(const struct outlet *outlet, void *bytes, size_t size)
 {
-    return explain(nng.send((nng_socket){outlet->socket}, bytes, size, 0));
+    nng_iov parts[] = {{&(uint64_t){size}, sizeof(uint64_t)}, {bytes, size}};
+    return transfer(nng.stream_send, outlet->stream, outlet->sending, parts, 2, 0);
 }
 
-void wire_close(const struct outlet *outlet)
+void wire_close(struct outlet *outlet)
 {
-    nng.close((nng_socket){outlet->socket});
+    if (outlet->watching)
+        nng.aio_free(outlet->watching);
+    if (outlet->sending)
+        nng.aio_free(outlet->sending);
+    if (outlet->stream)
+        nng.stream_free(outlet->stream);
+    if (outlet->dialer)
+        nng.stream_dialer_free(outlet->dialer);
+    *outlet = (struct outlet){.on_loss = outlet->on_loss};
 }

@@ -78,9 +78,10 @@ def test_mistakes_are_named(arguments, message):
 
 
 def documented_variables():
-    """All but those that take any text."""
+    """All but those that take any text, and those that only NCCL reads."""
     table = (ROOT / "cli/variables.def").read_text()
-    return sorted(set(re.findall(r'VARIABLE\((\w+), "', table)) - {"CACHE_DIR", "DEBUG_KERNEL"})
+    names = set(re.findall(r'VARIABLE\((\w+), "', table)) - {"CACHE_DIR", "DEBUG_KERNEL"}
+    return sorted(name for name in names if not name.startswith("NCCL_"))
 
 
 @pytest.mark.parametrize("name", documented_variables())
