@@ -128,18 +128,15 @@ static void claim(struct part *parts, const struct part *end)
 }
 
 /* On a card, failed work holds its stream until the program aborts the communicator, and the
- * context survives. We wait for that too, but not for ever. A program that has not asked for the
- * error by then would take the buffers for results, so it gets a sticky one. Returns whether it has
- * asked. */
-static bool await_notice(struct comm *comm)
+ * context survives. We wait for that too, but not for ever, and return whether it has come. If not,
+ * the program would take the buffers for results, so it must get a sticky error. */
+static bool await_abort(const struct comm *comm)
 {
     uint64_t start = post_clock();
     while (!comm->is_released && !comm_is_exiting() &&
-           !status_is_overdue(post_clock() - start, FOR_NOTICE))
+           !status_is_overdue(post_clock() - start, comm->is_noticed ? FOR_ABORT : FOR_NOTICE))
         post_wait();
-    bool is_known = comm->is_released || comm->is_noticed;
-    comm->is_released = true;
-    return is_known;
+    return comm->is_released;
 }
 
 /* Returns false if the context must fail. */
@@ -160,7 +157,7 @@ static bool conclude(const struct lib_op *op, const struct part *part, bool was_
         hostwarp_private_report(MISMATCH_FINDING, end.why);
         post_lock();
     }
-    return !end.status || await_notice(comm);
+    return !end.status || await_abort(comm);
 }
 
 static bool run_parts(const struct lib_op *op, struct batch *batch, struct part *parts,

@@ -173,7 +173,8 @@ static void hear_farewell(struct comm *comm, struct peer *peer, struct mail *mai
 {
     const struct farewell *farewell = (const void *)mail->data;
     if (farewell->status && !comm->status && !comm->is_stopped)
-        comm->status = status_report(farewell->status, "rank %d: %s", comm->rank, farewell->why);
+        comm->status = status_report(farewell->status, "a communicator of rank %d fails: %s",
+                                     comm->rank, farewell->why);
     if (!peer->farewell) {
         peer->farewell = mail;
         return;
@@ -219,7 +220,8 @@ void comm_stop(struct comm *comm, const struct farewell *farewell)
     comm->is_stopped = true;
     comm->end.is_final |= farewell->is_final;
     if (farewell->status && !comm->status)
-        comm->status = status_report(farewell->status, "rank %d: %s", comm->rank, farewell->why);
+        comm->status = status_report(farewell->status, "a communicator of rank %d fails: %s",
+                                     comm->rank, farewell->why);
     for (int i = 0; comm->is_formed && i < comm->count; i++) {
         if (i != comm->rank)
             comm_send(comm, i, mail_create(MAIL_FAREWELL, &comm->end, sizeof comm->end));

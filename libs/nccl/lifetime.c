@@ -45,7 +45,7 @@ NCCL_API(ncclCommGetAsyncError, struct comm *comm, ncclResult_t *state)
     return ncclSuccess;
 }
 
-/* The call returns any failure of the work, so the work need not wait to be noticed. */
+/* The call returns any failure of the work, so the work need not wait for an abort. */
 static ncclResult_t flush(struct job *job)
 {
     struct comm *comm = job->comm;

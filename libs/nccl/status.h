@@ -27,6 +27,7 @@ ncclResult_t status_out_of_memory(void);
 enum patience {
     FOR_EXIT = 5,     /* a wait in a process that is exiting */
     FOR_NOTICE = 10,  /* a failure that the program has not asked about */
+    FOR_ABORT = 120,  /* one that it knows of; PyTorch first writes out its records */
     FOR_SILENCE = 60, /* a process that sends no heartbeat */
     FOR_IDLERS = 600, /* a wait during which no other rank computes */
     FOR_JOINING = 1800,
