@@ -12,6 +12,14 @@ struct dnn_handle {
     struct emu_context *context;
 };
 
+/* Answers a question about workspace. Our scratch memory is the host's. */
+static inline enum dnn_status give_no_bytes(const struct dnn_handle *handle, size_t *size)
+{
+    REQUIRE(handle && size, "an argument is NULL");
+    *size = 0;
+    return DNN_SUCCESS;
+}
+
 /* Defines cudnnCreate<Name>Descriptor and its opposite. The rest is a new one's initializer. */
 #define DESCRIPTOR_LIFETIME(Name, type, ...)                                  \
     EXPORTED enum dnn_status cudnnCreate##Name##Descriptor(type **descriptor) \
