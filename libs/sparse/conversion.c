@@ -11,7 +11,9 @@ static bool run_coo2csr(struct sparse_call *call)
     for (int64_t k = 1; done && k < pattern.count; k++) {
         if (pattern.entries[k].row < pattern.entries[k - 1].row) {
             const char *complaint = "the row indices are not sorted, so the offsets fit no matrix";
-            hw_message("%s: %s; call cusparseXcoosortByRow first", call->op.name, complaint);
+            static atomic_bool reported;
+            if (!atomic_exchange(&reported, true))
+                hw_message("%s: %s; call cusparseXcoosortByRow first", call->op.name, complaint);
             hostwarp_private_report("out-of-bounds", complaint);
             break;
         }
@@ -26,10 +28,10 @@ static bool run_csr2coo(struct sparse_call *call)
     struct pattern pattern = {0};
     int *rows = call->c.major.data;
     bool done =
-        lib_op_may_access(&call->op, "the rows", rows, call->a.count, sizeof *rows, EXISTS) &&
+        lib_op_may_access(&call->op, "the row array", rows, call->a.count, sizeof *rows, EXISTS) &&
         pattern_list(&call->op, &call->a, &pattern) &&
-        lib_op_may_access(&call->op, "the rows", rows + pattern.entries[0].place, pattern.count,
-                          sizeof *rows, WRITES);
+        lib_op_may_access(&call->op, "the row array", rows + pattern.entries[0].place,
+                          pattern.count, sizeof *rows, WRITES);
     for (int64_t k = 0; done && k < pattern.count; k++)
         rows[pattern.entries[k].place] = (int)pattern.entries[k].row + call->a.descr.base;
     pattern_free(&pattern);

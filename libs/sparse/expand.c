@@ -37,6 +37,22 @@ static int64_t count_terms(const struct job *job, int64_t row)
     return count;
 }
 
+/* Each row of the product is at least as long as the longest that it sums. This refuses at once
+ * most products that would take minutes to prove too large. */
+static int64_t least_count(const struct job *job)
+{
+    const int64_t *starts = job->b.pattern.starts;
+    int64_t count = 0;
+    for (int64_t row = 0; row < job->a.pattern.rows; row++) {
+        int64_t longest = 0;
+        FOREACH_IN_ROW (entry, &job->a.pattern, row) {
+            longest = MAX(longest, starts[entry->column + 1] - starts[entry->column]);
+        }
+        count += MIN(longest, job->b.pattern.columns);
+    }
+    return count;
+}
+
 /* Empties the table, and sizes it so that it stays half empty. */
 static bool reset(struct table *table, int64_t most)
 {
@@ -119,16 +135,20 @@ static bool expand_piece(const void *data, size_t piece)
     return row == end;
 }
 
-static bool expand(struct job *job, enum expansion expansion)
+static bool expand(struct job *job, const struct sparse *c, enum expansion expansion)
 {
     struct pattern *pattern = &job->product->pattern;
     *pattern = (struct pattern){.rows = job->a.pattern.rows, .columns = job->b.pattern.columns};
+    if (is_too_large(c, pattern->count = least_count(job)))
+        return true;
     if (!(pattern->starts = sparse_allocate(pattern->rows + 1, sizeof *pattern->starts)) ||
         !lib_op_share(job->piece_count, expand_piece, job))
         return false;
     for (int64_t i = 0; i < pattern->rows; i++)
         pattern->starts[i + 1] += pattern->starts[i];
     pattern->count = pattern->starts[pattern->rows];
+    if (is_too_large(c, pattern->count))
+        return true;
     job->stores = true;
     return (pattern->entries = sparse_allocate(pattern->count, sizeof *pattern->entries)) &&
            (expansion != WITH_VALUES ||
@@ -153,7 +173,7 @@ bool sparse_expand(const struct sparse_call *call, enum expansion expansion, str
     for (int64_t row = 0; done && row < job.a.pattern.rows; row++)
         *term_count += count_terms(&job, row);
     job.piece_count = sparse_piece_count(8 * (double)*term_count, job.a.pattern.rows);
-    done = done && (expansion == TERMS_ONLY || expand(&job, expansion));
+    done = done && (expansion == TERMS_ONLY || expand(&job, &call->c, expansion));
     pattern_free(&job.a.pattern);
     pattern_free(&job.b.pattern);
     return done;

@@ -62,8 +62,8 @@ INLINE bool TYPED(multiply_tile)(struct walk walk, int64_t line, int64_t end_lin
             VALUE sums[TILE];
             if (!TYPED(sum_row)(&walk, row, first, end, (const VALUE *)walk.b + column, tile, sums))
                 return false;
-            VALUE *c = (VALUE *)walk.c + (line * walk.height + row) * walk.c_down +
-                       column * walk.c_across;
+            VALUE *c =
+                (VALUE *)walk.c + (line * walk.height + row) * walk.c_down + column * walk.c_across;
             if (tile == 1 || walk.c_across == 1)
                 TYPED(update)(c, 1, sums, tile, alpha, beta);
             else

@@ -96,7 +96,8 @@ bool legacy_give_total(const struct sparse_call *call, const struct pattern *pat
 bool legacy_give_counts(const struct sparse_call *call, const struct pattern *pattern)
 {
     int *counts = call->arrays[0];
-    if (!lib_op_may_access(&call->op, "the counts", counts, pattern->rows, sizeof *counts, WRITES))
+    if (!lib_op_may_access(&call->op, "the count array", counts, pattern->rows, sizeof *counts,
+                           WRITES))
         return false;
     for (int64_t i = 0; i < pattern->rows; i++)
         counts[i] = (int)(pattern->starts[i + 1] - pattern->starts[i]);

@@ -19,7 +19,7 @@ static int64_t major_count(const struct sparse *a)
 
 static bool may_access_major(const struct lib_op *op, const struct sparse *a, enum access access)
 {
-    return lib_op_may_access(op, a->format == COO ? "the row indices" : "the offsets",
+    return lib_op_may_access(op, a->format == COO ? "the row array" : "the offset array",
                              a->major.data, major_count(a), index_size(a->major), access);
 }
 
@@ -28,8 +28,8 @@ static bool may_access_minor(const struct lib_op *op, const struct sparse *a, in
 {
     size_t size = index_size(a->minor);
     return a->lacks_minor ||
-           lib_op_may_access(op, "the indices", (char *)a->minor.data + first * size, end - first,
-                             size, access);
+           lib_op_may_access(op, "the index array", (char *)a->minor.data + first * size,
+                             end - first, size, access);
 }
 
 bool sparse_may_access_indices(const struct lib_op *op, const struct sparse *a, enum access access)
@@ -40,7 +40,7 @@ bool sparse_may_access_indices(const struct lib_op *op, const struct sparse *a, 
 bool sparse_may_access_values(const struct lib_op *op, const struct sparse *a, enum access access)
 {
     struct matrix values = {a->values, a->type, sparse_value_count(a), 1, 1};
-    return lib_op_may_access_matrix(op, "the values", &values, access);
+    return lib_op_may_access_matrix(op, "the value array", &values, access);
 }
 
 static int64_t from_zero(const struct sparse *a, struct indices array, int64_t k)

@@ -121,7 +121,7 @@ bool pattern_may_access_values(const struct lib_op *op, const struct pattern *pa
                                const struct sparse *a, enum access access)
 {
     struct dense values = {a->values, a->type, sparse_value_count(a), 1, .step = 1};
-    return may_access_selected(op, "the values", pattern, true, &values, access);
+    return may_access_selected(op, "the value array", pattern, true, &values, access);
 }
 
 bool pattern_may_access_rows(const struct lib_op *op, const char *what,
@@ -170,7 +170,7 @@ bool pattern_write_offsets(const struct lib_op *op, const struct pattern *patter
     if (!c->major.wide && pattern->count > INT32_MAX - c->descr.base)
         return lib_op_fail_out_of_bounds(op, "%" PRId64 " entries are too many for 32-bit offsets",
                                          pattern->count);
-    if (!may_write(op, "the result's offsets", c->major, pattern->rows + 1))
+    if (!may_write(op, "the result's offset array", c->major, pattern->rows + 1))
         return false;
     for (int64_t i = 0; i <= pattern->rows; i++)
         index_set(c->major, i, pattern->starts[i] + c->descr.base);
@@ -189,8 +189,8 @@ bool pattern_write_indices(const struct lib_op *op, const struct pattern *patter
                            const struct sparse *c)
 {
     if (!has_room(op, pattern, c) ||
-        (c->format == COO && !may_write(op, "the result's rows", c->major, pattern->count)) ||
-        !may_write(op, "the result's indices", c->minor, pattern->count))
+        (c->format == COO && !may_write(op, "the result's row array", c->major, pattern->count)) ||
+        !may_write(op, "the result's index array", c->minor, pattern->count))
         return false;
     for (int64_t k = 0; k < pattern->count; k++) {
         if (c->format == COO)

@@ -11,7 +11,9 @@ static bool run_expansion(struct sparse_call *call)
     struct kept product = {0};
     bool done = sparse_expand(call, call->option, &product, &call->plan->term_count);
     *(int64_t *)call->arrays[0] = product.pattern.count;
-    return call->option == TERMS_ONLY ? done : plan_keep(call->plan, &product, done);
+    plan_keep(call->plan, &product,
+              done && call->option != TERMS_ONLY && !is_too_large(&call->c, product.pattern.count));
+    return done;
 }
 
 static bool write_values(const struct sparse_call *call, const struct kept *product)
@@ -100,7 +102,7 @@ static int expand(const char *name, const struct sparse_handle *handle, struct s
     TRY(sparse_wait_for(handle, name, call));
     if (expansion == TERMS_ONLY)
         return SPARSE_SUCCESS;
-    DEMAND(c->major.wide || count < INT32_MAX, SPARSE_INSUFFICIENT_RESOURCES);
+    DEMAND(!is_too_large(c, count), SPARSE_INSUFFICIENT_RESOURCES);
     c->count = count;
     call->plan->analysed = *c;
     call->plan->stage = ANALYSED;
