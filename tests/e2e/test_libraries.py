@@ -142,3 +142,68 @@ def test_the_programs_state_and_symbols_stay_its_own(user):
 
 def test_a_transform_on_two_devices(user):
     assert output_under_hostwarp("--devices", "2", user, "two_devices") == "30.00 at 1, 2\n"
+
+
+# ---- Large work ----
+
+
+def large_work(way, *options, env=None):
+    script = PROGRAMS / "libraries/large_work.py"
+    return run(HOSTWARP, "run", *options, sys.executable, script, way, env=env)
+
+
+def test_workers_share_large_calls_and_leave_the_results_as_they_are():
+    alone, shared = (
+        [line.split() for line in large_work("workers", "--threads", count).stdout.splitlines()]
+        for count in "14"
+    )
+    assert len(shared) == 9
+    assert [(name, bits) for name, _, bits in alone] == [(name, bits) for name, _, bits in shared]
+    assert [name for name, busy, _ in shared if int(busy) < 2] == []
+
+
+def test_long_transforms_with_gaps_and_in_place():
+    assert large_work("layouts").stdout == "as NumPy's\n"
+
+
+def test_scrambled_sobol_without_nvidias_tables(tmp_path):
+    done = large_work("scrambled", env={"CUDA_PATH": tmp_path})
+    [first] = set(re.findall(r"^1024 first (\d+) most 204$", done.stdout, re.M))
+    assert (len(done.stdout.splitlines()), int(first) > 0) == (2, True)
+    assert done.stderr.count("values are valid but differ from a GPU's") == 1
+    assert "more than 3667 need the tables in NVIDIA's libcurand.so.10" in done.stderr
+
+
+def test_scrambled_sobol_with_the_library_that_the_program_has_loaded(tmp_path):
+    env = {"CUDA_PATH": tmp_path, "LD_PRELOAD": nvidias("libcurand.so.10")}
+    done = large_work("scrambled", env=env)
+    # An H100's first point is 3792201470 / 2^32.
+    assert (done.stdout, done.stderr) == ("1024 first 904 most 0\n" * 2, "")
+
+
+# ---- Under `check` ----
+
+
+def test_check_finds_nothing_in_the_correct_cases(tmp_path):
+    nvidias("libcublas.so.13"), nvidias("libcufft.so.12"), nvidias("libcurand.so.10")
+    (tmp_path / "rules").write_text("leak\n")  # the cases free nothing
+    launcher = f"{HOSTWARP} check --suppressions {tmp_path / 'rules'}"
+    names = ["cublas_corners", "cublas_routines", "cublas_legacy", "cublaslt_corners"]
+    names += ["cufft_corners", "cufft_transforms", "curand_state"]
+    cases = [f"libraries/{name}" for name in names]
+    runner = ROOT / "tests/conformance/run"
+    done = run(runner, "--launcher", launcher, "--tier", "interpret", *cases)
+    assert f"{len(cases)} passed, 0 failed" in done.stdout
+
+
+def test_check_knows_exactly_what_a_call_uses(tmp_path):
+    nvidias("libcublas.so.13"), nvidias("libcufft.so.12")
+    source, program = PROGRAMS / "libraries/partly_defined.cu", tmp_path / "program"
+    run("nvcc", "-g", source, "-lcublas", "-lcufft", "-o", program)
+    check = HOSTWARP, "check", "--devices", "2", "--json", tmp_path / "found.json", program
+    run(*check)
+    run(*check, "faulty", status=1)
+    findings = json.loads((tmp_path / "found.json").read_text())["findings"]
+    lines = enumerate(source.read_text().splitlines(), 1)
+    marked = {("uninitialized", n) for n, text in lines if text.endswith("// faulty")}
+    assert {(finding["kind"], finding["line"]) for finding in findings} == marked
