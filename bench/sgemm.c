@@ -1,5 +1,5 @@
 /* Times cublasSgemm against OpenBLAS called directly, in alternation, and prints the medians.
- * docs/libraries.md gives the commands. */
+ * docs/cublas.md gives the commands. */
 #include <cblas.h>
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>

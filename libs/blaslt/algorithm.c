@@ -86,33 +86,33 @@ EXPORTED int cublasLtMatmulAlgoInit(const void *handle, int compute_type, int sc
     return BLAS_SUCCESS;
 }
 
-/* By the number of a cublasLtMatmulAlgoCapAttributes_t. What is not given a value is not offered.
+/* By the number of a cublasLtMatmulAlgoCapAttributes_t. A value of 0 means that it is not offered.
  */
 static const struct capability {
     bool exists;
     uint8_t size; /* 0 for a list, which is empty */
     uint64_t value;
 } capabilities[] = {
-    [0] = {true, 4},      /* splitting k */
-    [1] = {true, 4},      /* its reduction schemes */
-    [2] = {true, 4},      /* swizzling */
+    [0] = {true, 4, 0},   /* splitting k */
+    [1] = {true, 4, 0},   /* its reduction schemes */
+    [2] = {true, 4, 0},   /* swizzling */
     [3] = {true, 4, 1},   /* strided batches */
     [4] = {true, 4, 1},   /* a D that is not C */
-    [5] = {true, 4},      /* fill modes */
-    [6] = {true, 0},      /* tiles */
-    [7] = {true, 4},      /* the largest custom option */
-    [10] = {true, 4},     /* tiled orders */
+    [5] = {true, 4, 0},   /* fill modes */
+    [6] = {true, 0, 0},   /* tiles */
+    [7] = {true, 4, 0},   /* the largest custom option */
+    [10] = {true, 4, 0},  /* tiled orders */
     [11] = {true, 4, 31}, /* pointer modes */
     [12] = {true, 4, 2 * EPILOGUE_BGRADB - 1},
-    [13] = {true, 0},    /* stages */
-    [14] = {true, 4},    /* negative leading dimensions */
+    [13] = {true, 0, 0}, /* stages */
+    [14] = {true, 4, 0}, /* negative leading dimensions */
     [15] = {true, 8, 1}, /* fused multiply-adds, and no tensor cores */
     [16] = {true, 4, 1}, /* the alignment of A, B, C and D beyond that of their elements */
     [17] = {true, 4, 1},
     [18] = {true, 4, 1},
     [19] = {true, 4, 1},
     [21] = {true, 4, 1}, /* arrays of pointers */
-    [22] = {true, 4},    /* emulation */
+    [22] = {true, 4, 0}, /* emulation */
 };
 
 EXPORTED int cublasLtMatmulAlgoCapGetAttribute(const struct algorithm *algorithm, unsigned number,

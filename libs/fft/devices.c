@@ -95,15 +95,15 @@ static bool run_passage(const struct lib_op *op)
     if (passage->array && !lib_op_may_access(&on_host, "the host's array", passage->array,
                                              whole_size(shape), 1, to ? READS : WRITES))
         return false;
-    struct fft_array whole = {passage->array ?: malloc(whole_size(shape)), shape->in};
+    char *own = passage->array ? NULL : malloc(whole_size(shape));
+    struct fft_array whole = {passage->array ?: own, shape->in};
     bool done =
         whole.data &&
         (!from || exchange(op, shape, from->pieces, from->format, whole.data, READS)) &&
         (!passage->direction ||
          fft_transform(passage->plan, &whole, &whole, passage->direction == FFT_INVERSE)) &&
         (!to || exchange(op, shape, to->pieces, passage->result_format, whole.data, WRITES));
-    if (!passage->array)
-        free(whole.data);
+    free(own);
     return done;
 }
 

@@ -78,7 +78,7 @@ struct group_code {
 
 static inline int64_t lanes_in(enum number_type precision)
 {
-    return FFT_VECTOR_SIZE / (precision == R_32F ? sizeof(float) : sizeof(double));
+    return FFT_VECTOR_SIZE / (precision == R_32F ? 4 : 8);
 }
 
 /* One line of complex numbers, with no gaps. */
