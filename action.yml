@@ -7,7 +7,23 @@ inputs:
 runs:
   using: composite
   steps:
+    - id: sources
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/packaging/github-action" key >>"$GITHUB_OUTPUT"'
+    # These two are apart so that a job whose tests fail still saves the build.
+    - id: restore
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/hostwarp-built
+        key: ${{ steps.sources.outputs.key }}
     - shell: bash
       env:
         PREFIX: ${{ inputs.prefix }}
-      run: '"$GITHUB_ACTION_PATH/packaging/github-action" "${PREFIX:-$RUNNER_TEMP/hostwarp}"'
+      run: >-
+        "$GITHUB_ACTION_PATH/packaging/github-action" install "$RUNNER_TEMP/hostwarp-built"
+        "${PREFIX:-$RUNNER_TEMP/hostwarp}"
+    - if: steps.restore.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/hostwarp-built
+        key: ${{ steps.sources.outputs.key }}

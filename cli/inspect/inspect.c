@@ -3,6 +3,7 @@
 #include "base/x86/elf.h"
 #include "cli/cards.h"
 #include "cli/inspect/survey.h"
+#include "cli/layout.h"
 #include "emu/device/card_choice.h"
 
 #include <dlfcn.h>
@@ -12,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char *as_json, *as_ptx, *python;
 
@@ -107,6 +109,19 @@ static void survey_all(struct survey *all, const struct words *paths, cJSON *fil
         survey(&subjects[i], files);
 }
 
+/* A wheel puts this command into a virtual environment, which need not be active. */
+static const char *default_python(void)
+{
+    static char *beside;
+    const struct layout *layout = layout_find();
+    const char *command = layout ? layout->command : "";
+    beside = text_format("%.*s../pyvenv.cfg", (int)(basename(command) - command), command);
+    if (access(beside, F_OK) != 0)
+        return "python3";
+    memcpy(strstr(beside, "../pyvenv.cfg"), "python3", sizeof "python3");
+    return beside;
+}
+
 /* Lists a program and its libraries, or else a package's. */
 static bool find_files(struct subject *program, struct words *paths)
 {
@@ -119,7 +134,7 @@ static bool find_files(struct subject *program, struct words *paths)
     }
     struct stat file;
     bool is_file = stat(program->path, &file) == 0 && !S_ISDIR(file.st_mode);
-    if (!is_file && survey_find_package(python ?: "python3", program->path, paths))
+    if (!is_file && survey_find_package(python ?: default_python(), program->path, paths))
         return program->survey->is_package = true;
     hw_message("cannot inspect %s: %s%s", program->path, obstacle,
                is_file || strchr(program->path, '/') ? "" : ", nor is it a package of that Python");

@@ -16,7 +16,7 @@ from . import imports, runtime
 _PACKAGES = ("/site-packages/", "/dist-packages/")
 _PLUMBING = (os.path.dirname(__file__), sysconfig.get_path("stdlib"), "<frozen")
 _FRAMEWORKS = {"torch", "triton", "cupy", "cupyx", "numba", "cuda", "jax"}
-_FRAMEWORKS |= {"pytest", "_pytest", "pluggy", "xdist", "execnet"}
+_FRAMEWORKS |= {"_hostwarp", "pytest", "_pytest", "pluggy", "xdist", "execnet"}
 
 
 def _is_users(frame: FrameType) -> bool:
