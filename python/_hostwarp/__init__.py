@@ -10,7 +10,7 @@ from . import extensions, imports
 
 def start() -> None:
     imports.after("torch.cuda", _await_device)
-    imports.after("torch.utils.cpp_extension", lambda _: extensions.prepare_compilers())
+    imports.after("torch.utils.cpp_extension", extensions.prepare_compilers)
     if "HOSTWARP_CHECK_LOG" in os.environ:
         from . import checking
 

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import glob
 import os
+import sys
+from typing import Any
 
 
 def helper_file(name: str) -> str:
@@ -18,8 +22,27 @@ def _append(variable: str, word: str, separator: str) -> None:
         os.environ[variable] = separator.join([*words, word])
 
 
-def prepare_compilers() -> None:
+def _use_toolkit_from_pypi(builder: Any) -> None:
+    """PyTorch does not look for `cuda-toolkit[nvcc]`, which also lacks libcudart.so."""
+    major = str(builder.torch.version.cuda).partition(".")[0]
+    homes = [os.path.join(folder, f"nvidia/cu{major}") for folder in sys.path]
+    builder.CUDA_HOME = builder.CUDA_HOME or next(
+        (home for home in homes if os.path.exists(f"{home}/bin/nvcc")), None
+    )
+    runtimes = glob.glob(glob.escape(builder.CUDA_HOME or "/none") + "/lib/libcudart.so*")
+    if len(runtimes) == 1 and "TORCH_EXTENSIONS_DIR" in os.environ:
+        folder = os.path.join(os.environ["TORCH_EXTENSIONS_DIR"], f".cuda{major}")
+        os.makedirs(folder, exist_ok=True)
+        link = os.path.join(folder, str(os.getpid()))
+        os.symlink(runtimes[0], link)
+        os.replace(link, os.path.join(folder, "libcudart.so"))
+        _append("LIBRARY_PATH", folder, ":")
+
+
+def prepare_compilers(builder: Any) -> None:
     """The compilers are children of this process, so they get what `hostwarp build` would set."""
+    with contextlib.suppress(OSError):  # The build will say that it cannot write there.
+        _use_toolkit_from_pypi(builder)
     _append("NVCC_APPEND_FLAGS", "-lineinfo", " ")
     if "HOSTWARP_BUILD_TARGET" not in os.environ:
         os.environ["HOSTWARP_BUILD_TARGET"] = "90"  # for -arch=native alone

@@ -23,8 +23,9 @@ pca_lowrank
 """.split()  # noqa: SIM905
 # Which of several equal values wins is open, and with it the indices and the gradients.
 TIED = "topk mode kthvalue median nanmedian sort argsort msort".split()  # noqa: SIM905
-# These take no CPU tensors, so there is nothing to compare them with.
-CUDA_ONLY = ("jiterator_", "torch._scaled_mm", "torch.ops.aten._flash", "torch.ops.aten._efficient")
+# These run on only one of the two devices, so there is nothing to compare.
+ONE_SIDED = ("jiterator_", "torch._scaled_mm", "torch.ops.aten._flash", "torch.ops.aten._efficient")
+ONE_SIDED += ("sparse.mm", "torch.ops.aten._scaled_dot_product_flash_attention_for_cpu")
 
 
 def move(value, device, widen=False):
@@ -93,6 +94,7 @@ def is_random(op, sample):
     return (
         op.name in UNDEFINED
         or sample.kwargs.get("dropout_p", 0) > 0
+        or ("fractional" in op.name and "_random_samples" not in sample.kwargs)
         or (op.name == "nn.functional.multi_head_attention_forward" and sample.args[9] > 0)
     )
 
@@ -125,7 +127,7 @@ CASES = [
     for op in op_db
     for dtype in TOLERANCES
     if all(op.supports_dtype(dtype, device) for device in ("cpu", "cuda"))
-    and not op.name.startswith(CUDA_ONLY)
+    and not op.name.startswith(ONE_SIDED)
 ]
 
 
