@@ -21,10 +21,10 @@ static bool run_range(const void *data, size_t index)
 bool fill_share(const struct fill *fill, size_t count,
                 void (*run)(const struct fill *fill, size_t first, size_t end))
 {
-    enum { PIECES_A_WORKER = 8 }; /* more would cut the output into shorter runs for no gain */
+    enum { PIECES_A_WORKER = 2 }; /* ranges of lanes fight for the cache lines at their ends */
     size_t pieces =
         MIN(fill->count / FILL_PIECE, PIECES_A_WORKER * hostwarp_private_worker_count());
-    struct ranges ranges = {fill, run, count, count / MAX(pieces, 1) + 1};
+    struct ranges ranges = {fill, run, count, MAX(howmany(count, MAX(pieces, 1)), 1)};
     return lib_op_share(howmany(count, ranges.length), run_range, &ranges);
 }
 
