@@ -187,3 +187,15 @@ bool openblas_run_batch(int64_t count, size_t elements,
     count_shared_batches(-1);
     return done;
 }
+
+bool openblas_run_small_batch(int64_t count, size_t elements,
+                              bool (*run)(const void *data, int64_t member), const void *data)
+{
+    bool has_threads = set_threads && get_threads && hostwarp_private_worker_count() > 1;
+    if (has_threads)
+        count_shared_batches(1);
+    bool done = openblas_run_batch(count, elements, run, data);
+    if (has_threads)
+        count_shared_batches(-1);
+    return done;
+}

@@ -37,4 +37,9 @@ void openblas_call(void *function, const struct fortran_arguments *arguments);
 bool openblas_run_batch(int64_t count, size_t elements,
                         bool (*run)(const void *data, int64_t member), const void *data);
 
+/* The same for members that are too small to gain from OpenBLAS's threads, however few they are.
+ * Some of the routines under LAPACK would wake those threads for each column. */
+bool openblas_run_small_batch(int64_t count, size_t elements,
+                              bool (*run)(const void *data, int64_t member), const void *data);
+
 #endif
