@@ -65,24 +65,12 @@ static void compute(void *data, struct arena *scratch)
         member->info[member->member] = info;
 }
 
-struct shares {
-    const struct dense_call *call;
-    int64_t count;
-};
-
-static bool run_share(const void *data, size_t index)
+static bool run_member(const void *data, int64_t index)
 {
-    const struct shares *shares = data;
-    int64_t size = howmany(shares->call->batch, shares->count);
-    int64_t first = (int64_t)index * size;
-    for (int64_t i = first; i < MIN(first + size, shares->call->batch); i++) {
-        struct dense_call member = *shares->call;
-        member.member = i;
-        dense_locate_operands(&member);
-        if (!scratch_run(compute, &member))
-            return false;
-    }
-    return true;
+    struct dense_call member = *(const struct dense_call *)data;
+    member.member = index;
+    dense_locate_operands(&member);
+    return scratch_run(compute, &member);
 }
 
 static bool name_info(const struct dense_call *call, int64_t count)
@@ -93,16 +81,19 @@ static bool name_info(const struct dense_call *call, int64_t count)
 
 static bool run_batch(const struct lib_op *op)
 {
-    /* OpenBLAS starts to use its own threads above the first, and has buffers for only so many
-     * callers at once. */
-    enum { LARGEST_ON_ONE_THREAD = 96, MOST_SHARES = 32 };
+    enum { LARGEST_SMALL = 128 * 128 };
     const struct dense_call *call = (const struct dense_call *)op;
     if (!name_info(call, dense_has(call, ONE_INFO) ? 1 : call->batch) || !dense_name_operands(call))
         return false;
-    if (call->batch == 1 || MAX(call->m, call->n) > LARGEST_ON_ONE_THREAD)
-        return run_share(&(struct shares){call, 1}, 0);
-    struct shares shares = {call, MIN(call->batch, MOST_SHARES)};
-    return lib_op_share(shares.count, run_share, &shares);
+    size_t elements = 0, largest = 0;
+    for (int slot = 0; slot < SLOT_COUNT; slot++) {
+        size_t size = call->matrices[slot].rows * call->matrices[slot].columns;
+        elements += size;
+        largest = MAX(largest, size);
+    }
+    return largest <= LARGEST_SMALL
+               ? openblas_run_small_batch(call->batch, elements, run_member, call)
+               : openblas_run_batch(call->batch, elements, run_member, call);
 }
 
 /* For a call that is refused or has nothing to compute. */
