@@ -63,7 +63,7 @@ static enum dnn_status list(struct question question, bool is_timed, int room, i
     float milliseconds = -1;
     struct trial trial = {{.name = question.name, .run = run_trial}, .milliseconds = &milliseconds};
     TRY(combine(question, &trial.convolution));
-    REQUIRE(room > 0 && count && results, "there is no room for results");
+    REQUIRE(room >= 0 && count && results, "a result is NULL, or the count is negative");
     if (is_timed && !(lib_op_choose_stream(&trial.op, question.handle->stream) &&
                       lib_op_try_in_turn(&trial.op)))
         return DNN_EXECUTION_FAILED;

@@ -127,9 +127,7 @@ static enum dnn_status submit(const struct dnn_handle *handle, struct norm_job *
                 expected.type == job_tensor(job, SCALE)->type,
             "the parameters have the wrong shape or type");
     REQUIRE(work->epsilon >= 0, "epsilon is negative");
-    REQUIRE(!job_tensor(job, MEAN) == !job_tensor(job, SPREAD) &&
-                (job->compute != run_training ||
-                 !job_tensor(job, RUNNING_MEAN) == !job_tensor(job, RUNNING_VARIANCE)),
+    REQUIRE(!job_tensor(job, MEAN) == !job_tensor(job, SPREAD),
             "a mean and its variance must be given together");
     return job_submit(handle, job, sizeof *work);
 }

@@ -22,8 +22,12 @@ static enum dnn_status bind(const struct dnn_handle *handle, struct convolution_
 {
     const struct job *job = &work->job;
     TRY(job_bind(handle, &work->job));
-    TRY(sliding_combine(sliding, result, job_tensor(job, INPUT), job_tensor(job, FILTER),
-                        job_tensor(job, OUTPUT), &work->convolution));
+    enum dnn_status status =
+        sliding_combine(sliding, result, job_tensor(job, INPUT), job_tensor(job, FILTER),
+                        job_tensor(job, OUTPUT), &work->convolution);
+    /* Going forward, a card only finds that it has no kernel for such shapes. */
+    if (status)
+        return result == OUTPUT && sliding ? DNN_NOT_SUPPORTED : status;
     UNSUPPORTED_UNLESS(algorithm < algorithm_counts[result], "there is no such algorithm");
     return DNN_SUCCESS;
 }

@@ -146,6 +146,8 @@ static double trace_paths(const struct sequence *sequence, double *table, double
 FORMULA(logarithm, log(A))
 FORMULA(log_share, A - B - log(C))
 FORMULA(activation_gradient, exp(A) - B)
+/* As on a card, a label that no path takes gets its probability, and not 0. */
+FORMULA(probability_gradient, B > 0 ? -B / exp(A) : exp(A))
 
 static bool take_logarithms(const struct ctc *ctc, const struct tensor *given,
                             const struct tensor *logs)
@@ -186,10 +188,11 @@ static bool run_sequence(const void *data, size_t index)
         return true;
     struct tensor gradients =
         tensor_narrow(job_tensor(&work->job, GRADIENTS), 1, (int64_t)index, 1);
-    struct tensor used = tensor_narrow(&gradients, 0, 0, sequence.steps);
-    return tensor_fill(&gradients, 0) &&
-           (total == -INFINITY ||
-            tensor_map(&used, REPLACE, OF(activation_gradient, NULL, &logs, &shares)));
+    if (total == -INFINITY)
+        return tensor_fill(&gradients, 0);
+    gradients.size[0] = sequence.steps; /* a card leaves the rest too */
+    formula *gradient = work->ctc.applies_softmax ? activation_gradient : probability_gradient;
+    return tensor_map(&gradients, REPLACE, OF(gradient, NULL, &logs, &shares));
 }
 
 /* The number of labels in all, or -1 if a length is out of range. */
@@ -278,10 +281,9 @@ static enum dnn_status bind(const struct dnn_handle *handle, struct ctc_job *wor
 {
     struct tensor costs_desc = tensor_matrix(probs_desc->type, NULL, 1, probs_desc->size[1]);
     const char *name = work->job.op.name;
-    work->job = (struct job)JOB(
-        run, OPERAND(probs, probs_desc, READS_IN_PART),
-        OPTIONAL(gradients, gradients_desc, ctc->keeps_impossible ? WRITES_IN_PART : WRITES),
-        OPERAND(costs, &costs_desc, WRITES));
+    work->job = (struct job)JOB(run, OPERAND(probs, probs_desc, READS_IN_PART),
+                                OPTIONAL(gradients, gradients_desc, WRITES_IN_PART),
+                                OPERAND(costs, &costs_desc, WRITES));
     work->job.op.name = name;
     work->ctc = *ctc;
     return job_bind(handle, &work->job);

@@ -21,7 +21,7 @@ enum dnn_status give_each(const int *values, int *const *results, size_t count)
 static enum dnn_status describe(struct tensor *descriptor, unsigned type, int rank,
                                 const int *sizes, const int *strides, unsigned format)
 {
-    REQUIRE(descriptor && sizes && rank > 0, "an argument is NULL, or there are no axes");
+    REQUIRE(descriptor && sizes && rank > 1, "an argument is NULL, or there are too few axes");
     UNSUPPORTED_UNLESS(rank <= MAX_RANK, "there are too many axes");
     REQUIRE(type < ELEMENT_TYPE_COUNT && format <= FORMAT_VECTORIZED,
             "there is no such type or format");
@@ -30,7 +30,8 @@ static enum dnn_status describe(struct tensor *descriptor, unsigned type, int ra
         "vectorized and packed tensors are not supported; use NCHW or NHWC with a plain type");
     struct tensor tensor = {.type = type, .rank = rank};
     for (int i = 0; i < rank; i++) {
-        REQUIRE(sizes[i] > 0 && (!strides || strides[i] > 0), "a size or a stride is not positive");
+        REQUIRE(sizes[i] > 0 && (!strides || strides[i]),
+                "a size is not positive, or a stride is 0");
         tensor.size[i] = sizes[i];
         tensor.stride[i] = strides ? strides[i] : 0;
     }

@@ -21,8 +21,7 @@ EXPORTED enum dnn_status cudnnSetPoolingNdDescriptor(struct pooler *pooler, unsi
     struct pool pool = {kinds[mode], PAD_NOTHING, spreads_nan,
                         .window = {.dimensions = count, .dilation = {1, 1, 1}}};
     for (int i = 0; i < count; i++) {
-        REQUIRE(taps[i] > 0 && padding[i] >= 0 && strides[i] > 0,
-                "a window, a padding or a stride is bad");
+        REQUIRE(taps[i] > 0 && strides[i] > 0, "a window or a stride is not positive");
         pool.taps[i] = taps[i];
         pool.window.before[i] = pool.window.after[i] = padding[i];
         pool.window.stride[i] = strides[i];

@@ -32,6 +32,7 @@ static double rectify(double x)
     return x < 0 ? 0 : x;
 }
 
+/* A card keeps the cell as it is, and clips it at each use. */
 static double clip(const struct rnn *rnn, double cell)
 {
     return !rnn->clips || (isnan(cell) && rnn->clip_spreads_nan)
@@ -59,8 +60,9 @@ static double new_state(struct place at)
                second * get(at, RECORD(OLD_STATE), 0);
     }
     double old = set(at, RECORD(OLD_CELL), 0, get(at, &at.step->cell, 0));
-    double cell = set(at, RECORD(INNER), 0, second * old + first * open_gate(at, 2, tanh, 1));
-    return open_gate(at, 3, sigmoid, 1) * tanh(set(at, &at.step->cell, 0, clip(rnn, cell)));
+    double cell =
+        set(at, RECORD(INNER), 0, second * clip(rnn, old) + first * open_gate(at, 2, tanh, 1));
+    return open_gate(at, 3, sigmoid, 1) * tanh(clip(rnn, set(at, &at.step->cell, 0, cell)));
 }
 
 static void forward(struct place at)
@@ -74,14 +76,15 @@ static void backward_lstm(struct place at, double d_state)
     double candidate = get(at, RECORD(GATES), 2), output = get(at, RECORD(GATES), 3);
     double cell = get(at, RECORD(INNER), 0), clipped = clip(at.step->rnn, cell),
            squashed = tanh(clipped);
-    double d_cell = get(at, &at.step->cell, 0) + d_state * output * (1 - squashed * squashed);
-    if (islessgreater(cell, clipped))
-        d_cell = 0;
+    double old = get(at, RECORD(OLD_CELL), 0), old_clipped = clip(at.step->rnn, old);
+    double d_cell = get(at, &at.step->cell, 0);
+    if (!islessgreater(cell, clipped))
+        d_cell += d_state * output * (1 - squashed * squashed);
     set(at, RECORD(D_GATES), 0, d_cell * candidate * input * (1 - input));
-    set(at, RECORD(D_GATES), 1, d_cell * get(at, RECORD(OLD_CELL), 0) * forget * (1 - forget));
+    set(at, RECORD(D_GATES), 1, d_cell * old_clipped * forget * (1 - forget));
     set(at, RECORD(D_GATES), 2, d_cell * input * (1 - candidate * candidate));
     set(at, RECORD(D_GATES), 3, d_state * squashed * output * (1 - output));
-    set(at, &at.step->cell, 0, d_cell * forget);
+    set(at, &at.step->cell, 0, islessgreater(old, old_clipped) ? 0 : d_cell * forget);
 }
 
 static void backward_gru(struct place at, double d_state)

@@ -13,13 +13,13 @@ EXPORTED enum dnn_status cudnnSetRNNDescriptor_v8(struct rnn *rnn, unsigned algo
     REQUIRE(rnn && algorithm <= 3 && cell <= CELL_GRU && biases <= RECURRENT_BIAS &&
                 is_bidirectional <= 1 && skips_input <= 1 && math <= 3,
             "the descriptor is NULL, or a mode is out of range");
-    REQUIRE(inputs > 0 && hidden > 0 && outputs > 0 && outputs <= hidden && layers > 0,
-            "a size is out of range");
+    REQUIRE(inputs > 0 && hidden > 0 && outputs > 0 && layers > 0, "a size is out of range");
     REQUIRE(!skips_input || inputs == hidden,
             "an input that skips its matrix must be as wide as the state");
     UNSUPPORTED_UNLESS(element_size(type) > 1 && !element_is_integer(type),
                        "the type is not supported");
-    UNSUPPORTED_UNLESS(cell == CELL_LSTM || outputs == hidden, "only an LSTM can project");
+    UNSUPPORTED_UNLESS(outputs == hidden || (cell == CELL_LSTM && outputs < hidden),
+                       "only an LSTM can project, and only to fewer outputs");
     UNSUPPORTED_UNLESS((double)layers * hidden * ((double)inputs + hidden) < 0x1p46,
                        "the network is too large");
     *rnn = (struct rnn){
@@ -238,7 +238,7 @@ EXPORTED enum dnn_status cudnnGetRNNWeightParams(const struct dnn_handle *handle
     TRY(cudnnGetRNNWeightSpaceSize(handle, rnn, &needed));
     int gates = rnn_gates(rnn);
     REQUIRE(track >= 0 && track / rnn_directions(rnn) < rnn->layers && number >= 0 &&
-                number < 2 * gates + (rnn->cell == CELL_LSTM),
+                number <= 2 * gates,
             "there is no such layer or matrix");
     REQUIRE(size >= needed, "the weight space is too small");
     give_gate(rnn, data, track, INPUT_MATRIX + number / gates, number % gates, matrix_desc, matrix);

@@ -108,6 +108,7 @@ static bool move_state(const struct pass *pass, enum rnn_operand which, int64_t 
     const struct tensor *all = job_tensor(&pass->work->job, which);
     if (!all)
         return !inward || tensor_fill(state, 0);
+
     struct tensor theirs = tensor_narrow(all, 0, track, 1);
     theirs = tensor_with_rank(&theirs, 2);
     const int64_t *order = pass->work->starts + pass->work->x.steps + 1;

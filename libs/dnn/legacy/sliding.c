@@ -122,7 +122,7 @@ enum dnn_status sliding_combine(const struct sliding *sliding, enum role result,
     *convolution = (struct convolution){sliding->window, sliding->mode == 0, result, {*x, *w, *y}};
     const char *mismatch = convolution_mismatch(convolution);
     REQUIRE(!mismatch, mismatch);
-    REQUIRE(element_is_integer(x->type) || (x->type == w->type && x->type == y->type),
-            "the types differ");
+    UNSUPPORTED_UNLESS(element_is_integer(x->type) || (x->type == w->type && x->type == y->type),
+                       "the types differ");
     return DNN_SUCCESS;
 }

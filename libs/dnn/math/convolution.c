@@ -172,10 +172,8 @@ static bool convolve_as(const struct convolution *given, struct blend blend, enu
     struct convolution packed = *given;
     packed.flips = false;
     struct tensor *filter = &packed.of[FILTER];
-    for (int i = 2; given->flips && i < filter->rank; i++) {
-        *filter = tensor_narrow(filter, i, filter->size[i] - 1, filter->size[i]);
-        filter->stride[i] = -filter->stride[i];
-    }
+    for (int i = 2; given->flips && i < filter->rank; i++)
+        *filter = tensor_flip(filter, i);
     struct tensor result = packed.of[given->result];
     bool done = true;
     for (enum role role = 0; role < ROLE_COUNT; role++) {

@@ -124,9 +124,14 @@ static bool name_runs(const struct lib_op *op, const char *what, const struct te
 bool tensor_may_access(const struct lib_op *op, const char *what, const struct tensor *tensor,
                        enum access access)
 {
+    struct tensor rising = *tensor;
+    for (int i = 0; i < rising.rank; i++) {
+        if (rising.stride[i] < 0)
+            rising = tensor_flip(&rising, i);
+    }
     int64_t span = tensor_span(tensor);
     bool is_checked = span && hostwarp_private_is_checked();
-    return lib_op_may_access(op, what, tensor->data, span, element_size(tensor->type),
+    return lib_op_may_access(op, what, rising.data, span, element_size(tensor->type),
                              is_checked ? EXISTS : access) &&
-           (!is_checked || name_runs(op, what, tensor, access));
+           (!is_checked || name_runs(op, what, &rising, access));
 }

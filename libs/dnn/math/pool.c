@@ -102,7 +102,9 @@ static bool pool_plane(const void *data, size_t index)
         for (int axis = 0; axis < pool->window.dimensions; axis++) {
             int64_t place = i / y.stride[2 + axis] % y.size[2 + axis];
             scan.start[axis] = place * pool->window.stride[axis] - pool->window.before[axis];
-            all *= (double)pool->taps[axis];
+            /* A window that hangs over the padding's end counts only up to there. */
+            int64_t room = scan.image->size[2 + axis] + pool->window.after[axis] - scan.start[axis];
+            all *= (double)MAX(MIN(pool->taps[axis], room), 1);
         }
         scan_axis(&scan, 0, 0, 0);
         double divisor = pool->kind == POOL_MAX ? 1 : pool->kind == POOL_AVERAGE ? scan.count : all;

@@ -15,7 +15,7 @@ int64_t tensor_span(const struct tensor *tensor)
 {
     int64_t span = 1;
     for (int i = 0; i < tensor->rank; i++)
-        span += (tensor->size[i] - 1) * tensor->stride[i];
+        span += (tensor->size[i] - 1) * labs(tensor->stride[i]);
     return tensor_count(tensor) ? span : 0;
 }
 
@@ -83,6 +83,13 @@ struct tensor tensor_narrow(const struct tensor *tensor, int axis, int64_t first
     view.size[axis] = count;
     if (view.data)
         view.data += first * view.stride[axis] * (int64_t)element_size(view.type);
+    return view;
+}
+
+struct tensor tensor_flip(const struct tensor *tensor, int axis)
+{
+    struct tensor view = tensor_narrow(tensor, axis, tensor->size[axis] - 1, tensor->size[axis]);
+    view.stride[axis] = -view.stride[axis];
     return view;
 }
 

@@ -88,6 +88,7 @@ bool tensor_is_packed(const struct tensor *tensor, bool channels_last);
 /* ---- Views ---- */
 
 struct tensor tensor_narrow(const struct tensor *tensor, int axis, int64_t first, int64_t count);
+struct tensor tensor_flip(const struct tensor *tensor, int axis);
 struct tensor tensor_swap_axes(const struct tensor *tensor, int a, int b);
 /* Adds leading axes of size 1, or keeps only the first index of those that it drops. */
 struct tensor tensor_with_rank(const struct tensor *tensor, int rank);
