@@ -53,16 +53,15 @@ EXPORTED const char *nvmlErrorString(enum result result)
     return result <= VERSION_MISMATCH && texts[result] ? texts[result] : "Unknown Error";
 }
 
-enum result check(const void *out)
+bool is_initialized(void)
 {
-    return !users ? UNINITIALIZED : !out ? INVALID_ARGUMENT : SUCCESS;
+    return users > 0;
 }
 
-enum result check_gpu(const struct gpu *gpu, const void *out)
+bool is_gpu(const struct gpu *gpu)
 {
     size_t offset = (uintptr_t)gpu - (uintptr_t)gpus.items;
-    bool is_gpu = offset % sizeof *gpu == 0 && offset / sizeof *gpu < gpus.count;
-    return check(is_gpu ? out : NULL);
+    return offset % sizeof *gpu == 0 && offset / sizeof *gpu < gpus.count;
 }
 
 EXPORTED enum result nvmlSystemGetDriverVersion(char *version, unsigned size)

@@ -25,9 +25,19 @@ enum result {
 /* A structure that has versions starts with this. */
 #define STRUCT_VERSION(number, size) ((unsigned)(number) << 24 | (unsigned)(size))
 
+bool is_initialized(void);
+bool is_gpu(const struct gpu *gpu);
+
 /* Whether NVML is initialized and has somewhere to put a result. */
-enum result check(const void *out);
-enum result check_gpu(const struct gpu *gpu, const void *out);
+static inline enum result check(const void *out)
+{
+    return !is_initialized() ? UNINITIALIZED : !out ? INVALID_ARGUMENT : SUCCESS;
+}
+
+static inline enum result check_gpu(const struct gpu *gpu, const void *out)
+{
+    return check(is_gpu(gpu) ? out : NULL);
+}
 
 /* These evaluate `value` only if the checks pass. */
 #define GIVE(checks, out, value) ((checks) ?: (*(out) = (value), SUCCESS))

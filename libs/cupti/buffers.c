@@ -178,9 +178,8 @@ EXPORTED enum result cuptiActivityRegisterCallbacks(request_function *requested,
     pthread_mutex_lock(&delivery_lock);
     if (!complete)
         pthread_atfork(NULL, NULL, restart_in_child);
-    /* A buffer goes back to whoever lent it. */
-    if (completed != complete)
-        hand_back();
+    else if (completed != complete)
+        hand_back(); /* to whoever lent it */
     request = requested;
     complete = completed;
     pthread_mutex_unlock(&delivery_lock);

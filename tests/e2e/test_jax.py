@@ -1,7 +1,7 @@
 """What is done for JAX, shown without it: the device node, its memory and its cache."""
 
-import os
 import sys
+from pathlib import Path
 
 import pytest
 from support import HOSTWARP, output_under_hostwarp, run
@@ -15,7 +15,7 @@ print(os.access("/dev/nvidiactl", os.F_OK), subprocess.call(["test", "-e", "/dev
 """
 
 
-@pytest.mark.skipif(os.path.exists("/dev/nvidiactl"), reason="this machine has the real node")
+@pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="this machine has the real node")
 def test_only_python_with_the_plugin_sees_a_device_node(tmp_path):
     for name in ("other.so", "xla_cuda_plugin.so"):
         run("cc", "-shared", "-x", "c", "/dev/null", "-o", tmp_path / name)
