@@ -50,9 +50,8 @@ static bool add_containers(struct ptx_bundle *bundle, struct elf_bytes bytes,
     return true;
 }
 
-/* Opens a copy, since neither a cubin nor its section headers need be aligned. The copy has those
- * once more at its end. The caller frees file->bytes.data, whatever the result. */
-static bool open_copy(struct elf_file *file, struct elf_bytes bytes)
+/* The copy has the section headers once more at its end. */
+bool ptx_cubin_open(struct elf_file *file, struct elf_bytes bytes)
 {
     Elf64_Ehdr header;
     *file = (struct elf_file){0};
@@ -74,8 +73,8 @@ static bool open_copy(struct elf_file *file, struct elf_bytes bytes)
 static bool add_elf(struct ptx_bundle *bundle, struct elf_bytes bytes, struct ptx_error *error)
 {
     struct elf_file file;
-    bool ok =
-        open_copy(&file, bytes) || ptx_error_set(error, PTX_MALFORMED, "the ELF file is damaged");
+    bool ok = ptx_cubin_open(&file, bytes) ||
+              ptx_error_set(error, PTX_MALFORMED, "the ELF file is damaged");
     ok = ok && add_containers(bundle, elf_section(&file, PTX_CUBIN_SECTION), error) &&
          add_containers(bundle, elf_section(&file, "__nv_relfatbin"), error) &&
          add_containers(bundle, elf_section(&file, ".nv_fatbin"), error);
@@ -209,12 +208,24 @@ void *ptx_cubin_attach(struct elf_bytes cubin, const struct ptx_bundle *bundle, 
     struct elf_file file;
     if (!cubin.data)
         cubin = (struct elf_bytes){(const uint8_t *)&bare, sizeof bare};
-    bool usable = open_copy(&file, cubin) && file.section_names.size &&
+    bool usable = ptx_cubin_open(&file, cubin) && file.section_names.size &&
                   file.section_count + 1 < SHN_LORESERVE &&
                   file.header->e_shstrndx < file.section_count;
     void *image = usable ? extend(cubin, &file, bundle, size) : NULL;
     free((void *)file.bytes.data);
     return image;
+}
+
+bool ptx_cubin_lacks_ptx(struct elf_bytes bytes)
+{
+    Elf64_Half machine = EM_NONE;
+    if (bytes.size >= sizeof(Elf64_Ehdr))
+        memcpy(&machine, bytes.data + offsetof(Elf64_Ehdr, e_machine), sizeof machine);
+    struct elf_file file = {0};
+    bool lacks = machine == EM_CUDA && ptx_cubin_open(&file, bytes) &&
+                 !elf_section(&file, PTX_CUBIN_SECTION).size;
+    free((void *)file.bytes.data);
+    return lacks;
 }
 
 size_t ptx_cubin_size(const void *cubin)
@@ -238,23 +249,30 @@ uint32_t ptx_cubin_target(const void *image, size_t size)
 }
 
 /* Up to version 7 of the ABI this is in the header's flags. Later ones have a note for it. */
-uint32_t ptx_cubin_source_target(struct elf_bytes cubin)
+static uint32_t source_target_of(const struct elf_file *file)
 {
     struct {
         Elf64_Nhdr header;
         char owner[sizeof "NVIDIA Corp"];
         uint16_t version, target;
     } note = {0};
-    struct elf_file file;
-    if (!elf_open(&file, cubin))
-        return 0;
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)cubin.data;
+    const Elf64_Ehdr *header = file->header;
     if (header->e_ident[EI_ABIVERSION] < 8)
         return header->e_flags >> 16 & 0xff;
-    struct elf_bytes bytes = elf_section(&file, ".note.nv.cuinfo");
+    struct elf_bytes bytes = elf_section(file, ".note.nv.cuinfo");
     if (!bytes.size)
-        bytes = elf_section(&file, ".note.nv.cuver");
+        bytes = elf_section(file, ".note.nv.cuver");
     if (bytes.size >= sizeof note)
         memcpy(&note, bytes.data, sizeof note);
     return note.target;
+}
+
+uint32_t ptx_cubin_source_target(struct elf_bytes cubin)
+{
+    struct elf_file file;
+    if (elf_open(&file, cubin))
+        return source_target_of(&file);
+    uint32_t target = ptx_cubin_open(&file, cubin) ? source_target_of(&file) : 0;
+    free((void *)file.bytes.data);
+    return target;
 }

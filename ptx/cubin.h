@@ -25,6 +25,12 @@ bool ptx_bundle_add(struct ptx_bundle *bundle, const void *input, size_t size,
  * no code. NULL if the cubin is damaged or memory has run out. */
 void *ptx_cubin_attach(struct elf_bytes cubin, const struct ptx_bundle *bundle, size_t *size);
 
+/* Opens a copy, since neither a cubin nor its section headers need be aligned. The caller frees
+ * file->bytes.data, whatever the result. */
+bool ptx_cubin_open(struct elf_file *file, struct elf_bytes bytes);
+/* Whether it is a cubin, and has no such section. */
+bool ptx_cubin_lacks_ptx(struct elf_bytes bytes);
+
 /* The size of an ELF file in the program's memory, whose headers have to be trusted. */
 size_t ptx_cubin_size(const void *cubin);
 /* 90 for sm_90, or 0 if it is too short to say. */

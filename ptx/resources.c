@@ -12,13 +12,10 @@ struct attribute {
 };
 enum { FORMAT_SIZED = 4, KIND_REGISTERS = 0x2f, MOST_REGISTERS = 255 };
 
-static bool visit_cubin(struct elf_bytes bytes, ptx_registers_visitor *visit, void *context)
+static bool visit_cubin(const struct elf_file *file, ptx_registers_visitor *visit, void *context)
 {
-    struct elf_file file;
-    if (!elf_open(&file, bytes))
-        return false;
-    struct elf_bytes info = elf_section(&file, ".nv.info");
-    struct elf_symbols symbols = elf_symbols(&file, SHT_SYMTAB);
+    struct elf_bytes info = elf_section(file, ".nv.info");
+    struct elf_symbols symbols = elf_symbols(file, SHT_SYMTAB);
     struct attribute attribute;
     struct {
         uint32_t symbol, count;
@@ -73,8 +70,11 @@ bool ptx_image_registers(const void *image, size_t size, uint32_t capability,
     size_t length = 0;
     char *bytes =
         ptx_card_runs(capability, &cubin) ? ptx_fatbin_unpack(&cubin, &length, &error) : NULL;
-    bool found = bytes && visit_cubin((struct elf_bytes){(uint8_t *)bytes, cubin.unpacked_size},
-                                      visit, context);
+    struct elf_file file = {0};
+    bool found = bytes &&
+                 ptx_cubin_open(&file, (struct elf_bytes){(uint8_t *)bytes, cubin.unpacked_size}) &&
+                 visit_cubin(&file, visit, context);
+    free((void *)file.bytes.data);
     free(bytes);
     return found;
 }

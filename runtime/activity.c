@@ -86,10 +86,16 @@ static enum status identify_in_graph(enum activity_object kind, const void *hand
     /* XLA asks for an executable graph's id as for a graph's, which NVIDIA's CUPTI allows. */
     if (kind == OF_GRAPH && emu_handle_find(EMU_HANDLE_EXEC, handle))
         kind = OF_EXEC;
-    TRY(kind == OF_GRAPH  ? emu_graph_find(handle, &graph)
-        : kind == OF_EXEC ? emu_exec_find(handle, &exec)
-                          : emu_node_find(handle, &node));
-    *id = node ? id_of_node(node) : assign_id(graph ? &graph->id : &exec->id);
+    if (kind == OF_GRAPH) {
+        TRY(emu_graph_find(handle, &graph));
+        *id = assign_id(&graph->id);
+    } else if (kind == OF_EXEC) {
+        TRY(emu_exec_find(handle, &exec));
+        *id = assign_id(&exec->id);
+    } else {
+        TRY(emu_node_find(handle, &node));
+        *id = id_of_node(node);
+    }
     return ST_OK;
 }
 

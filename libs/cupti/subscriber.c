@@ -9,6 +9,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct subscriber {
     callback_function *function; /* or NULL */
     void *data;
+    bool exists;
 } subscriber;
 static atomic_bool wanted[DOMAIN_COUNT][ID_LIMIT];
 
@@ -42,18 +43,18 @@ void subscriber_remove(void)
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < COUNT_OF(domains); i++)
         switch_domain(domains[i], false);
-    subscriber.function = NULL;
+    subscriber = (struct subscriber){0};
     pthread_mutex_unlock(&lock);
 }
 
 EXPORTED enum result cuptiSubscribe(struct subscriber **handle, callback_function *function,
                                     void *data)
 {
-    REQUIRE(handle && function);
+    REQUIRE(handle);
     pthread_mutex_lock(&lock);
-    bool is_first = !subscriber.function;
+    bool is_first = !subscriber.exists;
     if (is_first)
-        subscriber = (struct subscriber){function, data};
+        subscriber = (struct subscriber){function, data, true};
     pthread_mutex_unlock(&lock);
     if (!is_first)
         return fail(CUPTI_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
@@ -71,12 +72,13 @@ EXPORTED enum result cuptiSubscribe_v2(struct subscriber **handle, callback_func
 
 static bool is_subscribed(const struct subscriber *handle)
 {
-    return handle == &subscriber && subscriber.function;
+    return handle == &subscriber && subscriber.exists;
 }
 
+/* It may follow cuptiFinalize, which has removed the subscriber already. */
 EXPORTED enum result cuptiUnsubscribe(const struct subscriber *handle)
 {
-    REQUIRE(is_subscribed(handle));
+    REQUIRE(handle == &subscriber);
     subscriber_remove();
     return CUPTI_SUCCESS;
 }

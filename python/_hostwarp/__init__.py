@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import Any
 
-from . import extensions, imports
+from . import extensions, imports, jax_cache
 
 
 def start() -> None:
     imports.after("torch.cuda", _await_device)
     imports.after("torch.utils.cpp_extension", extensions.prepare_compilers)
+    # The import of jax itself may be under way. This module comes after its configuration.
+    imports.after("jax.numpy", lambda _: jax_cache.separate(sys.modules["jax"]))
     if "HOSTWARP_CHECK_LOG" in os.environ:
         from . import checking
 

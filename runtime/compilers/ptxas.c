@@ -56,13 +56,6 @@ static bool is_input(const char *word, struct elf_bytes file, char **words)
     return holds(file, ".version") && holds(file, ".target");
 }
 
-static bool is_cubin_without_ptx(struct elf_bytes bytes)
-{
-    struct elf_file file;
-    return elf_open(&file, bytes) && file.header->e_machine == EM_CUDA &&
-           !elf_section(&file, PTX_CUBIN_SECTION).size;
-}
-
 static const char *output_path(char **words)
 {
     static const char *const options[] = {"-o", "--output-file"};
@@ -116,7 +109,7 @@ static void attach_ptx(int status, void *arguments)
     if (status != 0 || strncmp(basename(path), "tmpxft_", strlen("tmpxft_")) == 0 ||
         !elf_map(path, &cubin))
         return;
-    if (is_running("nvlink") || is_cubin_without_ptx(cubin))
+    if (is_running("nvlink") || ptx_cubin_lacks_ptx(cubin))
         gather(words, path, &bundle);
     if (bundle.size)
         rewrite(path, cubin, &bundle);

@@ -1,6 +1,7 @@
 """The driver API against its reference. The conformance cases hold what a GPU was seen to do."""
 
 import shutil
+import sys
 
 import pytest
 from support import BUILD, HOSTWARP, PROGRAMS, run, toolkit_libraries
@@ -33,6 +34,24 @@ def test_inspect_names_the_missing_calls(tmp_path):
     report = run(HOSTWARP, "inspect", tmp_path / "a", status=1).stdout
     assert "calls cuTexRefCreate, which is not supported" in report
     assert "calls cuInit" not in report
+
+
+def test_a_cubin_with_unaligned_section_headers_gets_its_ptx(tmp_path):
+    """The ptxas of CUDA 13.5 writes such cubins for sm_120."""
+    source = tmp_path / "input"
+    source.write_text(".version 8.0\n.target sm_90\n.address_size 64\n.entry lone() { ret; }\n")
+    run("ptxas", "-arch=sm_90", source, "-o", tmp_path / "aligned")
+    assembler = """
+import struct, pathlib
+cubin = bytearray(pathlib.Path("aligned").read_bytes())
+headers = cubin[struct.unpack_from("Q", cubin, 40)[0] :]
+cubin += bytes(10 - len(cubin) % 8)
+struct.pack_into("Q", cubin, 40, len(cubin))
+pathlib.Path("out").write_bytes(cubin + headers)
+"""
+    command = [sys.executable, "-c", assembler, "-arch=sm_90", source, "-o", "out"]
+    run(HOSTWARP, "run", *command, cwd=tmp_path)
+    assert source.read_bytes() in (tmp_path / "out").read_bytes()
 
 
 def test_an_assembler_of_any_name_leaves_its_ptx_in_the_cubin(tmp_path):

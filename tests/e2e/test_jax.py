@@ -42,3 +42,22 @@ def test_the_users_settings_survive():
     assert variables(JAX_COMPILATION_CACHE_DIR="/cache", **given) == (
         "/cache/hostwarp-clients/jax,true,--xla_dump_to=here\n"
     )
+
+
+def test_a_folder_that_the_program_names_is_kept_apart_too(tmp_path):
+    binding, package = tmp_path / "binding.so", tmp_path / "jax"
+    run("cc", "-shared", "-x", "c", "/dev/null", "-Wl,-soname,libjax_common.so", "-o", binding)
+    package.mkdir()
+    (package / "numpy.py").touch()
+    (package / "__init__.py").write_text(
+        f"import ctypes; ctypes.CDLL('{binding}')\nclass config: update = print\nimport jax.numpy"
+    )
+    code = """
+import jax
+for folder in ("/cache/", "/cache/hostwarp-clients/jax", None):
+    jax.config.update("jax_compilation_cache_dir", folder)
+jax.config.update("jax_dump_ir_to", "/cache")
+"""
+    output = output_under_hostwarp(sys.executable, "-c", code, env={"PYTHONPATH": tmp_path})
+    ours = "/cache/hostwarp-clients/jax"
+    assert output.split()[1::2] == [ours, ours, "None", "/cache"]

@@ -152,6 +152,9 @@ static void restart(void)
         flush();
         printf("%zu calls\n", counts[CUPTI_ACTIVITY_KIND_RUNTIME]);
     }
+    /* Mosaic GPU's profiler subscribes only to keep others out. */
+    CUpti_SubscriberHandle silent;
+    CHECK(cuptiSubscribe(&silent, NULL, NULL) || cuptiFinalize() || cuptiUnsubscribe(silent));
 }
 
 static void lacking(void)
