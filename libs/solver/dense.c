@@ -108,8 +108,13 @@ static bool store_info(const struct lib_op *op)
     return true;
 }
 
+/* LAPACK counts in ints. With vectors, its divide and conquer takes 4 n^2 elements of workspace. */
+enum { MOST_VECTORS = 23000 };
+
 static bool is_too_large(const struct dense_call *call)
 {
+    if (call->divided_size > MOST_VECTORS)
+        return true;
     for (int slot = 0; slot < SLOT_COUNT; slot++) {
         const struct matrix *matrix = &call->matrices[slot];
         if (matrix->rows && MAX(MAX(matrix->rows, matrix->columns), matrix->step) > INT_MAX)
@@ -153,8 +158,10 @@ int dense_enter(const struct solver_entry *entry, const struct solver_handle *ha
     int status = routine->check(&call);
     if (status == SOLVER_SUCCESS && !call.is_empty) {
         if (is_too_large(&call))
-            return stand_in_report(SOLVER_NOT_SUPPORTED, "%s: a size exceeds 2^31 - 1",
-                                   entry->name);
+            return stand_in_report(SOLVER_NOT_SUPPORTED,
+                                   "%s: sizes above 2^31 - 1, or more than %d eigenvectors or "
+                                   "singular vectors, are not supported",
+                                   entry->name, MOST_VECTORS);
         return lapack_is_present() ? submit(&call, handle->stream) : SOLVER_NOT_SUPPORTED;
     }
     bool writes_info = call.refusal ? !dense_has(&call, REFUSAL_KEEPS_INFO)

@@ -82,7 +82,8 @@ struct dense_call {
     bool is_empty;       /* there is nothing to compute, and info is 0 */
     bool is_synchronous; /* the work has a result for the host */
     bool is_unsorted;
-    int refusal; /* the number of a bad argument */
+    int64_t divided_size; /* of the problem whose vectors come from divide and conquer */
+    int refusal;          /* the number of a bad argument */
 
     /* While a member is being computed. */
     int64_t member;

@@ -47,6 +47,7 @@ static int check_hermitian(struct dense_call *call)
     }
     REQUIRE(call, batch, call->batch >= 1);
     dense_use(call, SLOT_s, call->n, 1, NOTHING, WHOLE);
+    call->divided_size = call->jobz ? call->n : 0;
     call->usage[SLOT_a].stride = (int64_t)((uint64_t)call->a.step * call->n);
     call->usage[SLOT_s].stride = call->n;
     return check_range(call) ?: jacobi_check(call);

@@ -54,6 +54,7 @@ static int check_gesvda(struct dense_call *call)
     REQUIRE_SIZE(call, batch);
     dense_use(call, SLOT_a, call->m, call->n, WHOLE, NOTHING);
     use_results(call, call->jobz, call->jobz);
+    call->divided_size = call->n;
     call->is_synchronous = call->norm_results;
     return SOLVER_SUCCESS;
 }
@@ -100,6 +101,7 @@ static int check_gesvdr(struct dense_call *call)
     REQUIRE(call, v.step, call->v.step >= call->n);
     dense_use(call, SLOT_a, call->m, call->n, WHOLE, NOTHING);
     use_results(call, jobu == 'S', jobv == 'S');
+    call->divided_size = call->k + call->p;
     return SOLVER_SUCCESS;
 }
 

@@ -44,6 +44,7 @@ static int check_gesvd(struct dense_call *call)
     if ((call->is_empty = call->m < call->n))
         return stand_in_refuse(SOLVER_INVALID_VALUE, call->op.name, "m is less than n");
     dense_use(call, SLOT_s, call->n, 1, NOTHING, WHOLE);
+    call->divided_size = call->jobu == 'N' && call->jobvt == 'N' ? 0 : call->n;
     if (is_among(call->jobu, "AS")) {
         REQUIRE_STEP(call, u, call->m);
         dense_use(call, SLOT_u, call->m, call->jobu == 'A' ? call->m : call->n, NOTHING, WHOLE);
@@ -87,6 +88,7 @@ static int check_with_v(struct dense_call *call)
     REQUIRE_STEP(call, v, n);
     dense_use(call, SLOT_s, least, 1, NOTHING, WHOLE);
     if (call->jobz) {
+        call->divided_size = least;
         dense_use(call, SLOT_u, m, call->econ ? least : m, NOTHING, WHOLE);
         dense_use(call, SLOT_v, n, call->econ ? least : n, NOTHING, WHOLE);
     }

@@ -103,3 +103,9 @@ def test_a_gap_fails_and_names_itself_once(uses):
     done = run(HOSTWARP, "run", uses, "gap")
     assert done.stdout == "9 9\n"
     assert done.stderr == "hostwarp: cusolverRfBatchAnalyze is not supported\n"
+
+
+def test_a_workspace_that_lapack_cannot_count_is_refused(uses):
+    done = run(HOSTWARP, "run", uses, "too_large")
+    assert done.stdout == "9\n"
+    assert "more than 23000 eigenvectors" in done.stderr

@@ -176,5 +176,6 @@ int main(int, char **argv) {
     if (use == "malformed") malformed();
     if (use == "long_chain") long_chain();
     if (use == "refactor_by_columns") refactor_by_columns();
+    if (use == "too_large") printf("%d\n", Problem('S', 2, 2).call("?syevd", {{"n", 40000}, {"lda", 40000}}));
     if (use == "gap") printf("%d %d\n", cusolverRfBatchAnalyze(NULL), cusolverRfBatchAnalyze(NULL));
 }
