@@ -6,6 +6,7 @@ runtime_sources = files(
   'compilers/nvjitlink.c',
   'compilers/nvrtc.c',
   'compilers/ptxas.c',
+  'compilers/xla.c',
   'copy.c',
   'device.c',
   'driver/call.c',

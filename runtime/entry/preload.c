@@ -6,6 +6,7 @@
  * can still bring in, is redirected like a static copy. */
 #include "base/debug.h"
 #include "runtime/compilers/hooks.h"
+#include "runtime/compilers/xla.h"
 #include "runtime/entry/device_node.h"
 #include "runtime/entry/next.h"
 #include "runtime/entry/overwrite.h"
@@ -90,6 +91,7 @@ static bool examine(const struct dl_phdr_info *object, const char *path)
     if (same) {
         take_over(object, &file);
         compilers_hook(object, &file);
+        xla_set_defaults(object, &file);
         device_node_offer(object);
         if (!*object->dlpi_name || *elf_soname(&file))
             python_notice(*object->dlpi_name ? elf_soname(&file) : "");

@@ -1,4 +1,4 @@
-"""What is done for JAX, shown without it: the device node, its memory and its cache."""
+"""What is done for JAX, shown without it: the device node, its flags, its memory and its cache."""
 
 import sys
 from pathlib import Path
@@ -24,6 +24,38 @@ def test_only_python_with_the_plugin_sees_a_device_node(tmp_path):
         "True False True",
         "False 1",
     ]
+
+
+READER = """
+#include <stdlib.h>
+const char *const known[] = {%s};
+const char *read_variable(const char *name) { return getenv(name); }
+"""
+READ = """
+import ctypes, os, sys
+read = ctypes.CDLL(sys.argv[1]).read_variable
+read.restype = ctypes.c_char_p
+for value in ("", " --mine", "file"):
+    os.environ["XLA_FLAGS"] = os.environ["OTHER"] = value
+    print(read(b"XLA_FLAGS").decode(), read(b"OTHER").decode(), sep="|")
+"""
+BOTH = '"xla_gpu_autotune_level", "xla_gpu_enable_triton_gemm"'
+OURS = "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false"
+
+
+@pytest.mark.parametrize(
+    ("library", "known", "added"),
+    [
+        ("libjax_common.so", BOTH, OURS),
+        ("libjax_common.so", '"xla_gpu_autotune_level"', ""),
+        ("other.so", BOTH, ""),
+    ],
+)
+def test_xla_reads_our_flags_before_the_users(tmp_path, library, known, added):
+    (tmp_path / "reader.c").write_text(READER % known)
+    run("cc", "-shared", "-fPIC", tmp_path / "reader.c", "-o", tmp_path / library)
+    lines = output_under_hostwarp(sys.executable, "-c", READ, tmp_path / library).splitlines()
+    assert lines == [added + " |" if added else "|", f"{added} --mine| --mine", "file|file"]
 
 
 def variables(**given):
