@@ -49,7 +49,9 @@ static const struct callers *complete(struct callers callers)
 {
     static void *known;
     callers.script_line = intern_text(script_line);
-    callers_latest_test = callers.test = intern_text(getenv("PYTEST_CURRENT_TEST"));
+    callers.test = intern_text(getenv("PYTEST_CURRENT_TEST"));
+    if (atomic_exchange(&callers_latest_test, callers.test) != callers.test)
+        report_forget(); /* Each test that meets a bug is to fail. */
     return intern(&known, &callers, sizeof callers, compare_callers);
 }
 

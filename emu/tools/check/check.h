@@ -88,6 +88,7 @@ struct record {
     struct emu_allocation *allocation; /* until it is released */
     bool settled, internal;            /* the second is known once its maker's call has gone on */
     _Atomic bool all_written;
+    _Atomic bool given_to_user; /* a kernel of the user's has had a pointer into it */
     _Atomic bool freed, hidden; /* `hidden` from the host, by its pages' protection */
     /* What the device has used since it was last hidden; the last is 0 for nothing. */
     _Atomic uintptr_t first_touched, last_touched;
@@ -116,6 +117,7 @@ struct work {
     enum emu_op_kind kind;
     struct emu_kernel *kernel;
     const char *routine; /* of a library */
+    bool is_frameworks;  /* a kernel that the user has not written; see report.c */
     const struct callers *queued_by;
     uint32_t first_actor, actor_count, warps_per_block;
     bool shares_actors; /* it has more warps than actors, which its clusters take in a cycle */
@@ -335,6 +337,8 @@ bool report_is_shown(enum finding_kind kind, const struct jit_warp *warp, jit_si
 uint64_t report_aliases(const struct jit_warp *warp, const struct record *record);
 /* Whether the kind is wanted, and has not been reported for this pair of places. */
 bool report_is_new(enum finding_kind kind, const void *place, const void *other);
+/* Makes every finding new again. */
+void report_forget(void);
 void report_finding(const struct finding *finding);
 void report_at(enum finding_kind kind, const struct jit_warp *warp, uint32_t lane, jit_site site,
                const struct record *record, const char *format, ...)
@@ -363,6 +367,8 @@ struct record *record_in_heap(uintptr_t address);
 struct record *record_first(void);
 /* Looks again at the allocations made since the last call. */
 void record_settle(void);
+/* A kernel of the user's is about to run. */
+void record_arguments(const struct emu_launch *launch);
 /* A copy or fill is about to run. */
 void record_transfer(const struct emu_op *op, struct work *work);
 

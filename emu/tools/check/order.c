@@ -3,6 +3,7 @@
 #include "emu/tools/check/check.h"
 
 #include "emu/device/module.h"
+#include "emu/tools/own.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -157,6 +158,7 @@ static struct work *create_work(struct emu_task *task, struct stream_clock *cloc
     if (work->kind == EMU_OP_KERNEL) {
         work->kernel = task->op.launch.kernel;
         emu_module_retain(work->kernel->module);
+        work->is_frameworks = !kernel_is_users(work->kernel->module->library, work->kernel->entry);
     }
     if (work->kind == EMU_OP_LIBRARY_CALL)
         work->routine = task->op.call->name;
@@ -310,6 +312,8 @@ static void start_kernel(struct work *work, const struct emu_launch *launch)
 {
     const uint32_t *size = launch->block_dim;
     work->warps_per_block = warps_for(size[0] * size[1] * size[2]);
+    if (!work->is_frameworks)
+        record_arguments(launch);
     if (!CHECKS_RACES())
         return;
     uint64_t blocks = 1;

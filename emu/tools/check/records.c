@@ -150,6 +150,18 @@ void record_release(struct emu_allocation *allocation)
     }
 }
 
+void record_arguments(const struct emu_launch *launch)
+{
+    uint64_t pointer = 0;
+    for (size_t at = 0; at + sizeof pointer <= launch->kernel->entry->param_bytes;
+         at += sizeof pointer) {
+        memcpy(&pointer, (const uint8_t *)launch->params + at, sizeof pointer);
+        struct record *record = record_in_heap(pointer);
+        if (record)
+            record->given_to_user = true;
+    }
+}
+
 /* ---- Copies and fills ---- */
 
 static uint8_t *written_at(const struct record *record, uintptr_t address)

@@ -107,11 +107,17 @@ uint64_t report_aliases(const struct jit_warp *warp, const struct record *record
     return aliases & (aliases - 1) ? aliases : 0;
 }
 
+static _Atomic uint64_t seen[MOST_FINDINGS];
+
+void report_forget(void)
+{
+    for (size_t i = 0; i < MOST_FINDINGS; i++)
+        atomic_store_explicit(&seen[i], 0, memory_order_relaxed);
+}
+
 bool report_is_new(enum finding_kind kind, const void *place, const void *other)
 {
-    static _Atomic uint64_t seen[MOST_FINDINGS];
-    /* Each test that meets a bug is to fail. */
-    uint64_t key = key_of(kind, place, other) ^ (uintptr_t)callers_latest_test << 16;
+    uint64_t key = key_of(kind, place, other);
     if (!(check_kinds >> kind & 1))
         return false;
     for (uint32_t probe = 0; probe < MOST_FINDINGS; probe++) {
@@ -210,12 +216,38 @@ static void add_aliases(struct line *line, uint64_t aliases)
     add_field(line, "%s", list);
 }
 
+static const struct work *work_of(const struct jit_warp *warp)
+{
+    return cluster_of(warp)->grid->config.watch;
+}
+
+/* A framework's kernels race on purpose, and compute with padding that they then drop. The user can
+ * neither read nor change them, so only what the user's own code can have caused counts there. */
+static bool is_frameworks_business(const struct finding *finding)
+{
+    const struct work *work = finding->warp ? work_of(finding->warp) : NULL;
+    if (!work || !work->is_frameworks)
+        return false;
+    switch (finding->kind) {
+    case FINDING_UNINITIALIZED:
+        return !finding->record || !finding->record->given_to_user;
+    case FINDING_RACE_SHARED:
+    case FINDING_RACE_GLOBAL:
+    case FINDING_RACE_REGISTER:
+    case FINDING_BARRIER_DIVERGENCE:
+    case FINDING_BAD_MASK:
+        return true;
+    default:
+        return false;
+    }
+}
+
 /* Those of the call that has led to the finding, or NULL. */
 static const struct callers *callers_of(const struct finding *finding)
 {
     if (!finding->warp)
         return finding->at.host_code;
-    const struct work *work = cluster_of(finding->warp)->grid->config.watch;
+    const struct work *work = work_of(finding->warp);
     return work ? work->queued_by : NULL;
 }
 
@@ -233,6 +265,8 @@ void report_finding(const struct finding *finding)
                                         [EMU_MEMORY_MANAGED] = "managed",
                                         [EMU_MEMORY_PINNED] = "pinned",
                                         [EMU_MEMORY_REGISTERED] = "registered"};
+    if (is_frameworks_business(finding))
+        return;
     struct line line = {.length = 0};
     struct place allocation = {0};
     const struct record *record = finding->record;
