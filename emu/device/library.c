@@ -57,6 +57,16 @@ static struct origin origin_of(const void *image)
                            origin_is_package(path)};
 }
 
+/* PyTorch and JAX load NVSHMEM whether or not it is used, and it could not work without a GPU. */
+static bool has_a_say(const struct emu_library *library)
+{
+    const char *path = library->is_wrapper ? origin_of_address(library->image) : NULL;
+    if (!path || strstr(basename(path), "nvshmem"))
+        return false;
+    struct ptx_fatbin_units units = ptx_fatbin_units_of(library->image);
+    return ptx_fatbin_foresee(&units, 0).outcome != PTX_FATBIN_NO_PTX;
+}
+
 void emu_libraries_choose_card(struct emu_card *card, bool tells)
 {
     size_t count = 0;
@@ -67,7 +77,7 @@ void emu_libraries_choose_card(struct emu_card *card, bool tells)
     count = 0;
     LIST_FOREACH(library, &libraries, link)
     {
-        if (modules && library->is_wrapper && origin_of_address(library->image))
+        if (modules && has_a_say(library))
             modules[count++] = ptx_fatbin_units_of(library->image);
     }
     const struct ptx_fatbin_units *reason = emu_card_choose(modules, count, card);
