@@ -52,6 +52,12 @@ static inline struct value *value_in(const struct graph *graph, const struct nod
     return node->values[slot] == NONE ? NULL : &graph->values[node->values[slot]];
 }
 
+/* NONE for another kind of operation. */
+static inline int64_t pointwise_mode(const struct node *node)
+{
+    return body_integer(body_part(node->body, POINTWISE_HOW), FUNCTION_MODE, NONE);
+}
+
 /* What an operation sees. While it is being checked, the tensors are whole and have no data. */
 struct frame {
     const struct lib_op *op;

@@ -1,5 +1,6 @@
 /* The operations that sum along axes: reductions, softmax and normalization. */
 #include "libs/dnn/graph/graph.h"
+#include "libs/dnn/math/pointwise.h"
 
 static enum dnn_status check_reduction(const struct frame *frame)
 {
@@ -11,11 +12,38 @@ static enum dnn_status check_reduction(const struct frame *frame)
     return DNN_SUCCESS;
 }
 
+/* The input x of the pointwise operation that gives the value, or NULL if it has another mode. */
+static const struct value *input_of(const struct graph *graph, const struct value *value,
+                                    int64_t mode)
+{
+    const struct node *node =
+        value && value->producer != NONE ? &graph->nodes[value->producer] : NULL;
+    return node && pointwise_mode(node) == mode ? value_in(graph, node, SLOT(POINTWISE_X)) : NULL;
+}
+
+/* cudnn-frontend writes the gradient of attention's sink as Σ exp(sink − stats) × (dO · O), and
+ * relies on cuDNN's kernel for the minus sign. */
+static bool sums_sink_gradient(const struct frame *frame)
+{
+    const struct graph *graph = frame->graph;
+    const struct value *terms = value_of(frame, REDUCTION_X);
+    const struct value *sink =
+        input_of(graph, input_of(graph, input_of(graph, terms, MODE_MUL), MODE_EXP), MODE_SUB);
+    return graph->is_attention && sink && sink->producer == NONE && terms->tensor.size[3] == 1 &&
+           tensor_same_shape(&sink->tensor, &value_of(frame, REDUCTION_Y)->tensor);
+}
+
+/* The rows beyond a sequence's length have no statistics. */
+FORMULA(sink_term, k[0] != 0 && !isfinite(A) ? 0 : -A)
+
 static bool run_reduction(const struct frame *frame)
 {
     enum reduction how =
         body_integer(body_part(frame->node->body, REDUCTION_HOW), REDUCER_OPERATOR, 0);
     const struct tensor *x = operand(frame, REDUCTION_X), *y = operand(frame, REDUCTION_Y);
+    if (sums_sink_gradient(frame) &&
+        !tensor_map(x, REPLACE, OF(sink_term, &(double){frame->graph->has_lengths}, x)))
+        return false;
     return value_of(frame, REDUCTION_Y)->is_summed ? reduce_into(how, false, x, y)
                                                    : reduce(how, false, x, y, REPLACE);
 }

@@ -139,11 +139,6 @@ static bool try_slices(struct graph *graph, struct frame *frame)
     return false;
 }
 
-static int64_t pointwise_mode(const struct node *node)
-{
-    return body_integer(body_part(node->body, POINTWISE_HOW), FUNCTION_MODE, NONE);
-}
-
 /* The fused backward pass takes the modified scores' gradient for that of the scores. */
 static bool only_adds_and_masks(const struct graph *graph, const struct node *last)
 {

@@ -195,8 +195,50 @@ static bool convolve_as(const struct convolution *given, struct blend blend, enu
     return done;
 }
 
+struct bands {
+    const struct convolution *whole;
+    struct blend blend;
+    int64_t count;
+};
+
+static bool convolve_band(const void *data, size_t index)
+{
+    const struct bands *bands = data;
+    struct convolution band = *bands->whole;
+    struct tensor *x = &band.of[INPUT], *y = &band.of[OUTPUT];
+    struct window *window = &band.window;
+    int64_t first = y->size[2] * (int64_t)index / bands->count,
+            end = y->size[2] * ((int64_t)index + 1) / bands->count;
+    int64_t top = first * window->stride[0] - window->before[0];
+    int64_t bottom = (end - 1) * window->stride[0] - window->before[0] +
+                     (band.of[FILTER].size[2] - 1) * window->dilation[0] + 1;
+    window->before[0] = MAX(-top, 0);
+    window->after[0] = MAX(bottom - x->size[2], 0);
+    *x = tensor_narrow(x, 2, MAX(top, 0), MIN(bottom, x->size[2]) - MAX(top, 0));
+    *y = tensor_narrow(y, 2, first, end - first);
+    return convolve_as(&band, bands->blend, ELEMENT_FLOAT);
+}
+
+/* A few large images have too few parts, so going forward they are first cut into bands of rows. */
+static int64_t count_bands(const struct convolution *convolution)
+{
+    enum { MOST_BANDS = 16, LEAST_PIXELS = 1536, LEAST_WORK = 16 << 20 };
+    const struct tensor *y = &convolution->of[OUTPUT], *w = &convolution->of[FILTER];
+    int64_t pixels = tensor_count(y) / y->size[0] / y->size[1];
+    /* With more padding than this, a band could lie outside the image. */
+    int64_t reach = (w->size[2] - 1) * convolution->window.dilation[0];
+    if (convolution->result != OUTPUT || y->size[0] > 2 ||
+        MAX(convolution->window.before[0], convolution->window.after[0]) > reach)
+        return 1;
+    int64_t count = MIN(MIN(pixels / LEAST_PIXELS, y->size[2] / (2 * reach + 1)), MOST_BANDS);
+    return (int64_t)fmin((double)count, (double)pixels * (double)tensor_count(w) / LEAST_WORK);
+}
+
 bool convolve(const struct convolution *convolution, struct blend blend)
 {
     const struct tensor *factor = &convolution->of[convolution->result == INPUT ? OUTPUT : INPUT];
-    return convolve_as(convolution, blend, element_working_type(factor->type));
+    enum element_type type = element_working_type(factor->type);
+    struct bands bands = {convolution, blend, type == ELEMENT_FLOAT ? count_bands(convolution) : 1};
+    return bands.count > 2 ? dnn_share(bands.count, convolve_band, &bands)
+                           : convolve_as(convolution, blend, type);
 }
