@@ -29,8 +29,12 @@ bool origin_is_package(const char *path)
 
 bool origin_is_framework(const char *path)
 {
-    static const char *const packages[] = {"cupy/",   "cupyx/", "jax/",
-                                           "nvidia/", "torch/", "triton/"};
+    static const char *const packages[] = {
+        "cuda/",        "cupy/",       "cupy_backends/", "cupyx/",  "jax/",
+        "jax_plugins/", "jaxlib/",     "nvidia/",        "pycuda/", "taichi/",
+        "torch/",       "torchaudio/", "torchvision/",   "triton/", "xgboost/"};
+    if (!path)
+        return false;
     const char *rest = within_packages(path);
     for (size_t i = 0; rest && i < COUNT_OF(packages); i++) {
         if (strncmp(rest, packages[i], strlen(packages[i])) == 0)

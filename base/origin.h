@@ -11,7 +11,8 @@ const char *origin_of_address(const void *address);
 /* Whether the file came with a Python package. conda's libraries lie outside their packages, but
  * are loaded by paths that lead through them. The path may be NULL. */
 bool origin_is_package(const char *path);
-/* Whether the source file is part of a Python framework for GPUs, or was written by one. */
+/* Whether the file is part of a well-known Python framework for GPUs, or was written by one.
+ * Another package may be the user's own. The path may be NULL. */
 bool origin_is_framework(const char *path);
 
 #endif

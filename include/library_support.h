@@ -71,6 +71,8 @@ void hostwarp_private_take_workers(void);
 /* ---- At any time ---- */
 
 unsigned hostwarp_private_worker_count(void);
+/* The id of the card that the device has, or would have if it started now. */
+const char *hostwarp_private_card(void);
 /* Replaces the calling thread's last error, and returns what it was. */
 int hostwarp_private_swap_error(int error);
 /* The calling thread's context, or NULL if it can have none. The pointer stays valid for good. */

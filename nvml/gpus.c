@@ -1,5 +1,6 @@
 #include "nvml/gpus.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +28,11 @@ bool gpus_read(struct gpus *gpus)
     struct emu_settings settings;
     if (!emu_settings_read(&settings))
         return false;
+    struct emu_card card;
+    const char *(*chosen)(void) =
+        (const char *(*)(void))dlsym(RTLD_DEFAULT, "hostwarp_private_card");
+    if (!settings.names_card && chosen && emu_card_named(chosen(), &card))
+        emu_settings_change_card(&settings, &card);
     emu_ledger_configure("", settings.machine_memory);
     gpus->count = settings.devices;
     for (unsigned i = 0; i < gpus->count; i++)

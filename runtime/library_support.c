@@ -1,6 +1,7 @@
 #include "include/library_support.h"
 
 #include "base/debug.h"
+#include "emu/device/module.h"
 #include "emu/memory/memory.h"
 #include "emu/observer.h"
 #include "emu/stream/library_call.h"
@@ -150,6 +151,19 @@ void hostwarp_private_take_workers(void)
 unsigned hostwarp_private_worker_count(void)
 {
     return emu_workers_limit() ?: 1;
+}
+
+const char *hostwarp_private_card(void)
+{
+    struct emu_card card;
+    struct emu_device *device = NULL;
+    emu_lock();
+    if (emu_device_count() && emu_device_find(0, &device) == ST_OK)
+        card = device->card;
+    else
+        emu_libraries_choose_card(&card, false);
+    emu_unlock();
+    return card.id;
 }
 
 /* ---- The calling thread ---- */

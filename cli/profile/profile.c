@@ -126,7 +126,8 @@ static int profile(char **command_line)
 static const struct cli_option profile_options[] = {
     {"kernel", "TEXT", "print in full the kernels that have this in their names",
      .result = &chosen_kernel},
-    {"own", NULL, "leave out the kernels of PyTorch, CuPy and other packages", .result = &only_own},
+    {"own", NULL, "leave out the kernels of PyTorch, CuPy and other frameworks",
+     .result = &only_own},
     {"json", "FILE", "write all counts, by kernel, launch and line", .result = &json.path},
     {"html", "FILE", "write a page with source, roofline and timeline", .result = &html.path},
     {"timeline", "FILE", "write calls, copies, kernels and NVTX ranges for Perfetto",

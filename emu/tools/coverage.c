@@ -137,11 +137,11 @@ static void close_files(struct emu_coverage *coverage)
 }
 
 /* A module that is never used counts too, so it is read now, for the card that would suit it. If it
- * cannot be read, its first use will say why. A package's can run to gigabytes, and must wait. */
+ * cannot be read, its first use will say why. A framework's can run to gigabytes, and must wait. */
 static void list_library(struct emu_library *library)
 {
     static struct emu_settings settings;
-    if (origin_is_package(origin_of_address(library->image)) ||
+    if (origin_is_framework(origin_of_address(library->image)) ||
         (!settings.devices && !emu_settings_read(&settings)))
         return;
     struct emu_card card = settings.card;
@@ -163,8 +163,8 @@ static void open_library(struct emu_library *library, const struct ptx_module *p
                          const struct emu_card *card)
 {
     (void)card;
-    /* Nobody can add lines to a package's kernels, so their lack is no news. */
-    bool is_wanted = !origin_is_package(origin_of_address(library->image));
+    /* Nobody can add lines to a framework's kernels, so their lack is no news. */
+    bool is_wanted = !origin_is_framework(origin_of_address(library->image));
     for (uint32_t i = 0; !is_wanted && i < ptx->unit_count; i++)
         is_wanted = memmem(ptx->units[i].text, ptx->units[i].length, ".file", strlen(".file"));
     if (is_wanted)

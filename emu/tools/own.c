@@ -17,6 +17,6 @@ bool kernel_is_users(const struct emu_library *library, const struct ptx_functio
         frameworks = loc->file;
     }
     /* What CuPy writes for its own operations has no file, but always this beginning. */
-    return !frameworks && !origin_is_package(origin_of_address(library->image)) &&
+    return !frameworks && !origin_is_framework(origin_of_address(library->image)) &&
            strncmp(entry->name, "cupy_", strlen("cupy_")) != 0;
 }

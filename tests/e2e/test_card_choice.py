@@ -68,6 +68,15 @@ def test_the_tools_follow_the_chosen_card(tmp_path):
     assert "1 of 1 functions" in run(HOSTWARP, "coverage", program, cwd=tmp_path).stderr
 
 
+def test_nvml_agrees(tmp_path):
+    library = build(tmp_path, "compute_120", "-shared", "-Xcompiler=-fPIC")
+    script = (
+        "import ctypes, sys, pynvml as n; ctypes.CDLL(sys.argv[1]); n.nvmlInit();"
+        "print(n.nvmlDeviceGetCudaComputeCapability(n.nvmlDeviceGetHandleByIndex(0)))"
+    )
+    assert run(HOSTWARP, "run", sys.executable, "-c", script, library).stdout == "(12, 0)\n"
+
+
 def test_newer_ptx_that_comes_late_still_runs(tmp_path):
     library = build(tmp_path, "compute_120", "-shared", "-Xcompiler=-fPIC")
     done = run(HOSTWARP, "run", sys.executable, "-c", LATE, library)

@@ -94,10 +94,10 @@ static bool queues_work(const char *name)
     return strncmp(name, "hostwarp", strlen("hostwarp")) != 0;
 }
 
-const char *callers_package(const struct callers *callers)
+const char *callers_framework(const struct callers *callers)
 {
     const char *path = callers ? origin_of_address(callers->code[0]) : NULL;
-    return origin_is_package(path) ? basename(path) : NULL;
+    return origin_is_framework(path) ? basename(path) : NULL;
 }
 
 void callers_call_coming(const char *name)

@@ -346,8 +346,8 @@ void report_at(enum finding_kind kind, const struct jit_warp *warp, uint32_t lan
 
 /* ---- callers.c ---- */
 
-/* The name of the innermost caller's file, if that came with a Python package; otherwise NULL. */
-const char *callers_package(const struct callers *callers);
+/* The name of the innermost caller's file, if that is a Python framework's; otherwise NULL. */
+const char *callers_framework(const struct callers *callers);
 void callers_call_coming(const char *name);
 void callers_call_ended(void);
 extern const char *_Atomic callers_latest_test;

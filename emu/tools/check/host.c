@@ -210,10 +210,10 @@ __attribute__((destructor)) static void report_at_exit(void)
     }
     for (const struct record *record = record_first(); record; record = LIST_NEXT(record, link)) {
         const struct emu_allocation *allocation = record->allocation;
-        /* Python's packages keep pools, and Python does not destroy all objects at its end. */
+        /* Python's frameworks keep pools, and Python does not destroy all objects at its end. */
         if (allocation->internal || allocation->freed || allocation->graph_memory ||
             allocation->kind == EMU_MEMORY_REGISTERED || allocation->context->fault != ST_OK ||
-            callers_package(record->allocated_by) ||
+            callers_framework(record->allocated_by) ||
             !report_is_new(FINDING_LEAK, record->allocated_by, NULL))
             continue;
         struct finding finding = {FINDING_LEAK, .at.host_code = record->allocated_by};

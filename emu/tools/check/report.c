@@ -271,7 +271,7 @@ void report_finding(const struct finding *finding)
     struct place allocation = {0};
     const struct record *record = finding->record;
     const char *package =
-        record && !record->internal ? callers_package(record->allocated_by) : NULL;
+        record && !record->internal ? callers_framework(record->allocated_by) : NULL;
     if (package) {
         (void)snprintf(allocation.message, sizeof allocation.message,
                        "the %zu bytes of %s memory at %#" PRIxPTR " were allocated by %s",
