@@ -85,11 +85,13 @@ __attribute__((always_inline)) static inline void copy_as(size_t size, struct de
 void dense_copy(const struct dense *to, const struct dense *from)
 {
     size_t size = to->type == from->type && !from->conjugated ? number_size(to->type) : 0;
+    if (!from->columns)
+        return;
     if (size == sizeof(float))
         copy_as(sizeof(float), *to, *from);
     else if (size == sizeof(double))
         copy_as(sizeof(double), *to, *from);
-    else if (from->columns)
+    else
         copy_as(0, *to, *from);
 }
 
