@@ -7,13 +7,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { ROUNDS = 41, ENTRIES = 5000000 };
+enum { ROUNDS = 41, ENTRIES = 6000000 };
 
 /* Each row has `length` entries, which lie within `spread` columns after the diagonal. */
 static const struct shape {
     const char *name;
     int length, spread;
-} shapes[] = {{"stencil", 5, 2000},
+} shapes[] = {{"3 to a row", 3, 3},
+              {"stencil", 5, 2000},
               {"band", 50, 500},
               {"scattered", 20, ENTRIES / 20},
               {"long rows", 2000, 2500}};

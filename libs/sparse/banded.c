@@ -115,13 +115,13 @@ static bool run(struct sparse_call *call)
 static int solve(struct legacy *in, int options, bool is_interleaved, bool shares_matrix)
 {
     const char *name = in->name;
-    REQUIRE(is_interleaved ? in->m > 0 : in->m >= 3 && in->y_step >= in->m);
+    REQUIRE(is_interleaved || (in->m >= 3 && in->y_step >= in->m));
     TRY(legacy_dense(in, is_interleaved ? OP_T : OP_N, in->y, in->m,
                      is_interleaved ? in->n : in->y_step, &in->call.y));
     in->call.x = in->call.y;
     in->call.x.columns = shares_matrix ? 1 : in->n;
     in->call.option = options;
-    return in->n ? legacy_submit(in, run) : SPARSE_SUCCESS;
+    return in->m && in->n ? legacy_submit(in, run) : SPARSE_SUCCESS;
 }
 
 static int gtsv2(struct legacy *in)
@@ -136,6 +136,8 @@ static int gtsv2_nopivot(struct legacy *in)
 
 static int strided(struct legacy *in)
 {
+    const char *name = in->name;
+    REQUIRE(in->n > 0);
     return solve(in, 0, false, false);
 }
 
@@ -148,10 +150,11 @@ static int interleaved(struct legacy *in)
     return solve(in, in->algorithm ? PIVOTS : 0, true, false);
 }
 
+/* A GPU has one algorithm whatever its number, and fails to launch an empty batch. */
 static int pentadiagonal(struct legacy *in)
 {
     const char *name = in->name;
-    REQUIRE(in->algorithm == 0);
+    DEMAND(in->n > 0, SPARSE_EXECUTION_FAILED);
     return solve(in, PIVOTS | FIVE_DIAGONALS, true, false);
 }
 
@@ -165,6 +168,6 @@ SOLVER(gtsv2, gtsv2, M, N, THREE, Y_STEP)
 SOLVER(gtsv2_nopivot, gtsv2_nopivot, M, N, THREE, Y_STEP)
 SOLVER(gtsv2StridedBatch, strided, M, THREE, N, Y_STEP)
 SOLVER(gtsvInterleavedBatch, interleaved, ALGORITHM, M, THREE, N)
-SOLVER(gpsvInterleavedBatch, pentadiagonal, ALGORITHM, M, ARRAY(0), ARRAY(1), ARRAY(2), ARRAY(3),
-       ARRAY(4), Y, N)
+SOLVER(gpsvInterleavedBatch, pentadiagonal, ARGUMENT(algorithm, ANY_INTEGER), M, ARRAY(0), ARRAY(1),
+       ARRAY(2), ARRAY(3), ARRAY(4), Y, ARGUMENT(n, ANY_INTEGER))
 /* clang-format on */

@@ -18,6 +18,7 @@ struct walk {
     int64_t b_step;
     void *c;
     int64_t c_down, c_across;
+    bool is_vector; /* one contiguous column, and no blocks */
 };
 
 INLINE struct walk walk_of(const struct sparse *a, const struct dense *b, const struct dense *c)
@@ -50,8 +51,9 @@ INLINE struct walk without_blocks(struct walk walk)
 INLINE struct walk for_vector(struct walk walk, bool wide)
 {
     walk.b_step = 1;
-    walk.minor.wide = wide;
-    return walk;
+    walk.major.wide = walk.minor.wide = wide;
+    walk.is_vector = true;
+    return without_blocks(walk);
 }
 
 /* False if the line's offsets are wild. */

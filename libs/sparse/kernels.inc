@@ -2,22 +2,58 @@
 
 /* The most columns of a result that are computed at once. Their sums fill eight AVX registers. */
 #define TILE ((int)(256 / sizeof(VALUE)))
-#define EACH_COLUMN(j, tile) _Pragma("GCC unroll 8") for (int j = 0; j < (tile); j++)
+#define UNROLLED(j, tile) _Pragma("GCC unroll 8") for (int j = 0; j < (tile); j++)
+
+INLINE bool TYPED(find_term)(const struct walk *walk, int64_t k, VALUE *term)
+{
+    uint64_t minor = index_get(walk->minor, k) - walk->base;
+    if (__builtin_expect(minor >= walk->length, false))
+        return false;
+    *term = ((const VALUE *)walk->values)[k] * ((const VALUE *)walk->b)[minor];
+    return true;
+}
+
+/* For a vector. Four terms at a time shorten the chain of additions and take few jumps, which pays
+ * for checking the indices. */
+INLINE bool TYPED(sum_terms)(const struct walk *walk, int64_t k, int64_t end, VALUE *result)
+{
+    VALUE sum = 0, terms[4];
+    for (; end - k >= 4; k += 4) {
+        UNROLLED (j, 4) {
+            if (!TYPED(find_term)(walk, k + j, &terms[j]))
+                return false;
+        }
+        sum += (terms[0] + terms[1]) + (terms[2] + terms[3]);
+    }
+    UNROLLED (j, 3) {
+        if (__builtin_expect(k + j == end, false))
+            break;
+        if (!TYPED(find_term)(walk, k + j, &terms[j]))
+            return false;
+        sum += terms[j];
+    }
+    *result = sum;
+    return true;
+}
 
 /* Multiplies one row of the blocks from `first` to `end` by `tile` columns of B. */
 INLINE bool TYPED(sum_run)(const struct walk *walk, int64_t row, int64_t first, int64_t end,
                            const VALUE *b, int tile, VALUE *restrict sums)
 {
+    if (tile == 1 && walk->is_vector)
+        return TYPED(sum_terms)(walk, first, end, sums);
     const VALUE *values = (const VALUE *)walk->values + row * walk->down;
-    EACH_COLUMN(j, tile) sums[j] = 0;
+    UNROLLED (j, tile)
+        sums[j] = 0;
     for (int64_t k = first; k < end; k++) {
         uint64_t minor = index_get(walk->minor, k) - walk->base;
-        if (minor >= walk->length)
+        if (__builtin_expect(minor >= walk->length, false))
             return false;
         for (int64_t c = 0; c < walk->width; c++) {
             VALUE factor = values[k * walk->height * walk->width + c * walk->across];
             const VALUE *terms = b + (minor * walk->width + c) * walk->b_step;
-            EACH_COLUMN(j, tile) sums[j] += factor * terms[j];
+            UNROLLED (j, tile)
+                sums[j] += factor * terms[j];
         }
     }
     return true;
@@ -32,13 +68,16 @@ INLINE bool TYPED(sum_row)(const struct walk *walk, int64_t row, int64_t first, 
         return TYPED(sum_run)(walk, row, first, end, b, tile, sums);
     int64_t run = RUN + (__builtin_types_compatible_p(VALUE, TOTAL) ? (end - first) >> 11 : 0);
     TOTAL totals[TILE];
-    EACH_COLUMN(j, tile) totals[j] = 0;
+    UNROLLED (j, tile)
+        totals[j] = 0;
     for (; first < end; first += run) {
         if (!TYPED(sum_run)(walk, row, first, MIN(first + run, end), b, tile, sums))
             return false;
-        EACH_COLUMN(j, tile) totals[j] += sums[j];
+        UNROLLED (j, tile)
+            totals[j] += sums[j];
     }
-    EACH_COLUMN(j, tile) sums[j] = (VALUE)totals[j];
+    UNROLLED (j, tile)
+        sums[j] = totals[j];
     return true;
 }
 
@@ -46,9 +85,11 @@ INLINE void TYPED(update)(VALUE *restrict c, int64_t step, const VALUE *restrict
                           VALUE alpha, VALUE beta)
 {
     if (beta == 0)
-        EACH_COLUMN(j, tile) c[j * step] = alpha * sums[j];
+        UNROLLED (j, tile)
+            c[j * step] = alpha * sums[j];
     else
-        EACH_COLUMN(j, tile) c[j * step] = alpha * sums[j] + beta * c[j * step];
+        UNROLLED (j, tile)
+            c[j * step] = alpha * sums[j] + beta * c[j * step];
 }
 
 /* Computes `tile` columns of the result, from `column` on, for some lines. */
@@ -90,15 +131,51 @@ CPU_UNFUSED_WIDTHS static bool TYPED(multiply_columns)(const struct walk *walk, 
     return valid;
 }
 
+/* Goes on while the rows are short and valid, and returns the line at which it stopped. With so
+ * few terms to a row, what a row itself costs decides the speed. */
+INLINE int64_t TYPED(short_rows)(struct walk walk, int64_t line, int64_t end_line, VALUE alpha,
+                                 VALUE beta)
+{
+    uint64_t first = index_get(walk.major, line) - walk.base;
+    if (first > walk.count)
+        return line;
+    for (; line < end_line; line++) {
+        uint64_t end = index_get(walk.major, line + 1) - walk.base;
+        VALUE sum = 0;
+        if (__builtin_expect(end > walk.count || end - first > RUN, false) ||
+            !TYPED(sum_run)(&walk, 0, (int64_t)first, (int64_t)end, walk.b, 1, &sum))
+            break;
+        TYPED(update)((VALUE *)walk.c + line, 1, &sum, 1, alpha, beta);
+        first = end;
+    }
+    return line;
+}
+
+/* The commonest layout: 32-bit indices from 0. */
+__attribute__((noinline)) static int64_t TYPED(plain_rows)(const struct walk *given, int64_t line,
+                                                           int64_t end, VALUE alpha, VALUE beta)
+{
+    struct walk walk = for_vector(*given, false);
+    walk.base = 0;
+    return beta == 0 ? TYPED(short_rows)(walk, line, end, alpha, 0)
+                     : TYPED(short_rows)(walk, line, end, alpha, beta);
+}
+
 static bool TYPED(multiply)(const struct product *product, int64_t first, int64_t end)
 {
     struct walk walk = walk_of(&product->a, &product->b, &product->c);
     VALUE alpha = (VALUE)product->alpha, beta = (VALUE)product->beta;
     if (product->c.columns != 1 || walk.b_step != 1 || walk.height * walk.width != 1)
         return TYPED(multiply_columns)(&walk, first, end, product->c.columns, alpha, beta);
-    walk = without_blocks(walk);
     if (walk.minor.wide)
         return TYPED(multiply_tile)(for_vector(walk, true), first, end, 0, 1, alpha, beta);
+    bool is_plain = walk.base == 0 && walk.c_down == 1;
+    while (is_plain && first < end &&
+           (first = TYPED(plain_rows)(&walk, first, end, alpha, beta)) < end) {
+        if (!TYPED(multiply_tile)(for_vector(walk, false), first, first + 1, 0, 1, alpha, beta))
+            return false;
+        first++;
+    }
     return TYPED(multiply_tile)(for_vector(walk, false), first, end, 0, 1, alpha, beta);
 }
 
@@ -141,7 +218,7 @@ static void TYPED(collect)(const struct product *product, const void *sums, int 
         TOTAL total = 0;
         for (int part = 0; part < count; part++)
             total += ((const TOTAL *)sums)[part * c->rows + i];
-        VALUE sum = (VALUE)total, *result = (VALUE *)c->data + dense_place(c, i, 0);
+        VALUE sum = total, *result = (VALUE *)c->data + dense_place(c, i, 0);
         TYPED(update)(result, 1, &sum, 1, (VALUE)product->alpha, (VALUE)product->beta);
     }
 }
@@ -172,17 +249,19 @@ static double complex TYPED(dot)(const void *first, const void *second, int64_t 
     VALUE lanes[LANES] = {0}, sum = 0;
     int64_t k = 0;
     for (; k + LANES <= count; k += LANES)
-        EACH_COLUMN(j, LANES) lanes[j] += x[k + j] * y[k + j];
+        UNROLLED (j, LANES)
+            lanes[j] += x[k + j] * y[k + j];
     for (; k < count; k++)
         sum += x[k] * y[k];
-    EACH_COLUMN(j, LANES) sum += lanes[j];
+    UNROLLED (j, LANES)
+        sum += lanes[j];
     return sum;
 }
 
 static const struct kernels TYPED(kernels) = {TYPED(multiply), TYPED(scatter), TYPED(collect),
                                               TYPED(substitute), TYPED(dot)};
 
-#undef EACH_COLUMN
+#undef UNROLLED
 #undef TILE
 #undef TYPED
 #undef TOTAL

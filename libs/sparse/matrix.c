@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 struct sparse sparse_apply(int operation, const struct sparse *a)
@@ -98,7 +99,9 @@ void dense_copy(const struct dense *to, const struct dense *from)
 struct dense dense_duplicate(const struct dense *x, enum number_type type)
 {
     struct dense copy = {NULL, type, x->rows, x->columns, x->columns, .by_row = true};
-    copy.data = matrix_allocate(type, x->columns, x->rows).data;
+    int64_t count = 0;
+    if (!__builtin_mul_overflow(x->rows, x->columns, &count))
+        copy.data = sparse_allocate(count, number_size(type));
     if (copy.data)
         dense_copy(&copy, x);
     return copy;
@@ -106,7 +109,8 @@ struct dense dense_duplicate(const struct dense *x, enum number_type type)
 
 struct dense dense_by_rows(const struct dense *x, enum number_type type)
 {
-    if (!x->data || x->type != type || x->conjugated || (!x->by_row && x->columns != 1))
+    if (!x->rows || !x->columns || x->type != type || x->conjugated ||
+        (!x->by_row && x->columns != 1))
         return dense_duplicate(x, type);
     struct dense view = *x;
     view.step = x->by_row ? x->step : 1;
@@ -140,7 +144,13 @@ void dense_scale_result(const struct dense *x, double complex beta)
 
 void *sparse_allocate(int64_t count, size_t size)
 {
-    return calloc(count ? (size_t)count : 1, size);
+    /* Touching a large list's pages one by one would take longer than the work on it. */
+    const size_t huge = 2 << 20;
+    char *memory = calloc(count ? (size_t)count : 1, size);
+    size_t skipped = -(uintptr_t)memory % huge;
+    if (memory && count * size >= 2 * huge)
+        madvise(memory + skipped, (count * size - skipped) / huge * huge, MADV_HUGEPAGE);
+    return memory;
 }
 
 void sparse_free(struct sparse *a)
