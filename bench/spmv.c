@@ -13,7 +13,7 @@ enum { ROUNDS = 41, ENTRIES = 6000000 };
 static const struct shape {
     const char *name;
     int length, spread;
-} shapes[] = {{"3 to a row", 3, 3},
+} shapes[] = {{"tridiagonal", 3, 3},
               {"stencil", 5, 2000},
               {"band", 50, 500},
               {"scattered", 20, ENTRIES / 20},
@@ -95,7 +95,7 @@ static int compare(cusparseHandle_t handle, const struct problem *p, const char 
     for (int i = 0; i < p->rows; i++)
         failed |= p->y[i] != p->expected[i];
     double theirs = median_ms(direct), ours = median_ms(through);
-    printf("%-10s OpenMP %.2f ms, cusparseSpMV %.2f ms, ratio %.2f%s\n", name, theirs, ours,
+    printf("%-11s OpenMP %.2f ms, cusparseSpMV %.2f ms, ratio %.2f%s\n", name, theirs, ours,
            ours / theirs, failed ? ": WRONG" : "");
     return failed || cusparseDestroySpMat(a) || cusparseDestroyDnVec(x) || cusparseDestroyDnVec(y);
 }

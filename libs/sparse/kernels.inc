@@ -4,6 +4,11 @@
 #define TILE ((int)(256 / sizeof(VALUE)))
 #define UNROLLED(j, tile) _Pragma("GCC unroll 8") for (int j = 0; j < (tile); j++)
 
+INLINE VALUE TYPED(rounded)(TOTAL total)
+{
+    return (VALUE)total; /* NOLINT(readability-redundant-casting): two of the types are narrower */
+}
+
 INLINE bool TYPED(find_term)(const struct walk *walk, int64_t k, VALUE *term)
 {
     uint64_t minor = index_get(walk->minor, k) - walk->base;
@@ -77,7 +82,7 @@ INLINE bool TYPED(sum_row)(const struct walk *walk, int64_t row, int64_t first, 
             totals[j] += sums[j];
     }
     UNROLLED (j, tile)
-        sums[j] = totals[j];
+        sums[j] = TYPED(rounded)(totals[j]);
     return true;
 }
 
@@ -218,7 +223,7 @@ static void TYPED(collect)(const struct product *product, const void *sums, int 
         TOTAL total = 0;
         for (int part = 0; part < count; part++)
             total += ((const TOTAL *)sums)[part * c->rows + i];
-        VALUE sum = total, *result = (VALUE *)c->data + dense_place(c, i, 0);
+        VALUE sum = TYPED(rounded)(total), *result = (VALUE *)c->data + dense_place(c, i, 0);
         TYPED(update)(result, 1, &sum, 1, (VALUE)product->alpha, (VALUE)product->beta);
     }
 }
