@@ -221,7 +221,7 @@ static bool run_attend(const struct frame *frame)
            multiply(&o, &weights, &v, 0);
 }
 
-FORMULA(weight, A == -INFINITY ? 0 : exp(A - B))
+FORMULA(weight, softmax_weight(A, B))
 FORMULA(product, (A * B))
 FORMULA(score_gradient, (A * (B - C)))
 FORMULA(sink_gradient, -A *exp(B - C))

@@ -85,7 +85,7 @@ enum dnn_status check_softmax_statistics(const struct frame *frame, const struct
     return DNN_SUCCESS;
 }
 
-FORMULA(share, A == -INFINITY ? 0 : exp(A - B) / C)
+FORMULA(share, softmax_weight(A, B) / (C == 0 ? 1 : C))
 FORMULA(log_sum, (A + log(B)) * k[0])
 
 bool run_softmax(const struct frame *frame, const struct body *settings, const struct tensor *x,

@@ -27,6 +27,12 @@ static double sigmoid(double x)
     return 1 / (1 + exp(-x));
 }
 
+/* This is several times as fast as tanh, and as exact beside a state's other terms. */
+static double squash(double x)
+{
+    return 2 * sigmoid(2 * x) - 1;
+}
+
 static double rectify(double x)
 {
     return x < 0 ? 0 : x;
@@ -52,17 +58,17 @@ static double new_state(struct place at)
 {
     const struct rnn *rnn = at.step->rnn;
     if (rnn->cell == CELL_RELU || rnn->cell == CELL_TANH)
-        return open_gate(at, 0, rnn->cell == CELL_RELU ? rectify : tanh, 1);
+        return open_gate(at, 0, rnn->cell == CELL_RELU ? rectify : squash, 1);
     double first = open_gate(at, 0, sigmoid, 1), second = open_gate(at, 1, sigmoid, 1);
     if (rnn->cell == CELL_GRU) {
         set(at, RECORD(INNER), 0, get(at, &at.step->recurrent, 2));
-        return (1 - second) * open_gate(at, 2, tanh, first) +
+        return (1 - second) * open_gate(at, 2, squash, first) +
                second * get(at, RECORD(OLD_STATE), 0);
     }
     double old = set(at, RECORD(OLD_CELL), 0, get(at, &at.step->cell, 0));
     double cell =
-        set(at, RECORD(INNER), 0, second * clip(rnn, old) + first * open_gate(at, 2, tanh, 1));
-    return open_gate(at, 3, sigmoid, 1) * tanh(clip(rnn, set(at, &at.step->cell, 0, cell)));
+        set(at, RECORD(INNER), 0, second * clip(rnn, old) + first * open_gate(at, 2, squash, 1));
+    return open_gate(at, 3, sigmoid, 1) * squash(clip(rnn, set(at, &at.step->cell, 0, cell)));
 }
 
 static void forward(struct place at)
@@ -75,7 +81,7 @@ static void backward_lstm(struct place at, double d_state)
     double input = get(at, RECORD(GATES), 0), forget = get(at, RECORD(GATES), 1);
     double candidate = get(at, RECORD(GATES), 2), output = get(at, RECORD(GATES), 3);
     double cell = get(at, RECORD(INNER), 0), clipped = clip(at.step->rnn, cell),
-           squashed = tanh(clipped);
+           squashed = squash(clipped);
     double old = get(at, RECORD(OLD_CELL), 0), old_clipped = clip(at.step->rnn, old);
     double d_cell = get(at, &at.step->cell, 0);
     if (!islessgreater(cell, clipped))

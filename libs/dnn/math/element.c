@@ -24,9 +24,11 @@ static inline uint32_t to_bits(float value)
 static inline float from_half(uint32_t code)
 {
     uint32_t magnitude = code & 0x7fff;
-    uint32_t normal = (magnitude << 13) + (magnitude >= 0x7c00 ? 224U << 23 : 112U << 23);
+    uint32_t is_special = -(uint32_t)(magnitude >= 0x7c00),
+             is_small = -(uint32_t)(magnitude < 0x400);
+    uint32_t normal = ((magnitude << 13) + (112U << 23)) | (is_special & 0xffU << 23);
     uint32_t subnormal = to_bits((float)(int)magnitude * 0x1p-24F);
-    return from_bits((magnitude < 0x400 ? subnormal : normal) | (code & 0x8000) << 16);
+    return from_bits((subnormal & is_small) | (normal & ~is_small) | (code & 0x8000) << 16);
 }
 
 static inline uint16_t to_half(double value)
@@ -64,7 +66,8 @@ static uint8_t to_byte_float(enum number_type type, double value)
 
 static inline double saturated(double value, double least, double most)
 {
-    return isnan(value) ? 0 : rint(MIN(MAX(value, least), most));
+    double number = isnan(value) ? 0 : value, above = MAX(number, least);
+    return rint(MIN(above, most));
 }
 
 /* Name, storage, whether it is an integer; the value of a stored `v`, and what to store for `v`. */
@@ -83,22 +86,25 @@ static inline double saturated(double value, double least, double most)
     TYPE(BOOLEAN, uint8_t, true, v != 0, v != 0)                                     \
     TYPE(BYTE_BOOLEAN, uint8_t, true, v != 0, v != 0)
 
-#define CONVERTERS(NAME, storage, is_integer, loaded, stored)                             \
-    CPU_UNFUSED_WIDTHS static void load_##NAME(const void *from, int64_t step, int count, \
-                                               double *restrict to)                       \
-    {                                                                                     \
-        for (int i = 0; i < count; i++) {                                                 \
-            storage v = ((const storage *)from)[i * step];                                \
-            to[i] = (double)(loaded);                                                     \
-        }                                                                                 \
-    }                                                                                     \
-    CPU_UNFUSED_WIDTHS static void store_##NAME(void *to, int64_t step, int count,        \
-                                                const double *restrict from)              \
-    {                                                                                     \
-        for (int i = 0; i < count; i++) {                                                 \
-            double v = from[i];                                                           \
-            ((storage *)to)[i * step] = (storage)(stored);                                \
-        }                                                                                 \
+/* The loop is written out twice, since only that for adjacent elements vectorizes well. */
+#define EACH_ELEMENT(...)                                                  \
+    for (int i = 0, at = 0; step == 1 && i < count; at = ++i) {            \
+        __VA_ARGS__;                                                       \
+    }                                                                      \
+    for (int64_t i = 0, at = 0; step != 1 && i < count; i++, at += step) { \
+        __VA_ARGS__;                                                       \
+    }
+
+#define CONVERTERS(NAME, storage, is_integer, loaded, stored)                                      \
+    CPU_UNFUSED_WIDTHS static void load_##NAME(const void *restrict from, int64_t step, int count, \
+                                               double *restrict to)                                \
+    {                                                                                              \
+        EACH_ELEMENT(storage v = ((const storage *)from)[at]; to[i] = (double)(loaded))            \
+    }                                                                                              \
+    CPU_UNFUSED_WIDTHS static void store_##NAME(void *restrict to, int64_t step, int count,        \
+                                                const double *restrict from)                       \
+    {                                                                                              \
+        EACH_ELEMENT(double v = from[i]; ((storage *)to)[at] = (storage)(stored))                  \
     }
 EACH_TYPE(CONVERTERS)
 

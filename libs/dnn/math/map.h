@@ -35,6 +35,25 @@ typedef void formula(double *restrict out, const double (*in)[ROW_LENGTH], const
 #define F in[5][i]
 #define G in[6][i]
 
+/* This lets a loop call the vector form in glibc's libmvec. */
+#if __has_attribute(simd)
+double exp(double x)
+    __attribute__((simd("notinbranch"))); // NOLINT(readability-redundant-declaration)
+#endif
+
+/* A masked score is −∞, for which that form would take a slow path. */
+static inline double exp_or_zero(double x)
+{
+    double is_kept = !(x < -700);
+    return exp(x < -700 ? -700 : x) * is_kept;
+}
+
+/* exp(x − largest), and 0 for a masked x even if all are masked. */
+static inline double softmax_weight(double x, double largest)
+{
+    return exp_or_zero(x - (largest == -INFINITY ? 0 : largest));
+}
+
 /* A formula with its constants and inputs. Without a formula it is the first input. */
 struct expression {
     formula *formula;

@@ -52,7 +52,11 @@ static struct tensor as_factor(const struct tensor *matrix, enum element_type ty
 {
     if (matrix->type == type && (is_contiguous_along(matrix, 0) || is_contiguous_along(matrix, 1)))
         return tensor_with_rank(matrix, 2);
-    return tensor_packed_as(matrix, type, false);
+    /* A copy keeps the order of the axes, since transposing is slow. */
+    struct tensor copy = tensor_like(matrix, type);
+    if (!tensor_copy(&copy, REPLACE, matrix))
+        copy.data = NULL;
+    return copy;
 }
 
 bool matrix_multiply(const struct tensor *c, const struct tensor *a, const struct tensor *b,

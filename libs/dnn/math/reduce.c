@@ -44,7 +44,7 @@ bool reduce(enum reduction how, bool spreads_nan, const struct tensor *x, const 
 }
 
 FORMULA(larger, fmax(A, B))
-FORMULA(weight, A == -INFINITY ? 0 : exp(A - B))
+FORMULA(weight, softmax_weight(A, B))
 
 bool softmax_measure(const struct tensor *x, const struct tensor *shape, const struct tensor *sink,
                      struct tensor *largest, struct tensor *sum)
