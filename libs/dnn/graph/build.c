@@ -83,7 +83,7 @@ static enum dnn_status add_value(struct graph *graph, const struct body *body, i
         .offsets = NONE,
     };
     tensor_from_body(body, &value.tensor);
-    if ((*index = find_value(graph, value.uid)) != NONE) {
+    if (graph->values && (*index = find_value(graph, value.uid)) != NONE) {
         const struct value *known = &graph->values[*index];
         REQUIRE(
             memcmp(known->tensor.size, value.tensor.size, sizeof value.tensor.size) == 0 &&
@@ -200,8 +200,9 @@ static enum dnn_status split_attention(struct graph *graph, struct node *rest)
         rest->outputs |= 1UL << SLOT(SOFTMAX_STATS);
     }
     for (int i = 0; is_forward && i < 2; i++) {
-        if (rest->values[SLOT(ATTEND_K_TABLE + i)] != NONE)
-            graph->values[rest->values[SLOT(ATTEND_K + i)]].is_whole = true;
+        struct value *pages = value_in(graph, rest, SLOT(ATTEND_K + i));
+        if (pages && rest->values[SLOT(ATTEND_K_TABLE + i)] != NONE)
+            pages->is_whole = true;
     }
     struct node first = {&scores_operation, body, .outputs = 1UL << SLOT(given)};
     for (int slot = 0; slot < SLOT_COUNT; slot++)

@@ -102,6 +102,12 @@ static inline const struct tensor *operand(const struct frame *frame, enum name 
     return value == NONE ? NULL : &frame->tensors[value];
 }
 
+/* For one that finalizing has found to be there. */
+static inline const struct tensor *needed_operand(const struct frame *frame, enum name name)
+{
+    return &frame->tensors[frame->node->values[SLOT(name)]];
+}
+
 static inline const struct value *value_of(const struct frame *frame, enum name name)
 {
     return &frame->graph->values[frame->node->values[SLOT(name)]];

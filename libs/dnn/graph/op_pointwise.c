@@ -79,7 +79,7 @@ static struct tensor scaled_input(const struct tensor *input, int rank, double f
 static bool run_pointwise(const struct frame *frame)
 {
     struct application found = read_pointwise(frame);
-    const struct tensor *y = operand(frame, found.output);
+    const struct tensor *y = needed_operand(frame, found.output);
     if (found.pointwise->mode == MODE_INDEX) {
         int axis = (int)body_integer(found.how, FUNCTION_AXIS, 0);
         int64_t first = slice_index(frame, &value_of(frame, found.output)->tensor, axis);
@@ -121,7 +121,7 @@ static enum dnn_status check_band(const struct frame *frame)
 
 static bool run_band(const struct frame *frame)
 {
-    const struct tensor *x = operand(frame, BAND_X);
+    const struct tensor *x = needed_operand(frame, BAND_X);
     double diagonal = (double)sequence_length(frame, BAND_KV_LENGTH, BAND_KV_STARTS, 0) -
                       (double)sequence_length(frame, BAND_Q_LENGTH, BAND_Q_STARTS, 0);
     bool is_left = operand(frame, BAND_LEFT);

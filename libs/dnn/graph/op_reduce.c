@@ -143,7 +143,7 @@ static struct normalization read_norm(const struct frame *frame)
     enum norm_mode mode = mode_of(frame->node->body);
     struct normalization norm = {
         .centers = mode != ROOT_MEAN_SQUARE,
-        .x = operand(frame, is_forward ? NORM_X : NORM_BACK_X),
+        .x = needed_operand(frame, is_forward ? NORM_X : NORM_BACK_X),
         .scale = operand(frame, is_forward ? NORM_SCALE : NORM_BACK_SCALE),
         .mean = operand(frame, is_forward ? NORM_MEAN : NORM_BACK_MEAN),
         .inverse_deviation = operand(frame, is_forward ? NORM_INVERSE : NORM_BACK_INVERSE),

@@ -1,5 +1,6 @@
 #include "libs/dnn/math/map.h"
 
+#include <assert.h>
 #include <string.h>
 
 static _Thread_local bool is_in_piece;
@@ -157,6 +158,7 @@ static void run_row(const struct walk *walk, char *const at[], int count)
         return;
     }
     _Alignas(64) double in[MOST_INPUTS][ROW_LENGTH], rows[3][ROW_LENGTH];
+    assert(at[0] && (formula || walk->operands == 2));
     for (int j = 1; j < walk->operands; j++) {
         int64_t step = walk->of[j].step[last];
         double *row = formula ? in[j - 1] : rows[0];
