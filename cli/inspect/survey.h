@@ -1,5 +1,5 @@
 /* Examines a program and its libraries without running them. The findings form a JSON tree, which
- * docs/inspecting.md describes. */
+ * docs/running.md describes. */
 #ifndef HOSTWARP_CLI_INSPECT_SURVEY_H
 #define HOSTWARP_CLI_INSPECT_SURVEY_H
 

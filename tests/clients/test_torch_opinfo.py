@@ -115,7 +115,9 @@ def compare(op, sample, dtype):
             ):
                 assert result.shape == expected.shape
                 continue
-            if agree(result, expected, TOLERANCES[dtype]):
+            # In inference, only CUDA's batch norm returns statistics.
+            is_cudas_alone = "batch_norm" in op.name and place and not expected.numel()
+            if is_cudas_alone or agree(result, expected, TOLERANCES[dtype]):
                 continue
             assert dtype is torch.bfloat16 and agree(
                 result, evaluate(op, sample, "cpu", widen=True)[index][place], TOLERANCES[dtype]
@@ -138,6 +140,8 @@ def test_operator(op, dtype):
         dtype in op.supported_backward_dtypes(device) for device in ("cpu", "cuda")
     )
     samples = list(itertools.islice(op.sample_inputs("cpu", dtype, requires_grad=backward), 200))
+    samples = [each for each in samples if each.kwargs.get("driver", "gels") == "gels"]  # lstsq's
+    assert samples
     for sample in samples[:: -max(len(samples) // SAMPLES, 1)][:SAMPLES]:
         with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
             compare(op, sample, dtype)

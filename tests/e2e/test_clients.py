@@ -31,7 +31,7 @@ def test_light_client(client, settings):
 def test_heavy_client(client, request, tmp_path):
     python = request.config.getoption("--clients-python")
     if not python:
-        pytest.skip("needs --clients-python; see docs/python.md")
+        pytest.skip("needs --clients-python; see docs/testing.md")
     sample = SAMPLES / f"python/with_{client}.py"
     for _ in ("cold", "warm"):
         assert output_under_hostwarp(python, sample, env={"XDG_CACHE_HOME": tmp_path}) == OUTPUT

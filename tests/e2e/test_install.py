@@ -1,7 +1,9 @@
 """hostwarp as others get it: cloned, built, installed or packed, and the checkout gone."""
 
+import re
 import shlex
 import shutil
+import sys
 
 import pytest
 from support import PROGRAMS, ROOT, probe_line, run
@@ -9,7 +11,7 @@ from support import PROGRAMS, ROOT, probe_line, run
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
-    """A prefix that was moved to a path with spaces, and the Debian package."""
+    """A prefix that was moved to a path with spaces, and the Debian package with the wheel beside it."""
     folder = tmp_path_factory.mktemp("install")
     clone, build = folder / "clone", folder / "clone/build"
     run("git", "clone", "--quiet", ROOT.as_uri(), clone)
@@ -27,6 +29,8 @@ def installed(tmp_path_factory):
     run("meson", "install", "-C", build, timeout=900)
     package = run(clone / "packaging/make-deb", build).stdout.strip()
     shutil.move(package, folder / "hostwarp.deb")
+    pip_wheel = [sys.executable, "-m", "pip", "wheel", "--wheel-dir", folder]
+    run(*pip_wheel, f"git+{clone.as_uri()}", env={"WHEEL_BUILD_DIR": build}, timeout=900)
     shutil.rmtree(clone)
     return (folder / "first").rename(folder / "my prefix"), folder / "hostwarp.deb"
 
@@ -56,6 +60,22 @@ def test_debian_package(installed, tmp_path):
     assert "cuda" not in depends
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     run_sample(tmp_path / "root/usr", tmp_path)
+
+
+def test_wheel(installed, tmp_path):
+    [wheel] = installed[1].parent.glob("hostwarp-*.whl")
+    venv = tmp_path / "venv"
+    run(sys.executable, "-m", "venv", "--without-pip", venv)
+    run(
+        sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "--no-index", wheel
+    )
+    run_sample(venv, tmp_path)
+    run(venv / "bin/hostwarp", "doctor")
+    files = [venv / "bin/hostwarp", *venv.rglob("hostwarp-compiler"), *venv.rglob("lib*.so*")]
+    assert {"libopenblas.so.0", "libnng.so.1"} < {file.name for file in files}
+    linked = re.findall(r"(\S+) => (.*)", run("ldd", *files).stdout)
+    foreign = {name.partition(".so")[0] for name, path in linked if not path.startswith(str(venv))}
+    assert foreign <= {"libc", "libm", "libgcc_s", "libstdc++"}
 
 
 def test_link_to_the_command(installed, probe, tmp_path):
