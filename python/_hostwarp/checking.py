@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import ctypes
+import gc
 import os
 import sys
 import sysconfig
@@ -56,6 +57,15 @@ def _unpool_pytorch() -> None:
     name = next((each for each in names if each in os.environ), names[0])
     if "backend:" not in os.environ.get(name, ""):
         _add_setting(name, "backend:cudaMallocAsync")
+    if "backend:cudaMallocAsync" in os.environ[name]:
+        imports.after("torch._inductor.config", _use_plain_graphs)
+        # A loader's worker cannot call CUDA, so it must not collect its parent's dead tensors.
+        imports.after("torch.utils.data", lambda _: os.register_at_fork(after_in_child=gc.freeze))
+
+
+def _use_plain_graphs(compiler_settings: Any) -> None:
+    """The trees of graphs behind mode="reduce-overhead" need PyTorch's own allocator."""
+    compiler_settings.triton.cudagraph_trees = False
 
 
 def _unpool_cupy(cupy: Any) -> None:

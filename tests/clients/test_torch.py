@@ -1,6 +1,7 @@
 """PyTorch's cuda device against its CPU. Either build passes: with PTX, or on its CPU kernels."""
 
 import copy
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -42,6 +43,9 @@ FUNCTIONS = {
     "order": lambda x: [x.cumsum(0), x.sort()[0], x.topk(5)[0], x.round().unique()],
     "products": lambda x: [x @ x, x[0] @ x, x.double() @ x[0].double(), x[None] @ x[None]],
     "fft": lambda x: [torch.view_as_real(torch.fft.rfft2(x))],
+    "half_fft": lambda x: [
+        torch.fft.fft(x.sign()[:, :2].half() if x.is_cuda else x.sign()[:, :2]).real
+    ],
     "linalg": lambda x: [f(positive(x)) for f in (torch.inverse, torch.linalg.cholesky)],
     "svd": lambda x: [torch.linalg.svdvals(x), torch.linalg.eigvalsh(positive(x))],
     "sparse": lambda x: [x.relu().to_sparse_csr() @ x, x.relu().to_sparse().mul_(2).coalesce()],
@@ -232,6 +236,13 @@ def test_a_graph_trains_and_draws_anew():
     assert len(seen) == 3
 
 
+def test_threads_take_turns_in_one_stream():
+    x = torch.zeros(1 << 16, device="cuda")
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(x.add_, [1] * 200))
+    assert x.eq(200).all()
+
+
 def test_running_out_of_memory():
     with pytest.raises(torch.OutOfMemoryError):
         torch.empty(1 << 40, device="cuda")
@@ -262,6 +273,13 @@ def test_the_profiler_shows_kernels():
         e.name for e in profile.events() if e.device_type == torch.autograd.DeviceType.CUDA
     ]
     assert any("exp" in name for name in on_device)
+
+
+def test_compile_into_a_graph():
+    compiled = torch.compile(lambda x: (x @ x).relu() + 1, mode="reduce-overhead")
+    for seed in range(3):
+        x = values(8, 8, seed=seed)
+        assert_near([compiled(x.cuda())], [(x @ x).relu() + 1], 1e-3)
 
 
 def test_compile():

@@ -48,23 +48,10 @@ def test_a_python_without_pytorch_is_left_alone():
 
 
 def test_correct_programs_pass_and_give_no_finding(settings):
-    tests = [CLIENTS / "test_torch.py", CLIENTS / "test_triton.py", "-k", "not compile"]
+    tests = [CLIENTS / "test_torch.py", CLIENTS / "test_triton.py"]
     done = run(HOSTWARP, "check", "--devices", "2", *PYTEST, *tests, env=settings, timeout=600)
     assert "skipped" not in done.stdout
     assert done.stderr == ""
-
-
-def test_pytorchs_compiler(settings):
-    run(
-        HOSTWARP,
-        "run",
-        *PYTEST,
-        CLIENTS / "test_torch.py",
-        "-k",
-        "compile",
-        env=settings,
-        timeout=600,
-    )
 
 
 def test_cupy(settings):

@@ -35,8 +35,8 @@ class _Attention:
     left: int | None
     right: int | None
     ends_at_bottom: bool
+    seed: int
     slopes: Tensor = None
-    seed: int = 0
 
     def blocks(self) -> Iterator[tuple[int, Any, Any]]:
         """Each sequence's number, and the indices of some heads of its queries and their keys."""
@@ -94,7 +94,6 @@ class _Attention:
     def forward(self, log_sums: Any) -> Tensor:
         """`log_sums` takes a sequence's number and its queries' index, and gives room for them."""
         result = self.query.new_zeros((*self.query.shape[:3], self.value.shape[-1]))
-        self.seed = int(torch.randint(2**62, ())) if self.dropout else 0
         generator = random.seeded(self.seed)
         for number, own, shared in self.blocks():
             query, key, value = self.factors(own, shared)
@@ -142,6 +141,16 @@ def _window(size: int | None) -> int | None:
     return size if size is not None and size >= 0 else None
 
 
+def _seed(values: Values) -> int:
+    """The forward pass returns it, and the backward pass gets it back."""
+    if not values["dropout_p"]:
+        return 0
+    for name in "rng_state", "philox_seed":
+        if name in values:
+            return int(values[name].flatten()[0])
+    return int(values["generator"].initial_seed())
+
+
 def _flash(values: Values) -> _Attention:
     _refuse(values, "return_debug_mask", "block_table")
     tensors = [values[name] for name in ("query", "key", "value")]
@@ -161,6 +170,7 @@ def _flash(values: Values) -> _Attention:
         right=0 if values["is_causal"] else _window(values.get("window_size_right")),
         ends_at_bottom=True,
         slopes=values.get("alibi_slopes"),
+        seed=_seed(values),
     )
 
 
@@ -179,8 +189,6 @@ def _flash_forward(_: Any, values: Values) -> Any:
 @twin("_flash_attention_backward")
 def _flash_backward(_: Any, values: Values) -> Any:
     attention = _flash(values)
-    if attention.dropout:
-        attention.seed = int(values["rng_state" if "rng_state" in values else "philox_seed"][0])
     if attention.query_starts is None:
         return attention.backward(values["grad_out"])
     return tuple(each[0] for each in attention.backward(values["grad_out"][None]))
@@ -202,6 +210,7 @@ def _efficient(values: Values) -> _Attention:
         left=window - 1 if window else None,
         right=None if values["custom_mask_type"] == no_mask else 0,
         ends_at_bottom=values["custom_mask_type"] == from_bottom_right,
+        seed=_seed(values),
     )
 
 
@@ -223,8 +232,6 @@ def _efficient_forward(_: Any, values: Values) -> Any:
 @twin("_efficient_attention_backward")
 def _efficient_backward(_: Any, values: Values) -> Any:
     attention, by_bias = _efficient(values), None
-    if attention.dropout:
-        attention.seed = int(values["philox_seed"])
     if values["bias_requires_grad"]:
         *others, keys = attention.bias.shape
         by_bias = attention.bias.new_zeros(*others, -(-keys // 16) * 16)[..., :keys]

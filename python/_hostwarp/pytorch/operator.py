@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import threading
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +24,8 @@ _HOST_ARGUMENTS = frozenset(
 # The CPU lacks some kernels for these types. CUDA's compute in the wider ones too.
 _WIDER = {torch.half: torch.float, torch.bfloat16: torch.float, torch.chalf: torch.cfloat}
 _NUMBERS = (bool, int, float, complex)
+# By device and stream. The CPU's kernels release the GIL, but a stream runs one thing at a time.
+_turns: dict[tuple[int, int], threading.RLock] = {}
 
 
 def _raise_on(error: int) -> None:
@@ -30,9 +34,9 @@ def _raise_on(error: int) -> None:
 
 
 def _lacks_type(error: Exception) -> bool:
-    text = str(error)
-    return any(name in text for name in ("Half", "BFloat16", "half", "bfloat16")) and any(
-        words in text for words in ("not implemented", "nsupported", "not support", "Low precision")
+    text = str(error).lower()
+    return bool(
+        re.search("half|bfloat16|low precision", text) and re.search("implement|support", text)
     )
 
 
@@ -112,6 +116,11 @@ class _Call:
         self.view = HostView(device)
 
     def make(self) -> Any:
+        place = self.device.index, self.stream
+        with _turns.get(place) or _turns.setdefault(place, threading.RLock()):
+            return self._make_in_turn()
+
+    def _make_in_turn(self) -> Any:
         error = runtime.enter(self.stream)
         if error == runtime.ERROR_CAPTURE_UNSUPPORTED:
             return self._capture()
@@ -148,18 +157,15 @@ class _Call:
                 arguments[id(value)] = tensor
                 if tensor.is_cuda:
                     self.view.write_back(tensor, value)
+        return self._on_device(result, arguments)
 
-        def take(value: Any) -> Any:
-            if isinstance(value, (list, tuple)):
-                items = [take(each) for each in value]
-                return items if isinstance(value, list) else tuple(items)
-            if isinstance(value, torch.Tensor):
-                return (
-                    arguments[id(value)] if id(value) in arguments else self.view.to_device(value)
-                )
+    def _on_device(self, value: Any, arguments: dict[int, Tensor]) -> Any:
+        if isinstance(value, (list, tuple)):
+            items = [self._on_device(each, arguments) for each in value]
+            return items if isinstance(value, list) else tuple(items)
+        if not isinstance(value, torch.Tensor):
             return value
-
-        return take(result)
+        return arguments[id(value)] if id(value) in arguments else self.view.to_device(value)
 
     def _operands(self) -> list[runtime.Operand]:
         if not runtime.IS_CHECKED:
@@ -239,7 +245,7 @@ def _compute(facts: _Facts, device: Any, host: Values) -> Any:
     if not facts.is_random or any(host.get(name) == 0 for name in ("dropout_p", "dropout")):
         return _compute_in_any_form(facts, host)
     seed = random.draw_seed(device, host.get("generator")) if device else 0
-    if "generator" in facts.arguments:
+    if "generator" in facts.arguments or facts.twin:
         host["generator"] = random.seeded(seed)
         return _compute_in_any_form(facts, host)
     with random.as_default(seed):

@@ -1,6 +1,7 @@
 """CPU kernels for the operators, or the forms of them, that only CUDA has.
 
 A twin takes the operator and its arguments by name. Those that have their defaults may be absent.
+One that draws random numbers also gets a `generator`.
 """
 
 from __future__ import annotations
@@ -92,6 +93,16 @@ def _fused_dropout(_: Any, values: Values) -> Any:
     kept = torch.empty_like(values["self"], dtype=torch.uint8)
     kept.bernoulli_(values["p"], generator=values["generator"])
     return values["self"] * kept / values["p"], kept
+
+
+@twin("native_dropout")
+def _dropout(_: Any, values: Values) -> Any:
+    """The CPU's own would draw from the program's CPU generator."""
+    x, chance = values["input"], 0 if values["train"] is False else values["p"]
+    kept = torch.empty_like(x, dtype=torch.bool).bernoulli_(
+        1 - chance, generator=values["generator"]
+    )
+    return x * kept * (1 / (1 - chance) if chance < 1 else 0), kept
 
 
 @twin("_masked_scale")
