@@ -157,7 +157,10 @@ static bool conclude(const struct lib_op *op, const struct part *part, bool was_
         hostwarp_private_report(MISMATCH_FINDING, end.why);
         post_lock();
     }
-    return !end.status || await_abort(comm);
+    if (!end.status)
+        return true;
+    comm_see_off(comm);
+    return await_abort(comm);
 }
 
 static bool run_parts(const struct lib_op *op, struct batch *batch, struct part *parts,

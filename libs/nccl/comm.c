@@ -246,3 +246,14 @@ void comm_leave(struct comm *comm, struct farewell farewell, const char *deed)
     comm_stop(comm, &farewell);
     post_wake();
 }
+
+void comm_see_off(const struct comm *comm)
+{
+    uint64_t start = post_clock();
+    for (int i = 0; comm->is_formed && i < comm->count; i++) {
+        struct link *link = comm->peers[i].link;
+        uint64_t receipt = post_ask_for_receipt(link);
+        while (link->receipts < receipt && !post_absence(link) && post_clock() - start < 2)
+            post_wait();
+    }
+}

@@ -99,6 +99,9 @@ void comm_fail(struct comm *comm, ncclResult_t status, bool is_mismatch, const c
 /* Stops it at the program's wish. `deed` is such as "has aborted the communicator". */
 void comm_leave(struct comm *comm, struct farewell farewell, const char *deed);
 
+/* Gives the farewell a moment to arrive, since it says more than the end of the process would. */
+void comm_see_off(const struct comm *comm);
+
 /* The handlers of `exit` may still communicate, but must not hold the process up for long. */
 bool comm_is_exiting(void);
 

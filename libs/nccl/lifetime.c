@@ -66,17 +66,9 @@ static void halt(struct comm *comm, struct farewell farewell, const char *deed)
         post_wait();
 }
 
-/* Other ranks learn more from the farewell than from the end of the process, so it gets a moment.
- */
 static void dismantle(struct comm *comm)
 {
-    uint64_t start = post_clock();
-    for (int i = 0; comm->is_formed && i < comm->count; i++) {
-        struct link *link = comm->peers[i].link;
-        uint64_t receipt = post_ask_for_receipt(link);
-        while (link->receipts < receipt && !post_absence(link) && post_clock() - start < 2)
-            post_wait();
-    }
+    comm_see_off(comm);
     post_unlock();
     launch_drop_events(comm);
     post_lock();

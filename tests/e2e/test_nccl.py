@@ -91,6 +91,10 @@ def test_results(ranks, how, count):
     assert (done.stdout, done.stderr) == ("done\n", "")
 
 
+def test_many_ranks(ranks):
+    assert launch(ranks, "forks", 16, "sum").stdout == "done\n"
+
+
 def test_check_finds_nothing_in_a_correct_program(ranks):
     assert launch(ranks, "threads", 3, "everything", tool=["check"]).stdout == "done\n"
 
@@ -208,7 +212,9 @@ def test_leaving_with_work_in_flight(ranks, deed):
 
 
 def test_an_exit_handler_does_not_wait_long_for_other_ranks(ranks):
-    assert "rank 1 has not answered" in launch(ranks, "forks", 2, "in_flight", "handler").stderr
+    done = launch(ranks, "forks", 2, "in_flight", "handler")
+    assert done.stdout == errors(REMOTE_ERROR)
+    assert "rank 1 has not answered" in done.stderr
 
 
 @pytest.mark.parametrize(("odd", "words"), [("odd-count", "counts"), ("odd-rank", "two callers")])
@@ -290,6 +296,20 @@ def on_both(ranks, machines, scenario, settings):
 def test_two_machines(ranks, machines, scenario, settings, tmp_path):
     shared = {} if "NCCL_COMM_ID" in settings else {"ID_FILE": str(tmp_path / "id")}
     assert on_both(ranks, machines, scenario, settings | shared) == 2 * ["done\n"]
+
+
+def test_a_machine_that_falls_silent(ranks, machines, tmp_path):
+    settings = {"ID_FILE": str(tmp_path / "id"), "NCCL_SOCKET_IFNAME": "wire"}
+    settings["HOSTWARP_NCCL_TIMEOUT"] = "4"
+    with (
+        alone(ranks, 1, "endless", settings, *machines[1]) as last,
+        alone(ranks, 0, "endless", settings, *machines[0]) as first,
+    ):
+        assert first.stdout.readline() == last.stdout.readline() == "started\n"
+        run(*machines[1], "ip", "link", "set", "wire0", "down")
+        outputs = [output_of(first), output_of(last)]
+        run(*machines[1], "ip", "link", "set", "wire0", "up")
+    assert all(output.endswith(errors(REMOTE_ERROR)) for output in outputs), outputs
 
 
 def test_two_machines_that_nobody_has_asked_for(ranks, machines, tmp_path):

@@ -41,7 +41,7 @@ inline void death(Rank &r) {
     if (is_last(r)) {
         if (r.argument == "exit") exit(0);
         // The child holds the connections open, so only the silence tells.
-        if (r.argument == "orphan" && fork() == 0) close(1), close(2), sleep(20), _exit(0);
+        if (r.argument == "orphan" && fork() == 0) close(1), close(2), sleep(12), _exit(0);
         raise(SIGKILL);
     }
     Buffer<int> x(8, 1);
@@ -52,6 +52,14 @@ inline void death(Rank &r) {
     OK(ncclCommShrink(r.comm, &dead, 1, &rest, nullptr, NCCL_SHRINK_ABORT));
     EXPECT(sum_of(1, rest, r.stream) == dead);
     OK(ncclCommDestroy(rest));
+}
+
+inline void endless(Rank &r) {
+    Buffer<int> x(1000000, 0);
+    puts("started");
+    while (ncclAllReduce(x, x, x.size, ncclInt, ncclSum, r.comm, r.stream) == ncclSuccess)
+        while (cudaStreamQuery(r.stream) == cudaErrorNotReady && !state_of(r.comm)) usleep(2000);
+    await_error(r);
 }
 
 // A program that never asks for NCCL's errors.
@@ -94,8 +102,7 @@ inline void in_flight(Rank &r) {
     static int *x;
     OK(cudaMalloc((void **)&x, 4));
     if (is_last(r)) {
-        if (r.argument == "handler") return (void)sleep(9);
-        ncclRecv(x, 1, ncclInt, 0, r.comm, r.stream);
+        if (r.argument != "handler") ncclRecv(x, 1, ncclInt, 0, r.comm, r.stream);
         return await_error(r);
     }
     OK(ncclAllReduce(x, x, 1, ncclInt, ncclSum, r.comm, r.stream));

@@ -73,7 +73,8 @@ int main(int argc, char **argv) {
 #define NAMED(name) {#name, name}
     std::map<std::string, void (*)(Rank &)> scenarios = {
         NAMED(everything), NAMED(sum),     NAMED(scale), NAMED(mismatch), NAMED(death),
-        NAMED(heedless),   NAMED(overrun), NAMED(slow),  NAMED(in_flight), NAMED(race)};
+        NAMED(heedless),   NAMED(overrun), NAMED(slow),  NAMED(race),     NAMED(in_flight),
+        NAMED(endless)};
     std::string launch = argv[1];
     Rank r = {0, atoi(argv[2]), argc > 4 ? argv[4] : ""};
     scenario = scenarios[argv[3]];
