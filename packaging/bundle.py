@@ -86,7 +86,9 @@ def bundle(prefix: Path) -> None:
             subprocess.run(["patchelf", "--set-soname", path.name, path], check=True)
             copy_licence(sources[path], prefix / "share/doc/hostwarp/bundled")
         for name in foreign:
-            subprocess.run(["patchelf", "--replace-needed", name, private_name(name), path], check=True)
+            subprocess.run(
+                ["patchelf", "--replace-needed", name, private_name(name), path], check=True
+            )
         own = output_of("patchelf", "--print-rpath", path).strip().split(":")
         way = output_of("realpath", "--relative-to", path.parent, folder).strip()
         paths = [each for each in own if each.startswith("$ORIGIN")] + [f"$ORIGIN/{way}"]

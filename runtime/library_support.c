@@ -12,17 +12,16 @@
 
 static const enum call_rule rules = CONTEXT | UNRECORDED;
 
-int hostwarp_private_submit(void *stream, struct library_call *work)
+int hostwarp_private_submit(void *stream, struct library_call *call)
 {
-    struct emu_op op = {.kind = EMU_OP_LIBRARY_CALL, .call = work};
-    work->references = 1;
-    struct call call;
-    unsigned origin = ABI_13 | activity_begin_library(work->name, stream);
-    enum status status = call_begin(&call, work->name, origin, rules);
+    struct emu_op op = {.kind = EMU_OP_LIBRARY_CALL, .call = call};
+    call->references = 1;
+    struct call entry;
+    enum status status = call_begin(&entry, call->name, ABI_13, rules);
     if (status == ST_OK)
-        status = submit_to(&call, stream, &op);
+        status = submit_to(&entry, stream, &op);
     emu_op_drop(&op);
-    return call_end(&call, status);
+    return call_end(&entry, status);
 }
 
 int hostwarp_private_begin(void *stream, const char *name)

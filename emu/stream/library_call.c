@@ -84,14 +84,17 @@ enum status emu_library_call_begin(struct emu_stream *stream, const char *name)
     TRY(emu_check_may_wait());
     TRY(emu_capture_exclude(stream));
     TRY(emu_stream_order(stream));
-    struct emu_op op = {.kind = EMU_OP_LIBRARY_CALL, .call = malloc(sizeof *op.call)};
-    if (!op.call)
+    struct library_call *call = malloc(sizeof *call);
+    if (!call)
         return ST_NO_MEMORY;
-    *op.call = (struct library_call){name, .destroy = destroy_own, .waits = true, .references = 1};
+    *call = (struct library_call){name, .destroy = destroy_own, .waits = true};
+    struct emu_op op = {.kind = EMU_OP_LIBRARY_CALL, .call = call};
     struct emu_task *task = NULL;
     enum status status = emu_task_create(&op, &task);
-    emu_op_drop(&op);
-    TRY(status);
+    if (status != ST_OK) {
+        free(call);
+        return status;
+    }
     struct emu_point before = emu_stream_end(stream);
     emu_queue_append(stream, task);
     emu_point_wait(before);

@@ -11,7 +11,7 @@ from support import PROGRAMS, ROOT, probe_line, run
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
-    """A prefix that was moved to a path with spaces, and the Debian package with the wheel beside it."""
+    """A prefix that was moved to a path with spaces, and the Debian package, beside the wheel."""
     folder = tmp_path_factory.mktemp("install")
     clone, build = folder / "clone", folder / "clone/build"
     run("git", "clone", "--quiet", ROOT.as_uri(), clone)
@@ -72,7 +72,8 @@ def test_wheel(installed, tmp_path):
     run_sample(venv, tmp_path)
     run(venv / "bin/hostwarp", "doctor")
     files = [venv / "bin/hostwarp", *venv.rglob("hostwarp-compiler"), *venv.rglob("lib*.so*")]
-    assert {"libopenblas.so.0", "libnng.so.1"} < {file.name for file in files}
+    opened = {"libopenblas", "libcxsparse", "libdnnl", "libnng"}
+    assert opened < {file.name.partition(".")[0] for file in files}
     linked = re.findall(r"(\S+) => (.*)", run("ldd", *files).stdout)
     foreign = {name.partition(".so")[0] for name, path in linked if not path.startswith(str(venv))}
     assert foreign <= {"libc", "libm", "libgcc_s", "libstdc++"}

@@ -97,7 +97,7 @@ static bool queues_work(const char *name)
 const char *callers_framework(const struct callers *callers)
 {
     const char *path = callers ? origin_of_address(callers->code[0]) : NULL;
-    return origin_is_framework(path) ? basename(path) : NULL;
+    return path && origin_is_framework(path) ? basename(path) : NULL;
 }
 
 void callers_call_coming(const char *name)

@@ -44,13 +44,14 @@ static struct openmp find_openmp(void *scope)
                            (void (*)(int))dlsym(scope, "omp_set_num_threads")};
 }
 
+#define SPELL(number) #number
+#define SONAME_OF(major) "libdnnl.so." SPELL(major)
+
 static const char *open_library(void)
 {
-    char soname[32];
-    snprintf(soname, sizeof soname, "libdnnl.so.%d", DNNL_VERSION_MAJOR);
     /* If the program exports a oneDNN of its own, ours must not take that one's functions. */
     int isolation = dlsym(RTLD_DEFAULT, "dnnl_engine_create") ? RTLD_DEEPBIND : 0;
-    void *library = dlopen(soname, RTLD_NOW | isolation);
+    void *library = dlopen(SONAME_OF(DNNL_VERSION_MAJOR), RTLD_NOW | isolation);
     if (!library)
         return dlerror();
 #define FIND(name)                                                           \
