@@ -8,6 +8,7 @@
 EXPORTED enum dnn_status cudnnBackendCreateDescriptor(unsigned kind, struct descriptor **result)
 {
     REQUIRE_OR(DNN_BAD_PARAM_NULL_POINTER, result, "the result's address is NULL");
+    REQUIRE_OR(DNN_INTERNAL_ERROR, kind < KIND_COUNT, "there is no such type"); /* as on a card */
     LACKING_UNLESS(kind_is_known(kind), "backend descriptors of type %u are not supported", kind);
     struct descriptor *descriptor = malloc(sizeof *descriptor);
     if (!descriptor || !(descriptor->body = body_create(kind))) {
@@ -40,7 +41,11 @@ EXPORTED enum dnn_status cudnnBackendInitialize(struct descriptor *descriptor)
 EXPORTED enum dnn_status cudnnBackendFinalize(struct descriptor *descriptor)
 {
     REQUIRE_OR(DNN_BAD_PARAM_NULL_POINTER, descriptor, "the descriptor is NULL");
-    return descriptor->body->is_final ? DNN_SUCCESS : body_finalize(descriptor->body);
+    struct body *body = descriptor->body;
+    /* Those that the heuristics hand out are final already, but callers may finalize them. */
+    REQUIRE(!body->is_final || body->kind == KIND_CONFIGURATION || body->kind == KIND_ENGINE,
+            "the descriptor is finalized");
+    return body->is_final ? DNN_SUCCESS : body_finalize(body);
 }
 
 static union item read_item(enum value_type type, const void *array, int64_t i)
@@ -146,7 +151,7 @@ EXPORTED enum dnn_status cudnnBackendGetAttribute(const struct descriptor *descr
 {
     REQUIRE_OR(DNN_BAD_PARAM_NULL_POINTER, descriptor, "the descriptor is NULL");
     const struct body *body = descriptor->body;
-    REQUIRE_OR(DNN_BAD_PARAM_NOT_FINALIZED, body->is_final, "the descriptor is not finalized");
+    REQUIRE_OR(DNN_NOT_INITIALIZED, body->is_final, "the descriptor is not finalized");
     const struct attribute *attribute = attribute_find(name);
     LACKING_UNLESS(attribute, "backend attribute %d is not supported", name);
     const struct setting *setting = body_find(body, name);

@@ -156,6 +156,11 @@ enum dnn_status body_finalize(struct body *body)
         [KIND_PACK] = finalize_pack,
     };
     REQUIRE(body_has_all_it_needs(body), "a required attribute is not set");
+    for (const struct setting *setting = body->settings; setting; setting = setting->next) {
+        for (int64_t i = 0; setting->type == TYPE_DESCRIPTOR && i < setting->count; i++)
+            REQUIRE_OR(DNN_BAD_PARAM_NOT_FINALIZED, setting->items[i].body->is_final,
+                       "a descriptor in it is not finalized");
+    }
     if (operation_of(body->kind))
         TRY(finalize_operation(body));
     else if (finalizers[body->kind])

@@ -10,6 +10,8 @@
 #include "libs/dnn/graph/body.h"
 #include "libs/dnn/math/layers.h"
 
+#include <assert.h>
+
 enum { NONE = -1 };
 
 struct value {
@@ -105,6 +107,7 @@ static inline const struct tensor *operand(const struct frame *frame, enum name 
 /* For one that finalizing has found to be there. */
 static inline const struct tensor *needed_operand(const struct frame *frame, enum name name)
 {
+    assert(frame->tensors && frame->node->values[SLOT(name)] != NONE);
     return &frame->tensors[frame->node->values[SLOT(name)]];
 }
 

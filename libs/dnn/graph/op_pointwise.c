@@ -125,9 +125,10 @@ static bool run_band(const struct frame *frame)
     double diagonal = (double)sequence_length(frame, BAND_KV_LENGTH, BAND_KV_STARTS, 0) -
                       (double)sequence_length(frame, BAND_Q_LENGTH, BAND_Q_STARTS, 0);
     bool is_left = operand(frame, BAND_LEFT);
-    TEMPORARY rows =
-        count_along(x, 2, diagonal + (is_left ? 0 : scalar_operand(frame, BAND_SHIFT, 0)));
-    TEMPORARY columns = count_along(x, 3, scalar_operand(frame, BAND_LEFT, 0));
+    TEMPORARY rows = count_along(needed_operand(frame, BAND_Y), 2,
+                                 diagonal + (is_left ? 0 : scalar_operand(frame, BAND_SHIFT, 0)));
+    TEMPORARY columns =
+        count_along(needed_operand(frame, BAND_Y), 3, scalar_operand(frame, BAND_LEFT, 0));
     TEMPORARY keeps = tensor_like(x, ELEMENT_BOOLEAN);
     formula *compare = pointwise_find(body_integer(frame->node->body, BAND_COMPARISON, 0))->formula;
     return tensor_map(&keeps, REPLACE,

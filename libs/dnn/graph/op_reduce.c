@@ -156,7 +156,9 @@ static struct normalization read_norm(const struct frame *frame)
         norm.new_variance = operand(frame, NORM_NEW_VARIANCE);
     }
     /* Unless the statistics are there to say, a layer is what its scale varies over. */
-    norm.shape = *(norm.inverse_deviation ?: norm.x);
+    norm.shape = *needed_operand(frame, is_forward ? NORM_X : NORM_BACK_X);
+    if (norm.inverse_deviation)
+        norm.shape = *norm.inverse_deviation;
     for (int i = 0; !norm.inverse_deviation && i < norm.shape.rank; i++) {
         bool is_in_layer = i > 0 && (!norm.scale || norm.scale->size[i] > 1);
         if (mode == BATCH ? i != 1 : mode == INSTANCE ? i > 1 : is_in_layer)

@@ -19,10 +19,10 @@ static double swish_slope(double x)
 
 /* The inputs are dy, x and y. */
 FORMULA(sigmoid_back, (A * C * (1 - C)))
-FORMULA(relu_back, B >= 0 ? A : 0)
+FORMULA(relu_back, B > 0 ? A : 0)
 FORMULA(hyperbolic_back, (A * (1 - C * C)))
 FORMULA(clipped_back, B > 0 && B <= k[0] ? A : 0)
-FORMULA(elu_back, B > 0 ? A : A * k[0] * exp(B))
+FORMULA(elu_back, B >= 0 ? A : A * k[0] * exp(B))
 FORMULA(swish_back, (A * swish_slope(k[1] * B)))
 
 static formula *const formulas[][2] = {
