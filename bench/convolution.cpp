@@ -12,7 +12,7 @@
 using dnnl::memory;
 using Tag = memory::format_tag;
 enum Pass { DATA, FILTER, FORWARD }; // each is the index of its result among x, w and y
-const int BATCH = 32, ROUNDS = 7;
+const int BATCH = 32, ROUNDS = 5;
 
 struct Layer {
     int inputs, outputs, size, taps;
@@ -94,14 +94,23 @@ static void require(int status)
         throw std::runtime_error("a call failed with status " + std::to_string(status));
 }
 
+// With one thread on a busy machine, the processor's time is steadier than the clock's.
+static clockid_t timer = CLOCK_MONOTONIC;
+
+static double now()
+{
+    timespec time;
+    clock_gettime(timer, &time);
+    return double(time.tv_sec) * 1e3 + double(time.tv_nsec) / 1e6;
+}
+
 template <class Work> static double milliseconds(Work work)
 {
     // The other side's threads spin for a while before they sleep.
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    auto start = std::chrono::steady_clock::now();
+    double start = now();
     work();
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-        .count();
+    return now() - start;
 }
 
 static double compare(cudnnHandle_t handle, Layer layer, bool channels_last, Pass pass)
@@ -165,8 +174,10 @@ static double compare(cudnnHandle_t handle, Layer layer, bool channels_last, Pas
     return ours / theirs;
 }
 
-int main()
+int main(int argc, char **argv)
 {
+    if (argc > 1 && argv[1] == std::string("--cpu-time"))
+        timer = CLOCK_PROCESS_CPUTIME_ID;
     cudnnHandle_t handle;
     require(cudnnCreate(&handle));
     double logs = 0, worst = 0, count = 0;

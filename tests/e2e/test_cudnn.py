@@ -59,13 +59,13 @@ def test_a_sub_library_has_every_function(part):
 def test_the_sub_libraries_share_one_state(by_path):
     script = """
 import ctypes, sys
-ops, graph = map(ctypes.CDLL, sys.argv[1:])
+graph, ops = map(ctypes.CDLL, sys.argv[1:])
 message = ctypes.create_string_buffer(100)
 status = ops.cudnnCreateTensorDescriptor(None)
 graph.cudnnGetLastErrorString(message, 100)
 print(graph.cudnnGetVersion(), status, message.value.decode())
 """
-    names = [nvidias(name) if by_path else name for name in (PARTS[1], PARTS[0])]
+    names = [nvidias(name) if by_path else name for name in PARTS[:2]]
     printed = output_under_hostwarp(sys.executable, "-c", script, *names)
     assert printed == "92900 2000 cudnnCreateTensorDescriptor: the result's address is NULL\n"
 

@@ -38,7 +38,13 @@ struct parts {
 
 static void choose_cuts(struct parts *parts)
 {
-    enum { LEAST_WORK = 4 << 20, LEAST_PIXELS = 768, ENOUGH_PARTS = 16, MOST_SUMMED = 4 << 20 };
+    enum {
+        LEAST_WORK = 4 << 20,
+        LEAST_PIXELS = 768,
+        ENOUGH_PARTS = 16,
+        MOST_SUMMED = 4 << 20,
+        MOST_TERMS = 8192
+    };
     const struct convolution *whole = parts->whole;
     const struct tensor *y = &whole->of[OUTPUT];
     int64_t batch = y->size[0], pixels = tensor_count(y) / batch / y->size[1];
@@ -46,6 +52,9 @@ static void choose_cuts(struct parts *parts)
     double work = (double)pixels * (double)weights;
     /* A chunk must repay the cost of a call, and that of reading the filter. */
     int64_t wanted = MAX((int64_t)(LEAST_WORK / work), LEAST_PIXELS / pixels);
+    /* The filter's gradient is a sum over a chunk's pixels, which loses digits as it grows. */
+    if (whole->result == FILTER)
+        wanted = MIN(wanted, MOST_TERMS / pixels);
     int64_t images = MAX(MIN(wanted, batch), 1);
     while (batch % images)
         images--;
