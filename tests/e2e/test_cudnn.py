@@ -103,6 +103,23 @@ def test_plans_in_cuda_graphs_and_damaged_plans(user):
     ]
 
 
+def test_operations_that_no_recording_has(user):
+    assert output_under_hostwarp(user, "small").splitlines() == [
+        "concat: 8 1 2 3 9 4 5 6",
+        "transpose: 1 4 2 5 3 6",
+        "slice: 2 5",
+        "reshape: 1 2 3 4 5 6",
+        "squares: 14 77",
+        "sums: 6 15",
+        "inference: -10 -8 -6 -33 -30 -27",
+        "times 90 in FP8: 88 176 256 352 448 448",
+        "norm, sum and ReLU: 0 0.5 1.5 0 0.5 2.5",
+        "its dz: 0 2 3 0 5 6",
+        "its dscale: 3 6",
+        "a negative stride: 3 2 1 6 5 4",
+    ]
+
+
 def test_a_lack_fails_and_names_itself_once(user):
     done = run(HOSTWARP, "run", user, "lacks")
     assert done.stdout.startswith("3000 3000 3000 3000 ")

@@ -197,6 +197,55 @@ void plans() {
     printf("whole %d, cut and accepted %d, most refused %d\n", restore(json), cut, refused > size);
 }
 
+// Operations that a card has only inside its fusion patterns, or in releases later than the header.
+void small_operations() {
+    Tensor x({1, 2, 1, 3}, 0), y({1, 3, 1, 2}, 0), pair({1, 2, 1, 1}, 0), squares(pair.sizes, 0), joined({1, 2, 1, 4}, 0), same(x.sizes, 0);
+    x.set({1, 2, 3, 4, 5, 6}), pair.set({8, 9});
+    auto apply = [](const char *label, const Tensor &out, int kind, auto settings) {
+        Graph g;
+        g.add(cudnnBackendDescriptorType_t(kind), settings(g));
+        CHECK(g.run());
+        print_values(label, out.get());
+    };
+    apply("concat", joined, KIND(OPERATION_CONCAT), [&](Graph &g) -> Settings {
+        return {{OP(CONCAT_AXIS), 3L}, {OP(CONCAT_INPUT_DESCS), std::vector<Descriptor>{g(pair), g(x)}}, {OP(CONCAT_OUTPUT_DESC), g(joined)}};
+    });
+    apply("transpose", y, 46, [&](Graph &g) -> Settings { return {{3200, g(x)}, {3201, g(y)}, {3202, Longs{0, 3, 2, 1}}}; });
+    apply("slice", pair, 47, [&](Graph &g) -> Settings {
+        return {{3300, g(x)}, {3301, g(pair)}, {3302, Longs{0, 0, 0, 1}}, {3303, Longs{1, 2, 1, 3}}, {3304, Longs{1, 1, 1, 2}}};
+    });
+    apply("reshape", y, KIND(OPERATION_RESHAPE), [&](Graph &g) -> Settings { return {{OP(RESHAPE_XDESC), g(x)}, {OP(RESHAPE_YDESC), g(y)}}; });
+    apply("squares", squares, KIND(OPERATION_GEN_STATS), [&](Graph &g) -> Settings {
+        return {{OP(GENSTATS_XDESC), g(x)}, {OP(GENSTATS_SUMDESC), g(pair)}, {OP(GENSTATS_SQSUMDESC), g(squares)}};
+    });
+    print_values("sums", pair.get());
+    apply("inference", same, KIND(OPERATION_NORM_FORWARD), [&](Graph &g) -> Settings {
+        return {{OP(NORM_FWD_MODE), CUDNN_TYPE_NORM_MODE, CUDNN_BATCH_NORM}, {OP(NORM_FWD_PHASE), CUDNN_TYPE_NORM_FWD_PHASE, CUDNN_NORM_FWD_INFERENCE},
+                {OP(NORM_FWD_XDESC), g(x)}, {OP(NORM_FWD_YDESC), g(same)}, {OP(NORM_FWD_MEAN_DESC), g(pair)}, {OP(NORM_FWD_INV_VARIANCE_DESC), g(squares.set({2, 3}))}};
+    });
+    Graph g;
+    g.pointwise(CUDNN_POINTWISE_IDENTITY, g(same), g.pointwise(CUDNN_POINTWISE_MUL, g.like(x, CUDNN_DATA_FP8_E4M3), g(x), g.scalar(90)));
+    CHECK(g.run());
+    print_values("times 90 in FP8", same.get());
+
+    cudnnActivationDescriptor_t relu;
+    Tensor z(x.sizes, 0), dz(x.sizes, 0), bias(pair.sizes, 0, 0);
+    const auto mode = CUDNN_BATCHNORM_SPATIAL_PERSISTENT;
+    const auto extras = CUDNN_BATCHNORM_OPS_BN_ADD_ACTIVATION;
+    CHECK(cudnnCreateActivationDescriptor(&relu));
+    CHECK(cudnnSetActivationDescriptor(relu, CUDNN_ACTIVATION_RELU, CUDNN_PROPAGATE_NAN, 0));
+    z.set({0.5}), pair.set({1, 2});
+    CHECK(cudnnBatchNormalizationForwardTrainingEx(handle, mode, extras, &one, &zero, T(x), T(z), T(same), T(pair), bias.data, 1, nullptr, nullptr, 1. / 3,
+                                                   nullptr, nullptr, relu, nullptr, 0, nullptr, 0));
+    print_values("norm, sum and ReLU", same.get());
+    CHECK(cudnnBatchNormalizationBackwardEx(handle, mode, extras, &one, &zero, &one, &zero, T(x), T(same), T(x), T(dz), T(z), T(pair), bias.data, squares.data,
+                                            bias.data, 1. / 3, nullptr, nullptr, relu, nullptr, 0, nullptr, 0));
+    print_values("its dz", dz.get()), print_values("its dscale", squares.get());
+    CHECK(cudnnSetTensor4dDescriptorEx(z.descriptor, FLOAT, 1, 2, 1, 3, 6, 3, 3, -1));
+    CHECK(cudnnTransformTensor(handle, &one, z.descriptor, (float *)x.data + 2, &zero, T(same)));
+    print_values("a negative stride", same.get());
+}
+
 void lacks() {
     Tensor x({1, 4, 2, 2}, 0);
     char message[200];
@@ -229,7 +278,8 @@ void bugs(const string &way) {
 int main(int count, char **words) {
     handle = make_handle();
     string way = words[1];
-    std::map<string, void (*)()> ways = {{"threads", threads}, {"leaving", leaving}, {"attention", attention_memory}, {"plans", plans}, {"lacks", lacks}};
+    std::map<string, void (*)()> ways = {{"threads", threads}, {"leaving", leaving}, {"attention", attention_memory}, {"plans", plans}, {"lacks", lacks},
+                                         {"small", small_operations}};
     if (way == "shapes") shapes(atoi(words[count - 1]));
     else if (ways.count(way)) ways[way]();
     else bugs(way);
