@@ -21,7 +21,7 @@ def advice() -> str:
     rows = map(str.split, (ROOT / "tools/packages.txt").read_text().splitlines())
     packages = [row[2].replace("LLVM", "19") for row in rows if row[:2] == ["build", "apt"]]
     return (
-        "hostwarp is built from source here, and something that it needs is missing; see above. "
+        "hostwarp is built from source here, and something that it needs is missing. "
         "Install a wheel instead, or on Debian and Ubuntu first run:\n"
         f"  sudo apt-get install {' '.join(packages)}"
     )
@@ -29,7 +29,8 @@ def advice() -> str:
 
 def build(folder: Path) -> None:
     options = ["--buildtype=release", "--libdir=lib", "--auto-features=enabled", "-Dtests=disabled"]
-    if subprocess.run(["meson", "setup", folder, ROOT, *options]).returncode:
+    setup = ["meson", "setup", str(folder), str(ROOT), *options]
+    if not shutil.which("meson") or subprocess.run(setup).returncode:
         sys.exit(advice())
     subprocess.run(["meson", "compile", "-C", folder], check=True)
 

@@ -74,6 +74,14 @@ struct ptx_fatbin_choice {
     bool is_text; /* the image was PTX itself, which ptxas has not seen */
 };
 
+/* Whether the card's machine code was made with another __CUDA_ARCH__, or for sm_90a or its like.
+ * That of a family, such as sm_120f, is as good as the plain target's. */
+static inline bool ptx_choice_has_other_source(const struct ptx_fatbin_choice *choice)
+{
+    return choice->card_target &&
+           (choice->card_target != choice->target || choice->card_suffix[0] != 'f');
+}
+
 /* The containers of one module. `sizes` is NULL if all are unbounded. */
 struct ptx_fatbin_units {
     const void *const *containers;

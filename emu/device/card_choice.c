@@ -10,7 +10,7 @@ enum { MOST_SAMPLES = 64 };
 static unsigned misfit(const struct ptx_fatbin_units *module, const struct emu_card *card)
 {
     struct ptx_fatbin_choice choice = ptx_fatbin_foresee(module, card->capability);
-    return choice.outcome == PTX_FATBIN_NEWER_TARGET ? 2 : choice.card_target != 0;
+    return choice.outcome == PTX_FATBIN_NEWER_TARGET ? 2 : ptx_choice_has_other_source(&choice);
 }
 
 static unsigned total_misfit(const struct ptx_fatbin_units *modules, size_t count, size_t step,

@@ -101,7 +101,7 @@ bool emu_libraries_suit(const char *part_of_path, const struct emu_card *card)
         struct ptx_fatbin_units units = ptx_fatbin_units_of(library->image);
         struct ptx_fatbin_choice choice = ptx_fatbin_foresee(&units, card->capability);
         seen++;
-        suited += choice.outcome == PTX_FATBIN_LOADED && !choice.card_target;
+        suited += choice.outcome == PTX_FATBIN_LOADED && !ptx_choice_has_other_source(&choice);
     }
     return 2 * suited >= seen;
 }
@@ -255,7 +255,7 @@ static enum status load(struct emu_library *library, const struct emu_card *card
     bool is_newer = choice.outcome == PTX_FATBIN_NEWER_TARGET;
     if (*ptx && (choice.outcome == PTX_FATBIN_LOADED || (is_newer && !emu_card_is_named()))) {
         library->has_other_source = choice.card_target;
-        if (is_newer || choice.card_target)
+        if (is_newer || ptx_choice_has_other_source(&choice))
             warn_of_other_ptx(library, card, &choice);
         EMU_OBSERVE(library_parsed, library, *ptx, card);
         if (!read_registers(library, *ptx, card, choice.target)) {

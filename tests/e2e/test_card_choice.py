@@ -45,6 +45,7 @@ def build(folder, codes, *flags):
     [
         ("sm_75 compute_75", ["-rdc=true"], None, "card 90, kernel 75"),
         ("sm_90 sm_120 compute_120", [], "rtx5090", "card 120, kernel 120"),
+        ("sm_90 sm_120f compute_120", [], "rtx5090", "card 120, kernel 120"),
         ("sm_80 sm_90 compute_80", [], "a100", "card 80, kernel 80"),
         ("compute_121", [], "gb10", "card 121, kernel 121"),
     ],

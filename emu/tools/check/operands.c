@@ -103,8 +103,8 @@ void operand_used(struct emu_task *task, const struct library_operand *operand)
         return;
     char message[sizeof(struct place)];
     (void)snprintf(message, sizeof message,
-                   "is read, but nothing has written its bytes at offset %zu",
-                   (size_t)(use.undefined_at - first));
+                   "is read, but nothing has written the bytes at offset %zu of its allocation",
+                   (size_t)(use.undefined_at - use.undefined_in->shadow.base));
     report_call(use.work, FINDING_UNINITIALIZED, use.undefined_in, operand->name, message);
 }
 
