@@ -19,8 +19,8 @@ enum {
     SIZE_COUNT = 48,
     CLASS_COUNT = 2 * SIZE_COUNT, /* for the device, then for the host */
     /* Large blocks start at different offsets, so that equal indices fall in different cache sets.
-     */
-    STAGGER = 4096 + EMU_HEAP_ALIGN,
+     * A GPU's start on a page, and programs such as Taichi rely on that. */
+    STAGGER = 4096,
     STAGGER_STEPS = 16,
     MAX_IDLE_SLABS = 32,
 };

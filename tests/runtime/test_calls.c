@@ -285,3 +285,13 @@ UNIT_TEST(a_child_forked_while_a_kernel_runs_can_start_a_program)
     __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
     OK(cudaDeviceSynchronize());
 }
+
+/* An H200 aligns each allocation of more than 1 MiB to 2 MiB. */
+UNIT_TEST(large_allocations_start_on_a_page)
+{
+    for (int i = 0; i < 4; i++) {
+        void *memory = NULL;
+        OK(cudaMalloc(&memory, (3 << 20) + 512));
+        ck_assert_uint_eq((uintptr_t)memory % 4096, 0);
+    }
+}
