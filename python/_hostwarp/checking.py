@@ -51,7 +51,7 @@ def _add_setting(variable: str, setting: str) -> None:
     os.environ[variable] = ",".join(filter(None, [os.environ.get(variable), setting]))
 
 
-def _unpool_pytorch() -> None:
+def _unpool_pytorch(_: Any) -> None:
     """This allocator asks CUDA for each tensor. PyTorch reads the choice as it loads."""
     names = ["PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF"]
     name = next((each for each in names if each in os.environ), names[0])
@@ -80,6 +80,6 @@ def _join_pytest(_: Any) -> None:
 def start() -> None:
     runtime.set_locator(_LOCATE)
     atexit.register(runtime.set_locator, None)
-    _unpool_pytorch()
+    imports.before("torch", _unpool_pytorch)
     imports.after("cupy", _unpool_cupy)
     imports.after("_pytest.config", _join_pytest)

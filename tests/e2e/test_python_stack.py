@@ -76,6 +76,18 @@ def test_planted_bugs_fail_their_tests(settings, tmp_path):
     assert (in_cupy["kind"], in_cupy["launch"]["line"]) == ("out-of-bounds", line_of("fill"))
 
 
+def test_a_programs_own_allocator_settings_do_not_bring_the_pool_back(settings):
+    script = """
+import os
+os.environ["PYTORCH_CUDA_ALLOC_CONF"] = "max_split_size_mb:64"
+import torch
+print(torch.ones(2, device="cuda").sum().item(), torch.cuda.get_allocator_backend())
+"""
+    assert (
+        run(HOSTWARP, "check", PYTHON, "-c", script, env=settings).stdout == "2.0 cudaMallocAsync\n"
+    )
+
+
 def test_a_suppressed_finding_fails_no_test(settings, tmp_path):
     (tmp_path / "rules").write_text(f"race-stream test_planted.py:{line_of('reader')}\n")
     command = [*PYTEST, PLANTED, "-k", "stream_race"]
