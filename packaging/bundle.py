@@ -35,12 +35,10 @@ def system_libraries() -> dict[str, Path]:
 def opened_by(binaries: list[Path]) -> dict[str, Path]:
     """A stand-in opens what it stands on by a soname, which is a constant of its own."""
     ours, known = {path.name for path in binaries}, system_libraries()
-    names = set()
-    for path in binaries:
-        if b".hostwarp.missing\0" in path.read_bytes():
-            constants = subprocess.check_output(["readelf", "-p", ".rodata", path])
-            names |= {name.decode() for name in re.findall(rb"\s(lib[\w-]+\.so\.\d+)\n", constants)}
-    return {name: known[name] for name in sorted(names - ours) if name in known}
+    contents = (path.read_bytes() for path in binaries)
+    stand_ins = b"".join(each for each in contents if b".hostwarp.missing\0" in each)
+    names = {name.decode() for name in re.findall(rb"(lib[\w-]+\.so\.\d+)\0", stand_ins)} - ours
+    return {name: known[name] for name in sorted(names) if name in known and not SYSTEM.match(name)}
 
 
 def needed_by(path: Path) -> list[str]:

@@ -148,6 +148,13 @@ static char *key_of(const cJSON *finding)
     return key;
 }
 
+/* A test may itself run `hostwarp check`, and is then not one of those being checked. */
+static bool is_outer_test(const char *test)
+{
+    const char *outer = getenv("PYTEST_CURRENT_TEST");
+    return outer && text_starts_with(outer, test) && outer[strlen(test)] == ' ';
+}
+
 cJSON *findings_read(FILE *log)
 {
     cJSON *findings = json_array();
@@ -172,7 +179,7 @@ cJSON *findings_read(FILE *log)
         else
             words_add(&keys, key);
         free(key);
-        if (*fields[FIELD_TEST])
+        if (*fields[FIELD_TEST] && !is_outer_test(fields[FIELD_TEST]))
             json_add_once(json_member(first, "tests") ?: cJSON_AddArrayToObject(first, "tests"),
                           fields[FIELD_TEST]);
     }

@@ -75,6 +75,16 @@ static bool read_memory(struct emu_settings *settings)
     return true;
 }
 
+/* python/_hostwarp acts on it. */
+static bool check_torch(void)
+{
+    const char *choice = getenv("HOSTWARP_TORCH") ?: "";
+    bool is_known = !*choice || strcmp(choice, "ptx") == 0 || strcmp(choice, "cpu") == 0;
+    if (!is_known)
+        hw_message("HOSTWARP_TORCH is '%s', but must be ptx or cpu", choice);
+    return is_known;
+}
+
 bool emu_settings_read(struct emu_settings *settings)
 {
     struct emu_machine machine = emu_machine_measure("");
@@ -87,7 +97,7 @@ bool emu_settings_read(struct emu_settings *settings)
     return read_card(settings) && read_memory(settings) &&
            read_count("HOSTWARP_DEVICES", EMU_MAX_DEVICES, &settings->devices) &&
            read_count("HOSTWARP_THREADS", MAX_THREADS, &settings->threads) &&
-           read_debugging(&settings->debugging);
+           read_debugging(&settings->debugging) && check_torch();
 }
 
 void emu_settings_change_card(struct emu_settings *settings, const struct emu_card *card)

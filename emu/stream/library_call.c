@@ -5,7 +5,7 @@
 #include "emu/device/debugging.h"
 #include "emu/graph/capture.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 static _Thread_local struct emu_task *running;
 static _Thread_local bool in_piece;
@@ -73,9 +73,10 @@ void emu_library_call_start(struct emu_task *task)
 
 /* ---- A call that its own thread runs ---- */
 
-static void destroy_own(struct library_call *call)
+/* The call lies where a kernel's parameters would. */
+static void leave_in_task(struct library_call *call)
 {
-    free(call);
+    (void)call;
 }
 
 enum status emu_library_call_begin(struct emu_stream *stream, const char *name)
@@ -84,21 +85,14 @@ enum status emu_library_call_begin(struct emu_stream *stream, const char *name)
     TRY(emu_check_may_wait());
     TRY(emu_capture_exclude(stream));
     TRY(emu_stream_order(stream));
-    struct library_call *call = malloc(sizeof *call);
-    if (!call)
-        return ST_NO_MEMORY;
-    *call = (struct library_call){name, .destroy = destroy_own, .waits = true};
-    struct emu_op op = {.kind = EMU_OP_LIBRARY_CALL, .call = call};
+    struct library_call call = {name, .destroy = leave_in_task, .waits = true};
     struct emu_task *task = NULL;
-    enum status status = emu_task_create(&op, &task);
-    if (status != ST_OK) {
-        free(call);
-        return status;
-    }
+    TRY(emu_task_create(&(struct emu_op){.kind = EMU_OP_LIBRARY_CALL, .call = &call}, &task));
+    task->op.call = memcpy(task->params, &call, sizeof call);
     struct emu_point before = emu_stream_end(stream);
     emu_queue_append(stream, task);
     emu_point_wait(before);
-    status = stream->context->fault;
+    enum status status = stream->context->fault;
     if (status == ST_OK)
         running = task;
     else

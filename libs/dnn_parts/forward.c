@@ -1,5 +1,6 @@
 /* cuDNN's sub-libraries, such as libcudnn_ops.so.9. Each function jumps to its namesake in the
  * libcudnn.so.9 beside it, so that there is one state, whichever of them a program links. */
+#include "base/x86/jump.h"
 #include "libs/dnn/status.h"
 
 #include <dlfcn.h>
@@ -15,10 +16,7 @@ static int not_loaded(void)
 /* A jump passes on any arguments, which no call in C can do. */
 #define SERVED(name)                                                   \
     __attribute__((used)) void *target_of_##name = (void *)not_loaded; \
-    EXPORTED __attribute__((naked)) void name(void)                    \
-    {                                                                  \
-        __asm__("jmp *target_of_" #name "(%rip)");                     \
-    }
+    JUMP_DEFINE(".text", #name, "target_of_" #name);
 #define LACKING(name) STAND_IN_MISSING(name, DNN_NOT_SUPPORTED)
 #include "libs/dnn/exports.def"
 

@@ -2,7 +2,7 @@
 
 /* The most columns of a result that are computed at once. Their sums fill eight AVX registers. */
 #define TILE ((int)(256 / sizeof(VALUE)))
-#define UNROLLED(j, tile) _Pragma("GCC unroll 8") for (int j = 0; j < (tile); j++)
+#define FOREACH_UNROLLED(j, tile) _Pragma("GCC unroll 8") for (int j = 0; j < (tile); j++)
 
 INLINE VALUE TYPED(rounded)(TOTAL total)
 {
@@ -24,13 +24,13 @@ INLINE bool TYPED(sum_terms)(const struct walk *walk, int64_t k, int64_t end, VA
 {
     VALUE sum = 0, terms[4];
     for (; end - k >= 4; k += 4) {
-        UNROLLED (j, 4) {
+        FOREACH_UNROLLED (j, 4) {
             if (!TYPED(find_term)(walk, k + j, &terms[j]))
                 return false;
         }
         sum += (terms[0] + terms[1]) + (terms[2] + terms[3]);
     }
-    UNROLLED (j, 3) {
+    FOREACH_UNROLLED (j, 3) {
         if (__builtin_expect(k + j == end, false))
             break;
         if (!TYPED(find_term)(walk, k + j, &terms[j]))
@@ -48,7 +48,7 @@ INLINE bool TYPED(sum_run)(const struct walk *walk, int64_t row, int64_t first, 
     if (tile == 1 && walk->is_vector)
         return TYPED(sum_terms)(walk, first, end, sums);
     const VALUE *values = (const VALUE *)walk->values + row * walk->down;
-    UNROLLED (j, tile)
+    FOREACH_UNROLLED (j, tile)
         sums[j] = 0;
     for (int64_t k = first; k < end; k++) {
         uint64_t minor = index_get(walk->minor, k) - walk->base;
@@ -57,7 +57,7 @@ INLINE bool TYPED(sum_run)(const struct walk *walk, int64_t row, int64_t first, 
         for (int64_t c = 0; c < walk->width; c++) {
             VALUE factor = values[k * walk->height * walk->width + c * walk->across];
             const VALUE *terms = b + (minor * walk->width + c) * walk->b_step;
-            UNROLLED (j, tile)
+            FOREACH_UNROLLED (j, tile)
                 sums[j] += factor * terms[j];
         }
     }
@@ -73,15 +73,15 @@ INLINE bool TYPED(sum_row)(const struct walk *walk, int64_t row, int64_t first, 
         return TYPED(sum_run)(walk, row, first, end, b, tile, sums);
     int64_t run = RUN + (__builtin_types_compatible_p(VALUE, TOTAL) ? (end - first) >> 11 : 0);
     TOTAL totals[TILE];
-    UNROLLED (j, tile)
+    FOREACH_UNROLLED (j, tile)
         totals[j] = 0;
     for (; first < end; first += run) {
         if (!TYPED(sum_run)(walk, row, first, MIN(first + run, end), b, tile, sums))
             return false;
-        UNROLLED (j, tile)
+        FOREACH_UNROLLED (j, tile)
             totals[j] += sums[j];
     }
-    UNROLLED (j, tile)
+    FOREACH_UNROLLED (j, tile)
         sums[j] = TYPED(rounded)(totals[j]);
     return true;
 }
@@ -90,10 +90,10 @@ INLINE void TYPED(update)(VALUE *restrict c, int64_t step, const VALUE *restrict
                           VALUE alpha, VALUE beta)
 {
     if (beta == 0)
-        UNROLLED (j, tile)
+        FOREACH_UNROLLED (j, tile)
             c[j * step] = alpha * sums[j];
     else
-        UNROLLED (j, tile)
+        FOREACH_UNROLLED (j, tile)
             c[j * step] = alpha * sums[j] + beta * c[j * step];
 }
 
@@ -254,11 +254,11 @@ static double complex TYPED(dot)(const void *first, const void *second, int64_t 
     VALUE lanes[LANES] = {0}, sum = 0;
     int64_t k = 0;
     for (; k + LANES <= count; k += LANES)
-        UNROLLED (j, LANES)
+        FOREACH_UNROLLED (j, LANES)
             lanes[j] += x[k + j] * y[k + j];
     for (; k < count; k++)
         sum += x[k] * y[k];
-    UNROLLED (j, LANES)
+    FOREACH_UNROLLED (j, LANES)
         sum += lanes[j];
     return sum;
 }
@@ -266,7 +266,7 @@ static double complex TYPED(dot)(const void *first, const void *second, int64_t 
 static const struct kernels TYPED(kernels) = {TYPED(multiply), TYPED(scatter), TYPED(collect),
                                               TYPED(substitute), TYPED(dot)};
 
-#undef UNROLLED
+#undef FOREACH_UNROLLED
 #undef TILE
 #undef TYPED
 #undef TOTAL

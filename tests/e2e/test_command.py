@@ -119,7 +119,7 @@ def test_card_and_count(probe):
 
 def test_devices():
     cards = json.loads(run(HOSTWARP, "devices", "--json").stdout)
-    capabilities = {"t4": 75, "a100": 80, "rtx3080ti": 86, "h100": 90, "rtx5090": 120}
+    capabilities = {"t4": 75, "a100": 80, "rtx3080ti": 86, "h100": 90, "rtx5090": 120, "gb10": 121}
     assert {card["card"]: card["capability"] for card in cards} == capabilities
     assert [card["card"] for card in cards if card["default"]] == ["h100"]
     rows = run(HOSTWARP, "devices").stdout.splitlines()[1:]

@@ -13,7 +13,8 @@ COMPLAINTS = {"module": 6}
 def check(name, folder, *flags):
     build = ["nvcc", "-Wno-deprecated-declarations", PROGRAMS / f"driver/{name}.cu", *flags]
     run(*build, f"-L{BUILD}/runtime/driver", "-lcuda", "-o", folder / name)
-    done = run(HOSTWARP, "run", folder / name, env={"LD_LIBRARY_PATH": toolkit_libraries()})
+    settings = {"HOSTWARP_DEVICE": "h100", "LD_LIBRARY_PATH": toolkit_libraries()}
+    done = run(HOSTWARP, "run", folder / name, env=settings)
     assert len(done.stderr.splitlines()) == COMPLAINTS.get(name, 0), done.stderr
 
 

@@ -159,7 +159,7 @@ def test_check_names_a_mismatch_and_all_ranks_get_an_error(ranks, name, tmp_path
     expected = [REMOTE_ERROR] if name == "absent" else 2 * [INVALID_USAGE]
     assert done.stdout == errors(*expected)
     assert {finding["kind"] for finding in findings} == {"collective-mismatch"}
-    [finding] = [f for f in findings if f["line"] == line_marked(SOURCES / "failures.h", mark)]
+    [finding] = [f for f in findings if f["line"] == line_marked(SOURCES / "failures.hpp", mark)]
     assert all(word in finding["message"] for word in words)
 
 
@@ -182,7 +182,7 @@ def test_a_program_that_never_asks_gets_a_sticky_error(ranks):
 def test_an_overrun_fails_its_rank_and_tells_the_others(ranks, tmp_path):
     done, findings = findings_of(ranks, tmp_path, "forks", 2, "overrun")
     assert f"error {CUDA_ERROR}" in done.stdout
-    line = line_marked(SOURCES / "failures.h", "overrun")
+    line = line_marked(SOURCES / "failures.hpp", "overrun")
     assert ("out-of-bounds", line) in [(each["kind"], each["line"]) for each in findings]
 
 

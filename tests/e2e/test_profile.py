@@ -472,7 +472,8 @@ def test_a_baseline_fails_only_what_is_worse(cases, counted, tmp_path):
 )
 def test_a_bad_baseline_is_refused_before_the_run(tmp_path, text, complaint):
     (tmp_path / "old").write_text(text)
-    done = run(HOSTWARP, "profile", "--baseline", tmp_path / "old", "echo", "ran", status=2)
+    options = ["--device", "h100", "--baseline", tmp_path / "old"]
+    done = run(HOSTWARP, "profile", *options, "echo", "ran", status=2)
     assert complaint in done.stderr
     assert done.stdout == ""
 

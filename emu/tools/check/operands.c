@@ -101,7 +101,7 @@ void operand_used(struct emu_task *task, const struct library_operand *operand)
             use_stretch(&use, first + i * operand->pitch, operand->width);
     if (!use.undefined_in || (use.has_value && operand->access & LIBRARY_IN_PART))
         return;
-    char message[sizeof(struct place)];
+    char message[128];
     (void)snprintf(message, sizeof message,
                    "is read, but nothing has written the bytes at offset %zu of its allocation",
                    (size_t)(use.undefined_at - use.undefined_in->shadow.base));

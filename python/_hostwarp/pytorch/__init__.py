@@ -19,8 +19,6 @@ from .. import imports, runtime
 def serve_operators() -> None:
     """Called when PyTorch has started the device."""
     choice = os.environ.get("HOSTWARP_TORCH", "")
-    if choice not in ("", "ptx", "cpu"):
-        raise RuntimeError(f"HOSTWARP_TORCH is '{choice}', but must be ptx or cpu")
     if choice == "ptx":
         return
     if choice == "cpu" or not runtime.has_own_ptx(b"libtorch_cuda.so"):

@@ -2,8 +2,8 @@
 // LAUNCH is "threads", with a device each; "forks", of a parent that has made the id; "mpi";
 // "alone", for one rank that $RANK names and that shares the id through $ID_FILE, if that is set; or
 // "one-thread", which has a scenario of its own.
-#include "failures.h"
-#include "results.h"
+#include "failures.hpp"
+#include "results.hpp"
 
 #define OMPI_SKIP_MPICXX
 #include <mpi.h>

@@ -1,6 +1,6 @@
 // Scenarios in which all is well. The expected values follow from NCCL's manual.
 #pragma once
-#include "harness.h"
+#include "harness.hpp"
 
 #include <sys/resource.h>
 

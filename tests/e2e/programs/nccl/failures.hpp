@@ -1,6 +1,6 @@
 // Scenarios in which the last rank misbehaves.
 #pragma once
-#include "harness.h"
+#include "harness.hpp"
 
 #include <signal.h>
 #include <sys/wait.h>
