@@ -87,6 +87,8 @@ def test_modules(name):
         (SDPBackend.EFFICIENT_ATTENTION, torch.float, {"is_causal": True}),
         (SDPBackend.EFFICIENT_ATTENTION, torch.float, {"attn_mask": values(40, 40)}),
         (SDPBackend.FLASH_ATTENTION, torch.half, {"is_causal": True, "enable_gqa": True}),
+        (SDPBackend.CUDNN_ATTENTION, torch.half, {"is_causal": True, "enable_gqa": True}),
+        (SDPBackend.CUDNN_ATTENTION, torch.half, {"attn_mask": values(40, 40)}),
     ],
 )
 def test_attention(backend, dtype, options):
@@ -102,14 +104,33 @@ def test_attention(backend, dtype, options):
     assert_near(results, expected, 1e-3 if dtype is torch.float else 1e-2)
 
 
-def test_attention_drops_the_same_weights_in_both_passes():
+@pytest.mark.parametrize(
+    "backend",
+    [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.FLASH_ATTENTION, SDPBackend.CUDNN_ATTENTION],
+)
+def test_attention_drops_the_same_weights_in_both_passes(backend):
     """The result is linear in the values, so their gradient gives it back."""
-    query, key, value = (values(1, 2, 32, 32, seed=i).cuda().requires_grad_() for i in range(3))
-    with sdpa_kernel(SDPBackend.EFFICIENT_ATTENTION):
+    query, key, value = (
+        values(1, 2, 64, 32, seed=i).half().cuda().requires_grad_() for i in range(3)
+    )
+    with sdpa_kernel(backend):
         result = F.scaled_dot_product_attention(query, key, value, dropout_p=0.5)
     result.sum().backward()
     assert not torch.allclose(result, F.scaled_dot_product_attention(query, key, value), atol=0.1)
-    assert (value.grad * value).sum().item() == pytest.approx(result.sum().item(), abs=1e-2)
+    total = (value.grad.float() * value).sum().item()
+    assert total == pytest.approx(result.float().sum().item(), abs=0.1)
+
+
+def test_attention_over_packed_sequences_into_a_given_tensor():
+    varlen = pytest.importorskip("torch.nn.attention.varlen")
+    if not hasattr(varlen, "varlen_attn_out"):
+        pytest.skip("this PyTorch lacks varlen_attn_out")
+    x, starts = values(50, 2, 32).half(), torch.tensor([0, 20, 50], dtype=torch.int).cuda()
+    parts = [part.float().transpose(0, 1) for part in x.split([20, 30])]
+    expected = torch.cat([F.scaled_dot_product_attention(*[part] * 3) for part in parts], 1)
+    result = torch.empty_like(x, device="cuda")
+    varlen.varlen_attn_out(result, *[x.cuda()] * 3, starts, starts, 30, 30)
+    assert_near([result], [expected.transpose(0, 1)], 1e-2)
 
 
 def losses_of(device, autocast=False, **options):

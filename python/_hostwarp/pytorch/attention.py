@@ -1,7 +1,7 @@
-"""Twins of the flash and the memory-efficient attention kernels, forward and backward.
+"""Twins of the flash, the memory-efficient and cuDNN's attention kernels, forward and backward.
 
-Both take tensors as (batch, position, head, feature). Sequences of several lengths are packed along
-the positions, and given by their running totals.
+The first two take tensors as (batch, position, head, feature). Sequences of several lengths are
+packed along the positions, and given by their running totals.
 """
 
 from __future__ import annotations
@@ -143,7 +143,7 @@ def _window(size: int | None) -> int | None:
 
 def _seed(values: Values) -> int:
     """The forward pass returns it, and the backward pass gets it back."""
-    if not values["dropout_p"]:
+    if not values.get("dropout_p"):
         return 0
     for name in "rng_state", "philox_seed":
         if name in values:
@@ -184,6 +184,13 @@ def _flash_forward(_: Any, values: Values) -> Any:
         result, log_sums = result[0], log_sums[0]
     state = torch.tensor([attention.seed, 0]).view(torch.uint64)
     return result, log_sums, state, torch.zeros((), dtype=torch.uint64), result.new_empty(0)
+
+
+@twin("_flash_attention_forward_no_dropout_inplace")
+def _flash_forward_into(operator: Any, values: Values) -> Tensor:
+    result, log_sums, *_ = _flash_forward(operator, values)
+    values["out"].copy_(result)
+    return log_sums
 
 
 @twin("_flash_attention_backward")
@@ -236,3 +243,44 @@ def _efficient_backward(_: Any, values: Values) -> Any:
         *others, keys = attention.bias.shape
         by_bias = attention.bias.new_zeros(*others, -(-keys // 16) * 16)[..., :keys]
     return *attention.backward(values["grad_out_"], by_bias), by_bias
+
+
+def _cudnn(values: Values) -> _Attention:
+    """cuDNN's stand-in could do this, but dropout's seed would come from a kernel of PyTorch's."""
+    _refuse(values, "return_debug_mask")
+    query, key, value = (values[name].transpose(1, 2) for name in ("query", "key", "value"))
+    return _Attention(
+        query,
+        key,
+        value,
+        query_starts=None,
+        key_starts=None,
+        key_counts=None,
+        bias=values["attn_bias"],
+        scale=values.get("scale"),
+        dropout=values.get("dropout_p", 0),
+        left=None,
+        right=0 if values.get("is_causal") else None,
+        ends_at_bottom=False,
+        seed=_seed(values),
+    )
+
+
+@twin("_scaled_dot_product_cudnn_attention")
+def _cudnn_forward(operator: Any, values: Values) -> Any:
+    attention = _cudnn(values)
+    batch, queries, heads = attention.query.shape[:3]
+    # The layouts differ between versions of PyTorch, and compiled code relies on them.
+    shapes = operator(*(values[name].to("meta") for name in ("query", "key", "value")), None, True)
+    result, log_sums = (torch.zeros_like(each, device="cpu") for each in shapes[:2])
+    by_head = log_sums.view(batch, heads, queries)
+    result.copy_(attention.forward(lambda _, own: by_head[own[0], own[2], own[1]]).transpose(1, 2))
+    log_sums = log_sums if values["compute_log_sumexp"] else None
+    state = torch.tensor(attention.seed), torch.tensor(0)
+    return result, log_sums, None, None, queries, attention.key.shape[1], *state, None
+
+
+@twin("_scaled_dot_product_cudnn_attention_backward")
+def _cudnn_backward(_: Any, values: Values) -> Any:
+    gradients = _cudnn(values).backward(values["grad_out"].transpose(1, 2))
+    return tuple(each.transpose(1, 2) for each in gradients)

@@ -242,7 +242,10 @@ def _meta_like(tensor: Tensor) -> Tensor:
 
 def _compute(facts: _Facts, device: Any, host: Values) -> Any:
     """Leaves in `host` the tensors that were written. Without a device, no generator advances."""
-    if not facts.is_random or any(host.get(name) == 0 for name in ("dropout_p", "dropout")):
+    chances = [name for name in ("dropout_p", "dropout") if name in facts.arguments]
+    if not facts.is_random or any(
+        host.get(name, facts.arguments[name].default_value) == 0 for name in chances
+    ):
         return _compute_in_any_form(facts, host)
     seed = random.draw_seed(device, host.get("generator")) if device else 0
     if "generator" in facts.arguments or facts.twin:
