@@ -23,6 +23,8 @@ static bool multiply(const struct matmul *matmul, int64_t member, const struct m
     struct plain_product factors = {
         matmul->gemm, a, b, operation_of(&matmul->a), operation_of(&matmul->b), .alpha = 1};
     bool done = a.data && b.data && long_sum_multiply(&factors, matmul->a.columns, product);
+    if (done && matmul->has_fast_sums)
+        done = matmul_redo_with_fast_sums(matmul, &a, &b, product);
     if (a.data != given_a.data)
         free(a.data);
     if (b.data != given_b.data)

@@ -17,6 +17,7 @@ struct matmul {
     struct view a, b, c, d;
     struct factor alpha, beta;
     enum number_type type; /* in which the product is computed */
+    bool has_fast_sums;
     void *gemm;
 };
 
@@ -30,6 +31,11 @@ double complex matmul_factor_at(const struct matmul *matmul, const struct factor
 /* Whether a product of these types exists. */
 bool matmul_takes_types(int compute_type, enum number_type scale, enum number_type a,
                         enum number_type b, enum number_type c, enum number_type d);
+
+/* Replaces the finite elements of `product`, which is A' B, all three in f32. False if memory ran
+ * out. */
+bool matmul_redo_with_fast_sums(const struct matmul *matmul, const struct matrix *a,
+                                const struct matrix *b, const struct matrix *product);
 
 /* The largest magnitudes met, before scaling. */
 struct extremes {

@@ -164,6 +164,8 @@ int matmul_describe(struct matmul *matmul, const char *function, const struct ma
     matmul->type = compute_accumulator(desc->compute_type) == R_32I
                        ? R_64F
                        : number_working_type(desc->scale_type);
+    matmul->has_fast_sums = desc->fast_accumulation && is_fp8(matmul->a.layout.type) &&
+                            stand_in_device_attribute(cudaDevAttrComputeCapabilityMajor) == 9;
     status = check_options(matmul);
     status = status ?: settle_bias_type(matmul);
     status = status ?: check_scales(matmul);
