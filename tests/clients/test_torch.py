@@ -1,6 +1,8 @@
 """PyTorch's cuda device against its CPU. Either build passes: with PTX, or on its CPU kernels."""
 
 import copy
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -119,6 +121,11 @@ def test_attention_drops_the_same_weights_in_both_passes(backend):
     assert not torch.allclose(result, F.scaled_dot_product_attention(query, key, value), atol=0.1)
     total = (value.grad.float() * value).sum().item()
     assert total == pytest.approx(result.float().sum().item(), abs=0.1)
+
+
+def test_starting_gives_no_warning():
+    program = "import torch, warnings; warnings.simplefilter('error'); torch.ones(1).cuda().exp()"
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_attention_over_packed_sequences_into_a_given_tensor():

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import warnings
 from typing import Any
 
 import torch
@@ -36,7 +37,9 @@ def serve_operators() -> None:
 def _serve(namespace: str) -> None:
     from . import registry
 
-    registry.override(namespace)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+        registry.override(namespace)
 
 
 def _serve_companion(package: Any) -> None:
