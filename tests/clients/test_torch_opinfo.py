@@ -26,6 +26,11 @@ TIED = "topk mode kthvalue median nanmedian sort argsort msort".split()  # noqa:
 # These run on only one of the two devices, so there is nothing to compare.
 ONE_SIDED = ("jiterator_", "torch._scaled_mm", "torch.ops.aten._flash", "torch.ops.aten._efficient")
 ONE_SIDED += ("sparse.mm", "torch.ops.aten._scaled_dot_product_flash_attention_for_cpu")
+# An H200 is beyond the tolerance in these too.
+INACCURATE = (
+    "grid_sampler_3d-bfloat16",
+    "nn_functional_linear_cross_entropy_chunked_none-bfloat16",
+)
 
 
 def move(value, device, widen=False):
@@ -124,8 +129,14 @@ def compare(op, sample, dtype):
             ), f"WRONG {part} {place} for {sample.summary()}:\n{result}\n{expected}"
 
 
+def case(op, dtype):
+    name = f"{op.formatted_name}-{str(dtype).removeprefix('torch.')}"
+    inaccurate = pytest.mark.xfail(name in INACCURATE, reason="as on a GPU", raises=AssertionError)
+    return pytest.param(op, dtype, id=name, marks=inaccurate)
+
+
 CASES = [
-    pytest.param(op, dtype, id=f"{op.formatted_name}-{str(dtype).removeprefix('torch.')}")
+    case(op, dtype)
     for op in op_db
     for dtype in TOLERANCES
     if all(op.supports_dtype(dtype, device) for device in ("cpu", "cuda"))
