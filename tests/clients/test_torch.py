@@ -123,6 +123,52 @@ def test_attention_drops_the_same_weights_in_both_passes(backend):
     assert total == pytest.approx(result.float().sum().item(), abs=0.1)
 
 
+def test_cudas_own_types_and_options():
+    numbers = torch.tensor([0, 3, 3, 1, 7], dtype=torch.int).cuda()
+    counts = torch.histc(numbers, 4, 0, 3)
+    assert (counts.dtype, counts.tolist()) == (torch.int, [1, 1, 0, 2])
+    assert (numbers > 1).abs().tolist() == [False, True, True, False, True]
+    assert (numbers > 1).diag().trace().item() == 3
+    assert torch.tensor([1j, torch.nan, 2]).cuda().nansum().item() == 2 + 1j
+    factors, pivots = torch.linalg.lu_factor(torch.tensor([[1.0, 2], [3, 4]]).cuda(), pivot=False)
+    assert (factors.tolist(), pivots.tolist()) == ([[1, 2], [3, -2]], [1, 2])
+
+
+def test_results_for_the_backward_pass_are_cudas():
+    x = values(4, 8).cuda()
+    _, mean, _ = torch.native_layer_norm(x.half(), [8], None, None, 1e-5)
+    assert mean.dtype is torch.float
+    assert_near([mean], [x.half().float().mean(1, keepdim=True)], 1e-6)
+    indices, offsets = torch.tensor([0, 1, 2, 3, 1]).cuda(), torch.tensor([0, 2, 2]).cuda()
+    _, bags, _, maxima = torch.embedding_bag(x, indices, offsets)
+    assert (bags.tolist(), maxima.numel()) == ([0, 0, 2, 2, 2], 0)
+
+
+def test_results_have_cudas_strides():
+    image = values(2, 4, 6, 6).cuda().to(memory_format=torch.channels_last)
+    assert F.pad(image, [1] * 4, "reflect").is_contiguous()
+    assert F.channel_shuffle(image, 2).is_contiguous()
+    assert torch.linalg.svd(image[0, 0]).Vh.is_contiguous()
+    volume = values(2, 4, 4, 4, 4).cuda().to(memory_format=torch.channels_last_3d)
+    assert F.conv3d(volume, volume, padding=1).is_contiguous(memory_format=torch.channels_last_3d)
+
+
+def test_autograds_zeros_without_memory():
+    x = values(3, 3).cuda().requires_grad_()
+    x.T.sgn().backward(torch.ones_like(x))
+    assert not x.grad.any()
+
+
+def test_a_lacking_operator_spoils_nothing():
+    try:
+        packed = torch._convert_weight_to_int4pack(torch.zeros(64, 64).byte().cuda(), 2)
+    except NotImplementedError as error:
+        assert "_convert_weight_to_int4pack needs PyTorch's own CUDA kernels" in str(error)
+    else:
+        assert not packed.any()
+    assert torch.ones(2).cuda().sum().item() == 2
+
+
 def test_starting_gives_no_warning():
     program = "import torch, warnings; warnings.simplefilter('error'); torch.ones(1).cuda().exp()"
     subprocess.run([sys.executable, "-c", program], check=True)

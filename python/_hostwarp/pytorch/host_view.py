@@ -12,6 +12,13 @@ CPU = torch.device("cpu")
 _ROWS_COMPRESSED = (torch.sparse_csr, torch.sparse_bsr)
 
 
+def lacking(what: str) -> Exception:
+    return NotImplementedError(
+        f"hostwarp: {what} needs PyTorch's own CUDA kernels, which in this build have no PTX; "
+        "install a build that has it, as conda-forge's does"
+    )
+
+
 def map_tensors(function: Callable[[Tensor], Any], value: Any) -> Any:
     if isinstance(value, torch.Tensor):
         return function(value)
@@ -30,6 +37,10 @@ def tensors_in(value: Any) -> Iterator[Tensor]:
 
 def is_plain(tensor: Tensor) -> bool:
     return tensor.layout is torch.strided and not tensor.is_nested
+
+
+def meta_like(tensor: Tensor) -> Tensor:
+    return torch.empty_like(tensor, device="meta")
 
 
 def parts_of(tensor: Tensor) -> list[Tensor]:
@@ -97,6 +108,8 @@ class HostView:
     def _make_alias(self, tensor: Tensor) -> Tensor:
         if not is_plain(tensor):
             return _with_parts(tensor, [self.to_host(part) for part in parts_of(tensor)])
+        if tensor._is_zerotensor():  # Autograd's zeros have no memory.
+            return torch.zeros(tensor.shape, dtype=tensor.dtype, device=CPU)
         storage = tensor.untyped_storage()
         address = storage.data_ptr()
         if not address:  # An empty tensor may be resized.
@@ -109,12 +122,17 @@ class HostView:
         return _view_like(tensor, self._host_storages[address])
 
     def to_device(self, result: Tensor) -> Tensor:
+        if result.is_quantized:
+            raise lacking("a quantized tensor")
         if not is_plain(result):
             return _with_parts(result, [self.to_device(part) for part in parts_of(result)])
         shared = self._device_storages.get(result.untyped_storage().data_ptr())
         if shared is not None:
             return _view_like(result, shared)
-        tensor = torch.empty_like(result, device=self.device)
+        if 0 in result.stride():
+            tensor = torch.empty_like(result, device=self.device)
+        else:  # This keeps the padding of rows.
+            tensor = result.new_empty_strided(result.shape, result.stride(), device=self.device)
         self.moves.append((tensor, result))
         return tensor
 
@@ -127,7 +145,7 @@ class HostView:
         in_place = result.untyped_storage().data_ptr() == tensor.untyped_storage().data_ptr()
         if result.shape != tensor.shape:
             tensor.resize_(result.shape)
-            if in_place or torch.empty_like(result, device="meta").stride() == result.stride():
+            if in_place or meta_like(result).stride() == result.stride():
                 tensor.as_strided_(result.shape, result.stride())
         elif in_place and result.stride() != tensor.stride():
             tensor.as_strided_(result.shape, result.stride())

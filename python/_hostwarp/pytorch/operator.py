@@ -11,7 +11,8 @@ import torch
 
 from .. import runtime
 from . import capture, operands, random
-from .host_view import CPU, HostView, Tensor, alias, is_plain, map_tensors, tensors_in
+from .host_view import CPU, HostView, Tensor, alias, is_plain, map_tensors, meta_like, tensors_in
+from .layouts import LAYOUTS
 from .twins import TWINS
 
 Values = dict[str, Any]  # by the names of the arguments
@@ -22,7 +23,8 @@ _HOST_ARGUMENTS = frozenset(
     philox_seed philox_offset rng_state unused cpu_nested_shape_example""".split()  # noqa: SIM905
 )
 # The CPU lacks some kernels for these types. CUDA's compute in the wider ones too.
-_WIDER = {torch.half: torch.float, torch.bfloat16: torch.float, torch.chalf: torch.cfloat}
+_COMPLEX = {torch.half: torch.chalf, torch.bfloat16: getattr(torch, "bcomplex32", torch.chalf)}
+_WIDER = {**dict.fromkeys(_COMPLEX, torch.float), **dict.fromkeys(_COMPLEX.values(), torch.cfloat)}
 _NUMBERS = (bool, int, float, complex)
 # By device and stream. The CPU's kernels release the GIL, but a stream runs one thing at a time.
 _turns: dict[tuple[int, int], threading.RLock] = {}
@@ -35,9 +37,8 @@ def _raise_on(error: int) -> None:
 
 def _lacks_type(error: Exception) -> bool:
     text = str(error).lower()
-    return bool(
-        re.search("half|bfloat16|low precision", text) and re.search("implement|support", text)
-    )
+    is_narrow = re.search("half|bfloat16|bcomplex32|low precision", text)
+    return bool(is_narrow and re.search("implement|support|floating-point or complex", text))
 
 
 class Operator:
@@ -96,6 +97,7 @@ class _Facts:
         self.arguments = {each.name: each for each in schema.arguments}
         self.labels = {name: name.encode() for name in self.names}
         self.written = [a.name for a in schema.arguments if a.alias_info and a.alias_info.is_write]
+        self.layout = LAYOUTS.get(self.base) if space == "aten" and not self.written else None
         self.tensors = [
             a.name for a in schema.arguments if str(a.type).endswith(("Tensor", "Tensor]"))
         ]
@@ -151,6 +153,10 @@ class _Call:
 
     def _take(self, host: Values, result: Any) -> Any:
         """Makes CUDA's result of the CPU's. What has to be copied is left in `view.moves`."""
+        if self.facts.layout:
+            results = [*result] if isinstance(result, tuple) else [result]
+            results = self.facts.layout(self.facts.overload, self.values, results)
+            result = tuple(results) if isinstance(result, tuple) else results[0]
         arguments = {}
         for name in self.facts.written:
             for tensor, value in zip(tensors_in(self.values.get(name)), tensors_in(host.get(name))):
@@ -216,7 +222,7 @@ class _Call:
             blank = {name: map_tensors(torch.zeros_like, each) for name, each in host.items()}
             return self._take(blank, _compute(self.facts, None, blank))
         except (RuntimeError, IndexError):
-            blank = {name: map_tensors(_meta_like, each) for name, each in host.items()}
+            blank = {name: map_tensors(meta_like, each) for name, each in host.items()}
             blank.pop("generator", None)
             return self._take(blank, self.facts.overload(**blank))
 
@@ -234,10 +240,6 @@ class _Call:
 
 def _exact(number: Any) -> Any:
     return {float: torch.double, complex: torch.cdouble}.get(type(number))
-
-
-def _meta_like(tensor: Tensor) -> Tensor:
-    return torch.empty_like(tensor, device="meta")
 
 
 def _compute(facts: _Facts, device: Any, host: Values) -> Any:
@@ -267,8 +269,8 @@ def _compute_in_any_form(facts: _Facts, host: Values) -> Any:
     for name, value in host.items():
         host[name] = map_tensors(lambda each: each.to(_WIDER.get(each.dtype, each.dtype)), value)
     written = {id(each) for name in facts.written for each in tensors_in(host.get(name))}
-    real = torch.bfloat16 if kinds[0] is torch.bfloat16 else torch.half
-    narrower = {torch.float: real, torch.cfloat: torch.chalf}
+    real = next(each for each in _COMPLEX if kinds[0] in (each, _COMPLEX[each]))
+    narrower = {torch.float: real, torch.cfloat: _COMPLEX[real]}
 
     def narrow(tensor: Tensor) -> Tensor:
         return tensor if id(tensor) in written else tensor.to(narrower.get(tensor.dtype))

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import torch
 
 from .. import imports
-from . import attention, twins  # noqa: F401 - both fill twins.TWINS
+from . import twins
 from .capture import make_replays_wait
 from .copying import Copy, copy_each
+from .host_view import lacking
 from .operator import Operator
 
 # These launch no kernel of their own, and must keep to the device's storage or its streams.
@@ -36,6 +38,8 @@ _HOST_KEYS = {
     "NestedTensorCUDA": "NestedTensorCPU",
 }
 _COMPOSITE = "CompositeExplicitAutograd"
+# Of the operators that only CUDA has, these may need no more than libraries and other operators.
+_MAY_RUN = re.compile("cudnn|miopen|_scaled_|_triton_")
 
 _libraries: list[Any] = []  # A library's kernels last as long as it does.
 
@@ -56,7 +60,6 @@ def _computes(schema: Any) -> bool:
 
 
 def _keys_to_override(name: str, registered: dict[str, set[str]], schema: Any) -> list[str]:
-    """An operator that only CUDA has keeps its kernel, which may call a library that we have."""
     is_composite = name in registered[_COMPOSITE]
     keys = [
         key
@@ -67,6 +70,15 @@ def _keys_to_override(name: str, registered: dict[str, set[str]], schema: Any) -
     if is_composite and "CUDA" not in keys and _computes(schema):
         keys.append("CUDA")
     return keys
+
+
+def _refusal(name: str) -> Any:
+    """The failed launch would spoil the context, and with it every later test of a suite."""
+
+    def refuse(*_: Any, **__: Any) -> None:
+        raise lacking(name)
+
+    return refuse
 
 
 def override(namespace: str) -> None:
@@ -82,8 +94,14 @@ def override(namespace: str) -> None:
         if space != namespace or base in _NATIVE or base == "_foreach_copy_":
             continue
         schema = torch._C._get_schema(qualified, overload)
-        for key in [] if _is_view(schema) else _keys_to_override(name, registered, schema):
+        if _is_view(schema):
+            continue
+        keys = _keys_to_override(name, registered, schema)
+        for key in keys:
             library.impl(name, Operator(schema), key)
+        is_cudas_alone = name in registered["CUDA"] and "CUDA" not in keys
+        if is_cudas_alone and space == "aten" and not _MAY_RUN.search(base):
+            library.impl(name, _refusal(qualified), "CUDA")
     if namespace == "aten":
         library.impl("copy_", Copy(), "CUDA")
         library.impl("_foreach_copy_", copy_each, "CUDA")

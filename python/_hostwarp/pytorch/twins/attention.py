@@ -13,9 +13,9 @@ from typing import Any
 
 import torch
 
-from . import random
-from .host_view import Tensor
-from .twins import Values, twin, wide
+from .. import random
+from ..host_view import Tensor
+from .table import Values, twin, wide
 
 _MOST_SCORES = 1 << 22  # at a time, unless one head has more
 
