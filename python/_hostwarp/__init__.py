@@ -14,10 +14,19 @@ def start() -> None:
     imports.after("torch.utils.cpp_extension", extensions.prepare_compilers)
     # The import of jax itself may be under way. This module comes after its configuration.
     imports.after("jax.numpy", lambda _: jax_cache.separate(sys.modules["jax"]))
+    if any(f"HOSTWARP_{tool}" in os.environ for tool in ("CHECK_LOG", "COVERAGE_DIR", "PROFILE")):
+        imports.after("cupy.cuda.compiler", _give_cupy_lines)
     if "HOSTWARP_CHECK_LOG" in os.environ:
         from . import checking
 
         checking.start()
+
+
+def _give_cupy_lines(compiler: Any) -> None:
+    from . import cupy_lines
+
+    if hasattr(compiler, "_compile_module_with_cache"):
+        cupy_lines.add_to(compiler)
 
 
 def _await_device(cuda: Any) -> None:

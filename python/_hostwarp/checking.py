@@ -7,36 +7,16 @@ import ctypes
 import gc
 import os
 import sys
-import sysconfig
 import threading
-from types import FrameType
 from typing import Any
 
 from . import imports, runtime
-
-_PACKAGES = ("/site-packages/", "/dist-packages/")
-_PLUMBING = (os.path.dirname(__file__), sysconfig.get_path("stdlib"), "<frozen")
-_FRAMEWORKS = {"torch", "triton", "cupy", "cupyx", "numba", "cuda", "jax"}
-_FRAMEWORKS |= {"_hostwarp", "pytest", "_pytest", "pluggy", "xdist", "execnet"}
-
-
-def _is_users(frame: FrameType) -> bool:
-    file = frame.f_code.co_filename
-    if any(folder in file for folder in _PACKAGES):
-        package = str(frame.f_globals.get("__name__")).partition(".")[0]
-        return package not in _FRAMEWORKS
-    return not file.startswith(_PLUMBING) and "/torchinductor" not in file
-
-
-def _users_frame(frame: FrameType | None) -> FrameType | None:
-    while frame and not _is_users(frame):
-        frame = frame.f_back
-    return frame
+from .users import users_frame
 
 
 def _locate(place: int, size: int) -> None:
     # Autograd's threads have no line of their own, but work for one that waits in `backward`.
-    frame = _users_frame(sys._getframe()) or _users_frame(
+    frame = users_frame(sys._getframe()) or users_frame(
         sys._current_frames().get(threading.main_thread().ident or 0)
     )
     if frame:

@@ -1,5 +1,5 @@
 /* An audit hook is the documented way into an interpreter that needs nothing of its paths, options
- * or environment. It is added only when PyTorch's or JAX's binding is loaded, or under `check`, so
+ * or environment. It is added only when PyTorch's or JAX's binding is loaded, or under a tool, so
  * any other Python runs as if we were not there. The hook then starts our package at the next
  * import. The loader's callback could not: it holds a lock that a thread with the GIL may be
  * waiting for. */
@@ -50,11 +50,17 @@ static int on_event(const char *event, void *arguments, void *data)
     return 0;
 }
 
+static bool is_under_tool(void)
+{
+    return getenv("HOSTWARP_CHECK_LOG") || getenv("HOSTWARP_COVERAGE_DIR") ||
+           getenv("HOSTWARP_PROFILE");
+}
+
 void python_notice(const char *soname)
 {
     if (strcmp(soname, "libtorch_python.so") == 0 || strcmp(soname, "libjax_common.so") == 0)
         awaited_event = "import";
-    else if (!*soname && !is_hooked && getenv("HOSTWARP_CHECK_LOG"))
+    else if (!*soname && !is_hooked && is_under_tool())
         awaited_event = "cpython.run_"; /* of a file, a module or a command */
     else
         return;

@@ -74,6 +74,7 @@ def test_planted_bugs_fail_their_tests(settings, tmp_path):
     assert (race["kind"], race["line"]) == ("race-stream", line_of("reader"))
     assert race["other"]["line"] == line_of("writer")
     assert (in_cupy["kind"], in_cupy["launch"]["line"]) == ("out-of-bounds", line_of("fill"))
+    assert (in_cupy["file"], in_cupy["line"]) == (str(PLANTED), line_of("in a string"))
 
 
 def test_a_programs_own_allocator_settings_do_not_bring_the_pool_back(settings):
@@ -105,7 +106,9 @@ def covered_lines(folder, name):
 def test_coverage_and_profile_of_the_users_own_kernels(settings, tmp_path):
     command = [*PYTEST, PLANTED, "-k", "right or cupy"]
     run(HOSTWARP, "coverage", *command, env=settings, cwd=tmp_path)
-    assert covered_lines(tmp_path, PLANTED.name)[line_of("store")] > 0
+    counts = covered_lines(tmp_path, PLANTED.name)
+    assert counts[line_of("store")] > 0
+    assert counts[line_of("in a string")] == 32
     run(HOSTWARP, "profile", "--own", "--json", tmp_path / "own.json", *command, env=settings)
     kernels = json.loads((tmp_path / "own.json").read_text())["kernels"]
     assert {kernel["name"] for kernel in kernels} == {"double", "fill"}

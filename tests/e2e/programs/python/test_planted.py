@@ -46,8 +46,15 @@ def test_stream_race():
     torch.cuda.synchronize()
 
 
+FILL = """
+extern "C" __global__ void fill(int *p) {
+    p[threadIdx.x] = 1; // # in a string
+}
+"""
+
+
 def test_cupy_overrun():
-    fill = cupy.RawKernel('extern "C" __global__ void fill(int *p) { p[threadIdx.x] = 1; }', "fill")
+    fill = cupy.RawKernel(FILL, "fill")
     x = cupy.zeros(30, "i")
     fill((1,), (32,), (x,))  # fill
     assert x.sum() == 30
