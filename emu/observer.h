@@ -58,6 +58,8 @@ struct emu_observer {
     /* The host has learnt that the point is reached or, if it has no stream, all of the context's
      * first `count` submissions. */
     void (*host_saw)(struct emu_context *context, struct emu_point point);
+    /* Whether the calling thread may free, in a stream, an address that is not allocated. */
+    bool (*excuses_free)(void);
     /* A launch with <<<...>>>, which has no result for the program to test. */
     void (*launch_failed)(enum status status);
     /* Before a call of the runtime or driver API takes the lock. */

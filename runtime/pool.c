@@ -1,6 +1,7 @@
 /* Stream-ordered allocation and its pools. */
 #include "emu/memory/pool.h"
 
+#include "emu/observer.h"
 #include "runtime/api.h"
 #include "runtime/location.h"
 #include "runtime/resolve.h"
@@ -46,6 +47,8 @@ enum status impl_cudaFreeAsync(struct call *call, void *devPtr, cudaStream_t str
     TRY(resolve_stream(call, stream, &found));
     struct emu_allocation *allocation =
         found->capture ? emu_memory_find_usable(devPtr) : emu_memory_find(devPtr);
+    if (!allocation && EMU_OBSERVES(excuses_free) && emu_observer->excuses_free())
+        return ST_OK;
     if (!allocation || allocation->base != devPtr || allocation->internal ||
         emu_memory_needs_host_free(allocation))
         return refuse(ST_INVALID_VALUE, "%p is not an allocation of device memory", devPtr);

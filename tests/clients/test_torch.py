@@ -1,6 +1,7 @@
 """PyTorch's cuda device against its CPU. Either build passes: with PTX, or on its CPU kernels."""
 
 import copy
+import gc
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -167,6 +168,18 @@ def test_a_lacking_operator_spoils_nothing():
     else:
         assert not packed.any()
     assert torch.ones(2).cuda().sum().item() == 2
+
+
+def test_a_capture_after_dead_graphs():
+    """The graph of the backward pass is never launched."""
+    x = values(4, 8).cuda()
+    torch.cuda.make_graphed_callables(nn.Sequential(nn.Linear(8, 8), nn.Dropout()).cuda(), (x,))(x)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        tripled = x * 3
+        gc.collect()
+    graph.replay()
+    assert tripled.equal(x * 3)
 
 
 def test_starting_gives_no_warning():

@@ -76,7 +76,7 @@ def test_wheel(installed, tmp_path):
     assert opened < {file.name.partition(".")[0] for file in files}
     linked = re.findall(r"(\S+) => (.*)", run("ldd", *files).stdout)
     foreign = {name.partition(".so")[0] for name, path in linked if not path.startswith(str(venv))}
-    assert foreign <= {"libc", "libm", "libgcc_s", "libstdc++"}
+    assert foreign <= {"libc", "libm", "libmvec", "libpthread", "libgcc_s", "libstdc++"}
 
 
 def test_link_to_the_command(installed, probe, tmp_path):

@@ -100,6 +100,12 @@ const char *callers_framework(const struct callers *callers)
     return path && origin_is_framework(path) ? basename(path) : NULL;
 }
 
+bool callers_free_for_pytorch(void)
+{
+    const char *library = emu_locate_script ? callers_framework(report_caller()) : NULL;
+    return library && strcmp(library, "libc10_cuda.so") == 0;
+}
+
 void callers_call_coming(const char *name)
 {
     void (*locate)(char *, size_t) = emu_locate_script;

@@ -73,6 +73,7 @@ void check_start(void)
         .allocated = record_add,
         .released = record_release,
         .host_saw = order_host_saw,
+        .excuses_free = callers_free_for_pytorch,
         .call_coming = callers_call_coming,
         .call_began = host_call_began,
         .call_ended = host_call_ended,
