@@ -12,10 +12,7 @@ _Static_assert(sizeof(struct layout) <= 64 && sizeof(struct preference) <= 64 &&
 struct attribute {
     uint8_t offset, size;
 };
-#define AT(type, member)                                               \
-    {                                                                  \
-        offsetof(struct type, member), sizeof((struct type){0}.member) \
-    }
+#define AT(type, member) {offsetof(struct type, member), sizeof((struct type){0}.member)}
 
 /* clang-format off */
 static const struct attribute layout_attributes[] = {

@@ -25,6 +25,11 @@ static double scale_at(const float *scale)
     return scale ? *scale : 1;
 }
 
+static double scale_of_line(const struct matmul *matmul, const float *scales, int64_t line)
+{
+    return scales && matmul->scales_lines ? scales[line] : scale_at(scales);
+}
+
 /* `at` is the element's place in the auxiliary matrix, which for ReLU is one of bits. */
 static double activate(const struct matmul_desc *desc, double x, int64_t at,
                        struct extremes *extremes)
@@ -96,7 +101,7 @@ bool matmul_finish(const struct matmul *matmul, int64_t member, const struct mat
     int64_t first_bias = member * desc->bias_stride;
     for (int64_t i = 0; i < product->rows; i++) {
         rows[i].alpha = matmul_factor_at(matmul, &matmul->alpha, member, i) *
-                        scale_at(desc->a_scale) * scale_at(desc->b_scale);
+                        scale_of_line(matmul, desc->a_scale, i);
         if (c.data)
             rows[i].beta =
                 matmul_factor_at(matmul, &matmul->beta, member, i) * scale_at(desc->c_scale);
@@ -106,9 +111,10 @@ bool matmul_finish(const struct matmul *matmul, int64_t member, const struct mat
     bool has_half_sums = desc->scale_type == R_16F;
     double d_scale = scale_at(desc->d_scale);
     for (int64_t j = 0; j < product->columns; j++) {
+        double b_scale = scale_of_line(matmul, desc->b_scale, j);
         for (int64_t i = 0; i < product->rows; i++) {
             double complex x = matrix_get(product, i, j);
-            x = times(rows[i].alpha, has_half_sums ? number_round(R_16F, x) : x);
+            x = times(rows[i].alpha * b_scale, has_half_sums ? number_round(R_16F, x) : x);
             if (c.data && rows[i].beta != 0)
                 x += times(rows[i].beta, view_get(&matmul->c, &c, i, j));
             if (desc->epilogue != EPILOGUE_NONE) {

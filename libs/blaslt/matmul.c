@@ -43,15 +43,21 @@ static bool may_access_scales(const struct matmul *matmul)
     const struct matmul_desc *desc = &matmul->desc;
     const struct {
         const float *address;
+        int64_t count;
         enum access access;
     } scales[] = {
-        {desc->a_scale, READS},      {desc->b_scale, READS},   {desc->c_scale, READS},
-        {desc->d_scale, READS},      {desc->aux_scale, READS}, {desc->d_largest, WRITES},
-        {desc->aux_largest, WRITES},
+        {desc->a_scale, matmul->scales_lines ? matmul->d.rows : 1, READS},
+        {desc->b_scale, matmul->scales_lines ? matmul->d.columns : 1, READS},
+        {desc->c_scale, 1, READS},
+        {desc->d_scale, 1, READS},
+        {desc->aux_scale, 1, READS},
+        {desc->d_largest, 1, WRITES},
+        {desc->aux_largest, 1, WRITES},
     };
     for (size_t i = 0; i < COUNT_OF(scales); i++) {
-        if (scales[i].address && !lib_op_may_access(&matmul->op, "a scale", scales[i].address, 1,
-                                                    sizeof(float), scales[i].access))
+        if (scales[i].address &&
+            !lib_op_may_access(&matmul->op, "a scale", scales[i].address, scales[i].count,
+                               sizeof(float), scales[i].access))
             return false;
     }
     return true;

@@ -18,6 +18,7 @@ struct matmul {
     struct factor alpha, beta;
     enum number_type type; /* in which the product is computed */
     bool has_fast_sums;
+    bool scales_lines; /* A has a scale for each of D's rows, and B for each of its columns */
     void *gemm;
 };
 

@@ -54,8 +54,11 @@ static int check_options(struct matmul *matmul)
     const char *function = matmul->op.name;
     if (!is_epilogue(desc->epilogue) || (unsigned)desc->pointer_mode > ALPHA_VECTOR_BETA_ON_HOST)
         return stand_in_refuse(BLAS_INVALID_VALUE, function, "unknown epilogue or pointer mode");
+    enum { OUTER_VECTOR = 3 };
+    matmul->scales_lines =
+        desc->scale_modes[0] == OUTER_VECTOR && desc->scale_modes[1] == OUTER_VECTOR;
     bool scales_blocks = false;
-    for (size_t i = 0; i < COUNT_OF(desc->scale_modes); i++)
+    for (size_t i = matmul->scales_lines ? 2 : 0; i < COUNT_OF(desc->scale_modes); i++)
         scales_blocks |= desc->scale_modes[i] != 0;
     if (scales_blocks || desc->fill_mode != FILL_FULL)
         return stand_in_report(BLAS_NOT_SUPPORTED,

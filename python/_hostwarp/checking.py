@@ -39,7 +39,6 @@ def _unpool_pytorch(_: Any) -> None:
         _add_setting(name, "backend:cudaMallocAsync")
     if "backend:cudaMallocAsync" in os.environ[name]:
         imports.after("torch._inductor.config", _use_plain_graphs)
-        imports.after("torch.compiler.config", _collect_before_captures)
         # A loader's worker cannot call CUDA, so it must not collect its parent's dead tensors.
         imports.after("torch.utils.data", lambda _: os.register_at_fork(after_in_child=gc.freeze))
 
@@ -47,12 +46,6 @@ def _unpool_pytorch(_: Any) -> None:
 def _use_plain_graphs(compiler_settings: Any) -> None:
     """The trees of graphs behind mode="reduce-overhead" need PyTorch's own allocator."""
     compiler_settings.triton.cudagraph_trees = False
-
-
-def _collect_before_captures(compiler_settings: Any) -> None:
-    """With this allocator, a dead graph's tensor that is collected in a capture can abort it."""
-    if hasattr(compiler_settings, "force_cudagraph_gc"):  # Older versions always collect.
-        compiler_settings.force_cudagraph_gc = True
 
 
 def _unpool_cupy(cupy: Any) -> None:

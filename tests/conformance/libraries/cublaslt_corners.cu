@@ -32,6 +32,7 @@ struct Matrix {
 struct Product {
     Matrix a, b, c, d;
     float alpha = 1, beta = 0;
+    int shown = 4;
     cublasLtMatmulDesc_t desc;
 
     Product() { CHECK(cublasLtMatmulDescCreate(&desc, CUBLAS_COMPUTE_32F, F32)); }
@@ -45,6 +46,11 @@ struct Product {
     void in_fp8(cudaDataType result = F32) {
         of_zeros(FP8, result), a.data = b.data = fp8_ones;
         SET(TRANSA, CUBLAS_OP_T);
+    }
+    void with_scale_vectors(cudaDataType result = F32) {
+        in_fp8(result);
+        SET(A_SCALE_POINTER, values + 4), SET(A_SCALE_MODE, CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F);
+        SET(B_SCALE_POINTER, values + 8), SET(B_SCALE_MODE, CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F);
     }
     void with_bias(cudaDataType type) {
         SET(EPILOGUE, CUBLASLT_EPILOGUE_BIAS), SET(BIAS_POINTER, zeros), SET(BIAS_DATA_TYPE, type);
@@ -69,7 +75,7 @@ void attempt(const char *label, std::function<void(Product &)> change) {
     float *out = floats(Floats(1024, 7));
     int status = cublasLtMatmul(handle, p.desc, &p.alpha, p.a.data, a, p.b.data, b, &p.beta, p.c.data, c, out, d, nullptr, workspace, workspace_size, 0);
     printf("%s: search %d, ", label, searched);
-    print_values("product " + std::to_string(status), to_host(out, p.d.type == F32 ? 4 : 0));
+    print_values("product " + std::to_string(status), to_host(out, p.d.type == F32 ? p.shown : 0));
 }
 
 void shapes() {
@@ -103,6 +109,9 @@ void epilogues() {
 }
 
 void scales_and_fp8() {
+    TRY("fp8, vectors of scales", p.with_scale_vectors(), p.shown = 40);
+    TRY("fp8, vectors of scales, alpha and beta", p.with_scale_vectors(), p.alpha = p.beta = 2, p.c.data = values, p.shown = 20);
+    TRY("fp8, vectors of scales, bf16", p.with_scale_vectors(BF16), p.with_bias(BF16));
     TRY("a scale of A for f32", p.SET(A_SCALE_POINTER, values + 4));
     TRY("a scale of B for f16", p.of_zeros(F16, F32), p.SET(B_SCALE_POINTER, values + 4));
     TRY("a scale of C for f32", p.SET(C_SCALE_POINTER, values + 4));
