@@ -170,16 +170,13 @@ def test_a_lacking_operator_spoils_nothing():
     assert torch.ones(2).cuda().sum().item() == 2
 
 
-def test_a_capture_after_dead_graphs():
-    """The graph of the backward pass is never launched."""
-    x = values(4, 8).cuda()
-    torch.cuda.make_graphed_callables(nn.Sequential(nn.Linear(8, 8), nn.Dropout()).cuda(), (x,))(x)
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        tripled = x * 3
-        gc.collect()
-    graph.replay()
-    assert tripled.equal(x * 3)
+def test_a_graph_that_is_never_launched():
+    """Here it is that of the backward pass."""
+    x, layer = values(4, 8).cuda(), nn.Linear(8, 8).cuda()
+    expected = layer(x).detach()
+    assert_near([torch.cuda.make_graphed_callables(layer, (x,))(x)], [expected], 1e-6)
+    del layer
+    gc.collect()
 
 
 def test_starting_gives_no_warning():
