@@ -30,6 +30,8 @@ enum library_access {
     LIBRARY_ON_HOST = 8,
     /* What is read need have no value, as when it is only copied. */
     LIBRARY_MAY_BE_UNSET = 16,
+    /* A framework has chosen to read it, so it needs a value only if a user's kernel has had it. */
+    LIBRARY_BY_FRAMEWORK = 32,
 };
 
 /* `count` stretches of `width` bytes, which start `pitch` bytes apart. */

@@ -89,6 +89,12 @@ print(torch.ones(2, device="cuda").sum().item(), torch.cuda.get_allocator_backen
     )
 
 
+def test_an_operator_that_the_program_gives_an_empty_tensor(settings):
+    script = "import torch; torch.nn.functional.softmax(torch.empty(4, device='cuda'), 0)"
+    done = run(HOSTWARP, "check", PYTHON, "-c", script, env=settings, status=1)
+    assert "uninitialized" in done.stderr
+
+
 def test_a_suppressed_finding_fails_no_test(settings, tmp_path):
     (tmp_path / "rules").write_text(f"race-stream test_planted.py:{line_of('reader')}\n")
     command = [*PYTEST, PLANTED, "-k", "stream_race"]

@@ -101,6 +101,9 @@ void operand_used(struct emu_task *task, const struct library_operand *operand)
             use_stretch(&use, first + i * operand->pitch, operand->width);
     if (!use.undefined_in || (use.has_value && operand->access & LIBRARY_IN_PART))
         return;
+    if ((operand->access & LIBRARY_BY_FRAMEWORK || callers_framework(use.work->queued_by)) &&
+        !use.undefined_in->given_to_user)
+        return;
     char message[128];
     (void)snprintf(message, sizeof message,
                    "is read, but nothing has written the bytes at offset %zu of its allocation",

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
+import sys
 from collections.abc import Iterator
+from types import FrameType
 from typing import Any
 
 from ..runtime import IN_PART, MAY_BE_UNSET, READS, WRITES, Operand
+from ..users import users_frame
 from .host_view import Tensor, parts_of
 
 _MOST_PLANES = 256  # of a tensor that is no matrix of stretches
@@ -34,6 +37,21 @@ _TOLERANT = _names(
     diagonal_scatter as_strided_scatter triangular_solve linalg_solve_triangular linalg_cholesky_ex
     cholesky cholesky_inverse _cholesky_solve_helper cholesky_solve _linalg_eigh _chunk_cat"""
 )
+
+
+# The modules that only pass a program's call on to an operator.
+_WRAPPERS = (
+    *("_hostwarp.", "torch._dynamo.eval_frame", "torch._jit_internal", "torch._ops"),
+    *("torch._tensor", "torch.functional", "torch.nn.functional", "torch.nn.modules."),
+)
+
+
+def is_called_by_user() -> bool:
+    """PyTorch itself computes with empty tensors, as when it warms up a graph's backward pass."""
+    frame: FrameType | None = sys._getframe()
+    while frame and str(frame.f_globals.get("__name__")).startswith(_WRAPPERS):
+        frame = frame.f_back
+    return frame is not None and users_frame(frame) is frame
 
 
 def access_of(base: str, argument: Any, values: dict[str, Any], is_random: bool) -> int:

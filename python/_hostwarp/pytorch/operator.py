@@ -178,12 +178,13 @@ class _Call:
             return []
         facts = self.facts
         found: list[runtime.Operand] = []
+        caller = 0 if operands.is_called_by_user() else runtime.BY_FRAMEWORK
         for name, value in self.values.items():
             for tensor in tensors_in(value):
                 access = operands.access_of(
                     facts.base, facts.arguments[name], self.values, facts.is_random
                 )
-                found += operands.describe(facts.labels[name], tensor, access)
+                found += operands.describe(facts.labels[name], tensor, access | caller)
         for tensor, _ in self.view.moves:
             found += operands.describe(b"the result", tensor, runtime.WRITES)
         return sorted(found, key=lambda operand: not operand.access & runtime.READS)
