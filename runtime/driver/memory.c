@@ -124,7 +124,7 @@ enum status impl_cuPointerGetAttributes(struct call *call, unsigned count,
 {
     static const struct emu_allocation nothing;
     REQUIRE(count && attributes && data);
-    const struct emu_allocation *memory = emu_memory_find(address);
+    const struct emu_allocation *memory = emu_memory_find_usable(address);
     for (unsigned i = 0; i < count; i++) {
         struct answer answer = describe(memory ?: &nothing, attributes[i], (uintptr_t)address);
         if (!answer.size || !data[i])
@@ -142,7 +142,7 @@ enum status impl_cuPointerGetAttributes(struct call *call, unsigned count,
 enum status impl_cuPointerGetAttribute(struct call *call, void *data, CUpointer_attribute attribute,
                                        const void *address)
 {
-    const struct emu_allocation *memory = emu_memory_find(address);
+    const struct emu_allocation *memory = emu_memory_find_usable(address);
     if (!memory ||
         (attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER && memory->kind == EMU_MEMORY_DEVICE))
         return refuse(ST_INVALID_VALUE, "%p has no attribute %d", address, attribute);

@@ -102,7 +102,7 @@ const char *callers_framework(const struct callers *callers)
 
 bool callers_free_for_pytorch(void)
 {
-    const char *library = emu_locate_script ? callers_framework(report_caller()) : NULL;
+    const char *library = callers_framework(report_caller());
     return library && strcmp(library, "libc10_cuda.so") == 0;
 }
 
