@@ -60,8 +60,41 @@ static bool ends_before_return(const struct emu_task *task)
            (to->kind == EMU_MEMORY_MANAGED && task->op.copy.downloads);
 }
 
-static enum status submit_copy(struct emu_stream *stream, const struct emu_op *op)
+static struct emu_stream *legacy_stream_at(const struct emu_region *region)
 {
+    const struct emu_allocation *memory = emu_memory_find(region->base);
+    bool on_device = memory && memory->kind == EMU_MEMORY_DEVICE && memory->context;
+    return on_device ? memory->context->legacy_stream : NULL;
+}
+
+/* It waits even for work that has ended, so that `check` learns of the order. */
+static enum status follow_end(struct emu_stream *stream, struct emu_stream *other)
+{
+    struct emu_op wait = {.kind = EMU_OP_WAIT_POINT, .point = emu_stream_end(other)};
+    return other == stream ? ST_OK : emu_enqueue(stream, &wait);
+}
+
+/* It comes after the earlier work of both devices' legacy streams, and before their later work. */
+static enum status submit_peer_copy(struct emu_stream *stream, struct emu_op *op,
+                                    struct emu_stream *to, struct emu_stream *from)
+{
+    TRY(emu_stream_order(to));
+    TRY(emu_stream_order(from));
+    TRY(follow_end(stream, to));
+    TRY(follow_end(stream, from));
+    TRY(emu_enqueue(stream, op));
+    TRY(follow_end(to, stream));
+    return follow_end(from, stream);
+}
+
+static enum status submit_copy(struct emu_stream *stream, struct emu_op *op)
+{
+    if (stream == stream->context->legacy_stream && emu_device_count() > 1) {
+        struct emu_stream *to = legacy_stream_at(&op->copy.to);
+        struct emu_stream *from = legacy_stream_at(&op->copy.from);
+        if (to && from && to->context->device != from->context->device)
+            return submit_peer_copy(stream, op, to, from);
+    }
     struct emu_task *task = NULL;
     TRY(emu_task_create(op, &task));
     bool must_wait = ends_before_return(task) ||

@@ -140,6 +140,31 @@ UNIT_TEST(devices_keep_their_own_variables_streams_and_faults)
     EXPECT(read_word(totals[0]), 106);
 }
 
+/* As the CUDA programming guide says of a peer-to-peer copy in the NULL stream. */
+UNIT_LOOP(a_copy_between_devices_is_ordered_with_both, 2)
+{
+    setenv("HOSTWARP_DEVICES", "2", 1);
+    cudaKernel_t count = load_kernel("count"), hold = load_kernel("hold");
+    _Atomic unsigned *gate = NULL;
+    OK(cudaHostAlloc((void **)&gate, sizeof *gate, cudaHostAllocPortable));
+    *gate = 0;
+    void *copy = device_zeros(sizeof(unsigned));
+    OK(cudaSetDevice(1));
+    void *original = device_zeros(sizeof(unsigned));
+    OK(launch(hold, 1, (void *)gate, NULL));
+    OK(launch(count, 3, original, NULL));
+    OK(cudaSetDevice(_i));
+    OK(cudaMemcpyAsync(copy, original, sizeof(unsigned), cudaMemcpyDefault, NULL));
+    OK(cudaSetDevice(1));
+    OK(launch(count, 10, original, NULL));
+    OK(cudaSetDevice(0));
+    OK(launch(count, 100, copy, NULL));
+    EXPECT(cudaStreamQuery(NULL), cudaErrorNotReady);
+    usleep(20000); /* Work that does not wait gets its chance. */
+    *gate = 1;
+    EXPECT(read_word(copy), 103);
+}
+
 /* The second row is under `ulimit -v`. */
 UNIT_LOOP(memory_ends_where_the_device_says, 2)
 {
