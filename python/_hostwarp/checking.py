@@ -49,7 +49,30 @@ def _use_plain_graphs(compiler_settings: Any) -> None:
 
 
 def _unpool_cupy(cupy: Any) -> None:
-    cupy.cuda.set_allocator(cupy.cuda.malloc_async)
+    """CuPy's own `malloc_async` frees on the wrong device, and would give a graph its memory."""
+    cuda, streams = cupy.cuda, {}
+
+    def allocate(size: int, _: int) -> Any:
+        stream = cuda.get_current_stream()
+        try:
+            address = cuda.runtime.mallocAsync(size, stream.ptr) if size else 0
+        except cuda.runtime.CUDARuntimeError as error:
+            if error.status != runtime.ERROR_MEMORY_ALLOCATION:
+                raise
+            raise cuda.memory.OutOfMemoryError(size, 0) from None
+        streams[address] = stream
+        return address
+
+    def free(address: int, device: int) -> None:
+        stream = streams.pop(address, None)
+        if address and not sys.is_finalizing() and not cuda.get_current_stream().is_capturing():
+            with cuda.Device(device):
+                cuda.runtime.freeAsync(address, stream.ptr)
+
+    exact, pool = cuda.PythonFunctionAllocator(allocate, free), cupy.get_default_memory_pool()
+    cuda.set_allocator(
+        lambda size: (pool if cuda.get_current_stream().is_capturing() else exact).malloc(size)
+    )
 
 
 def _join_pytest(_: Any) -> None:

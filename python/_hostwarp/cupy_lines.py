@@ -1,4 +1,4 @@
-"""Gives a CuPy kernel that is written as a string literal the lines of its Python file."""
+"""Gives CuPy's kernels source lines: the user's own if a string literal holds the code."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import ast
 import functools
 import json
 import os
+import re
 import sys
 from pathlib import Path
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 from .users import is_users
@@ -31,13 +32,27 @@ def _kernels_in(file: str) -> dict[str, int]:
     return kernels
 
 
+def _directive(file: str, line: int) -> str:
+    return f"#line {line} {json.dumps(os.path.abspath(file), ensure_ascii=False)}\n"
+
+
 def _directive_for(source: str) -> str | None:
     for name, module in list(sys.modules.items()):
         file = vars(module).get("__file__") if type(module) is ModuleType else None
         is_source = isinstance(file, str) and file.endswith(".py") and is_users(file, name)
         if is_source and (line := _kernels_in(file).get(source)):
-            return f"#line {line} {json.dumps(os.path.abspath(str(file)), ensure_ascii=False)}\n"
+            return _directive(str(file), line)
     return None
+
+
+def _directive_for_cupys_own() -> str | None:
+    """Its kernels have all sorts of names, so only their file tells them from the user's."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_globals.get("__name__") == __name__:
+        frame = frame.f_back
+    if not frame or not re.match(r"cupyx?\.(?!jit|profiler)", str(frame.f_globals.get("__name__"))):
+        return None
+    return _directive(f"{frame.f_code.co_filename}/<generated>", 1)
 
 
 def add_to(compiler: Any) -> None:
@@ -46,7 +61,7 @@ def add_to(compiler: Any) -> None:
 
     @functools.wraps(compile_module)
     def with_lines(source: str, options: Any = (), *others: Any, **keywords: Any) -> Any:
-        if directive := _directive_for(source):
+        if directive := _directive_for(source) or _directive_for_cupys_own():
             has_lines = {"-lineinfo", "--generate-line-info", "-G", "--device-debug"} & {*options}
             source, options = directive + source, options if has_lines else (*options, "-lineinfo")
         return compile_module(source, options, *others, **keywords)

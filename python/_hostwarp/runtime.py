@@ -8,6 +8,7 @@ from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint, c_void_p
 from typing import Any
 
 READS, WRITES, IN_PART, MAY_BE_UNSET, BY_FRAMEWORK = 1, 2, 4, 16, 32
+ERROR_MEMORY_ALLOCATION = 2
 ERROR_LAUNCH_FAILURE = 719
 ERROR_CAPTURE_UNSUPPORTED = 900
 

@@ -39,6 +39,34 @@ def test_a_filter():
     assert_near(result, scipy.ndimage.gaussian_filter(X, 2))
 
 
+def test_labels():
+    """Its kernels race on purpose."""
+    assert_near(cupyx.scipy.ndimage.label(cupy.asarray(X) > 0)[0], scipy.ndimage.label(X > 0)[0])
+
+
+def test_a_graph():
+    x = cupy.asarray(X)
+    with cupy.cuda.Stream() as stream:
+        stream.begin_capture()
+        y = x * 2 + 1
+        graph = stream.end_capture()
+        for _ in range(2):
+            graph.launch()
+        assert_near(y, X * 2 + 1)
+
+
+def test_too_large_an_array():
+    with pytest.raises(cupy.cuda.memory.OutOfMemoryError):
+        cupy.empty(1 << 42)
+
+
+def test_two_devices():
+    with cupy.cuda.Device(1):
+        there, unused = cupy.asarray(X) * 2, cupy.ones(9)
+    del unused
+    assert_near(cupy.asarray(there), X * 2)
+
+
 def test_a_sparse_product():
     x = cupy.asarray(X)
     assert_near(cupyx.scipy.sparse.csr_matrix(x) @ x[0], X @ X[0])

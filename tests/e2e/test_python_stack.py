@@ -55,7 +55,8 @@ def test_correct_programs_pass_and_give_no_finding(settings):
 
 
 def test_cupy(settings):
-    run(HOSTWARP, "check", *PYTEST, CLIENTS / "test_cupy.py", env=settings, timeout=600)
+    command = [*PYTEST, CLIENTS / "test_cupy.py"]
+    run(HOSTWARP, "check", "--devices", "2", *command, env=settings, timeout=600)
 
 
 def test_planted_bugs_fail_their_tests(settings, tmp_path):
