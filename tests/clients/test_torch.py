@@ -179,6 +179,13 @@ def test_a_graph_that_is_never_launched():
     gc.collect()
 
 
+def test_streams_given_by_their_handles():
+    for own in [torch.cuda.Stream() for _ in range(4)]:
+        with torch.cuda.stream(torch.cuda.ExternalStream(own.cuda_stream)):
+            assert torch.cuda.current_stream().cuda_stream == own.cuda_stream
+            assert torch.ones(3, device="cuda").sum().item() == 3
+
+
 def test_starting_gives_no_warning():
     program = "import torch, warnings; warnings.simplefilter('error'); torch.ones(1).cuda().exp()"
     subprocess.run([sys.executable, "-c", program], check=True)
