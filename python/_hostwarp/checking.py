@@ -11,6 +11,7 @@ import threading
 from typing import Any
 
 from . import imports, runtime
+from .extensions import helper_file
 from .users import users_frame
 
 
@@ -38,6 +39,7 @@ def _unpool_pytorch(_: Any) -> None:
     if "backend:" not in os.environ.get(name, ""):
         _add_setting(name, "backend:cudaMallocAsync")
     if "backend:cudaMallocAsync" in os.environ[name]:
+        ctypes.CDLL(helper_file("libhostwarp-memory-hook.so"), ctypes.RTLD_GLOBAL)
         imports.after("torch._inductor.config", _use_plain_graphs)
         # A loader's worker cannot call CUDA, so it must not collect its parent's dead tensors.
         imports.after("torch.utils.data", lambda _: os.register_at_fork(after_in_child=gc.freeze))

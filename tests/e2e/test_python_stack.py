@@ -54,6 +54,13 @@ def test_correct_programs_pass_and_give_no_finding(settings):
     assert done.stderr == ""
 
 
+def test_two_ranks_give_no_finding(settings):
+    ranks = ["-m", "torch.distributed.run", "--nproc-per-node", "2", "--master-addr", "127.0.0.1"]
+    command = [PYTHON, *ranks, CLIENTS / "torch_distributed.py"]
+    done = run(HOSTWARP, "check", "--devices", "2", *command, env=settings, timeout=300)
+    assert done.stdout.count("data_parallel agrees") == 2
+
+
 def test_cupy(settings):
     command = [*PYTEST, CLIENTS / "test_cupy.py"]
     run(HOSTWARP, "check", "--devices", "2", *command, env=settings, timeout=600)
