@@ -58,7 +58,7 @@ struct emu_observer {
     /* The host has learnt that the point is reached or, if it has no stream, all of the context's
      * first `count` submissions. */
     void (*host_saw)(struct emu_context *context, struct emu_point point);
-    /* Whether the calling thread may free, in a stream, an address that is not allocated. */
+    /* Whether the calling thread may free what is not allocated, or in a stream that is gone. */
     bool (*excuses_free)(void);
     /* A launch with <<<...>>>, which has no result for the program to test. */
     void (*launch_failed)(enum status status);

@@ -39,15 +39,23 @@ enum status impl_cudaMallocFromPoolAsync(struct call *call, void **ptr, size_t s
     return allocate(found, pool, size, ptr);
 }
 
+static bool is_free_excused(void)
+{
+    return EMU_OBSERVES(excuses_free) && emu_observer->excuses_free();
+}
+
 enum status impl_cudaFreeAsync(struct call *call, void *devPtr, cudaStream_t stream)
 {
     if (!devPtr)
         return ST_OK;
     struct emu_stream *found = NULL;
-    TRY(resolve_stream(call, stream, &found));
+    enum status status = resolve_stream(call, stream, &found);
+    if (status == ST_INVALID_HANDLE && is_free_excused())
+        status = emu_context_synchronize(call->context) ?: resolve_stream(call, NULL, &found);
+    TRY(status);
     struct emu_allocation *allocation =
         found->capture ? emu_memory_find_usable(devPtr) : emu_memory_find(devPtr);
-    if (!allocation && EMU_OBSERVES(excuses_free) && emu_observer->excuses_free())
+    if (!allocation && is_free_excused())
         return ST_OK;
     if (!allocation || allocation->base != devPtr || allocation->internal ||
         emu_memory_needs_host_free(allocation))

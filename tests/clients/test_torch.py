@@ -1,6 +1,7 @@
 """PyTorch's cuda device against its CPU. Either build passes: with PTX, or on its CPU kernels."""
 
 import copy
+import ctypes
 import gc
 import subprocess
 import sys
@@ -184,6 +185,16 @@ def test_streams_given_by_their_handles():
         with torch.cuda.stream(torch.cuda.ExternalStream(own.cuda_stream)):
             assert torch.cuda.current_stream().cuda_stream == own.cuda_stream
             assert torch.ones(3, device="cuda").sum().item() == 3
+
+
+def test_a_tensor_outlives_its_stream():
+    driver, handle = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+    torch.ones(1, device="cuda")
+    assert driver.cuStreamCreate(ctypes.byref(handle), 0) == 0
+    with torch.cuda.stream(torch.cuda.ExternalStream(handle.value)):
+        x = torch.ones(3, device="cuda")
+    assert driver.cuStreamDestroy_v2(handle) == 0
+    assert x.sum().item() == 3
 
 
 def test_starting_gives_no_warning():

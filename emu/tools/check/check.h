@@ -348,8 +348,8 @@ void report_at(enum finding_kind kind, const struct jit_warp *warp, uint32_t lan
 
 /* The name of the innermost caller's file, if that is a Python framework's; otherwise NULL. */
 const char *callers_framework(const struct callers *callers);
-/* We move PyTorch from its own pool to cudaMallocAsync. A tensor that was made in a capture then
- * has no memory until the graph is launched, and PyTorch aborts if freeing it fails. */
+/* We move PyTorch from its own pool to cudaMallocAsync, where it aborts if a free fails. One would
+ * for a tensor that outlives its stream, or that was made for a graph that is never launched. */
 bool callers_free_for_pytorch(void);
 void callers_call_coming(const char *name);
 void callers_call_ended(void);
