@@ -197,6 +197,12 @@ def test_a_tensor_outlives_its_stream():
     assert x.sum().item() == 3
 
 
+def test_accumulating_by_index():
+    """CUDA's kernel reads an index past the last, which is in the padding of its pool."""
+    sums, places = torch.zeros(3).cuda(), torch.tensor([1, 1]).cuda()
+    assert sums.index_put_((places,), torch.ones(2).cuda(), accumulate=True).tolist() == [0, 2, 0]
+
+
 def test_starting_gives_no_warning():
     program = "import torch, warnings; warnings.simplefilter('error'); torch.ones(1).cuda().exp()"
     subprocess.run([sys.executable, "-c", program], check=True)

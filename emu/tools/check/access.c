@@ -203,6 +203,17 @@ static bool is_reachable(const struct access *a, const struct emu_context *conte
     return enabled;
 }
 
+/* A framework's pool rounds sizes up, and some of its own kernels read on into that padding. */
+static bool reads_frameworks_padding(const struct access *a, uint32_t lane,
+                                     const struct record *record)
+{
+    enum { ROUNDING = 512 };
+    uint64_t padded = (record->shadow.size + ROUNDING - 1) / ROUNDING * ROUNDING;
+    return a->kind == JIT_LOAD && a->watch->work->is_frameworks && !record->freed &&
+           a->addresses[lane] - record->shadow.base < padded &&
+           callers_framework(record->allocated_by);
+}
+
 static struct verdict check_allocated(const struct access *a, uint32_t lanes, uint32_t lane,
                                       struct record *record)
 {
@@ -212,6 +223,8 @@ static struct verdict check_allocated(const struct access *a, uint32_t lanes, ui
     struct shadow *shadow = &record->shadow;
     lanes &= lanes_within(a->addresses, a->bytes, shadow->base, shadow->size);
     if (!(lanes >> lane & 1)) {
+        if (reads_frameworks_padding(a, lane, record))
+            return (struct verdict){1U << lane, true};
         REPORT(a, OUT_OF_BOUNDS, lane, record,
                "at offset %" PRId64 " of an allocation of %zu bytes",
                (int64_t)(a->addresses[lane] - shadow->base), shadow->size);
