@@ -199,3 +199,10 @@ def test_a_deadlock_at_an_mbarrier_gives_the_missing_bytes_and_the_copy(programs
     (finding,) = (f for f in check(programs, "./buggy", name)[1] if f["kind"] == "deadlock")
     assert "expects 16 bytes more" in finding["message"]
     assert {finding["other"]["line"], finding["line"]} == marks(name)[1]
+
+
+def test_an_overrun_in_a_kernel_that_a_kernel_has_launched(tmp_path):
+    source = HERE / "child_overrun.cu"
+    run("nvcc", *NVCC_FLAGS, "-rdc=true", source, "-o", "program", cwd=tmp_path)
+    (finding,) = check(tmp_path, "./program", status=1)[1]
+    assert (finding["kind"], finding["file"], finding["line"]) == ("out-of-bounds", str(source), 2)

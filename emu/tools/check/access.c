@@ -209,7 +209,7 @@ static bool reads_frameworks_padding(const struct access *a, uint32_t lane,
 {
     enum { ROUNDING = 512 };
     uint64_t padded = (record->shadow.size + ROUNDING - 1) / ROUNDING * ROUNDING;
-    return a->kind == JIT_LOAD && a->watch->work->is_frameworks && !record->freed &&
+    return a->kind == JIT_LOAD && runs_frameworks_kernel(a->warp) && !record->freed &&
            a->addresses[lane] - record->shadow.base < padded &&
            callers_framework(record->allocated_by);
 }

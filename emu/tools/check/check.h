@@ -202,7 +202,7 @@ struct room {
 
 struct cluster_watch {
     uint64_t launch;   /* its id */
-    struct work *work; /* NULL in a grid that a kernel has launched */
+    struct work *work; /* NULL if races are not looked for, as in a kernel's child grids */
     uint64_t time;
     uint32_t first_actor, actor_count, warps_per_block;
     uint32_t renewed_by;      /* what a new cell adds to its warp's actor; see time.c */
@@ -332,6 +332,7 @@ struct finding {
 bool report_open(const char *path, const char *rules_path);
 /* Whether the user will see a finding there: its kind is wanted, and no rule suppresses it. */
 bool report_is_shown(enum finding_kind kind, const struct jit_warp *warp, jit_site site);
+bool runs_frameworks_kernel(const struct jit_warp *warp);
 /* A bit for each of the kernel's parameters that points into the allocation, if there are several
  * and all point to one address, as in an algorithm that works in place. Otherwise 0. */
 uint64_t report_aliases(const struct jit_warp *warp, const struct record *record);

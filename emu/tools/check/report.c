@@ -221,12 +221,17 @@ static const struct work *work_of(const struct jit_warp *warp)
     return cluster_of(warp)->grid->config.watch;
 }
 
+bool runs_frameworks_kernel(const struct jit_warp *warp)
+{
+    const struct work *work = work_of(warp);
+    return work && work->is_frameworks;
+}
+
 /* A framework's kernels race on purpose, and compute with padding that they then drop. The user can
  * neither read nor change them, so only what the user's own code can have caused counts there. */
 static bool is_frameworks_business(const struct finding *finding)
 {
-    const struct work *work = finding->warp ? work_of(finding->warp) : NULL;
-    if (!work || !work->is_frameworks)
+    if (!finding->warp || !runs_frameworks_kernel(finding->warp))
         return false;
     switch (finding->kind) {
     case FINDING_UNINITIALIZED:
