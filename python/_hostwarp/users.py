@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import sysconfig
+from pathlib import Path
 from types import FrameType
 
 _PACKAGES = ("/site-packages/", "/dist-packages/")
@@ -12,9 +14,19 @@ _FRAMEWORKS = {"torch", "triton", "cupy", "cupyx", "numba", "cuda", "jax"}
 _FRAMEWORKS |= {"_hostwarp", "pytest", "_pytest", "pluggy", "xdist", "execnet"}
 
 
+@functools.cache
+def _has_installers_record(file: str, package: str) -> bool:
+    """`pip install --target` takes any folder, and leaves its records there."""
+    folders = (folder for folder in Path(file).parents if folder.name == package)
+    return any(any(folder.parent.glob("*.dist-info")) for folder in folders)
+
+
 def is_users(file: str, module: str) -> bool:
+    package = module.partition(".")[0]
     if any(folder in file for folder in _PACKAGES):
-        return module.partition(".")[0] not in _FRAMEWORKS
+        return package not in _FRAMEWORKS
+    if package in _FRAMEWORKS and _has_installers_record(file, package):
+        return False
     return not file.startswith(_PLUMBING) and "/torchinductor" not in file
 
 

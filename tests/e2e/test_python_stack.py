@@ -61,6 +61,26 @@ def test_two_ranks_give_no_finding(settings):
     assert done.stdout.count("data_parallel agrees") == 2
 
 
+def test_a_framework_that_is_installed_outside_site_packages(settings, tmp_path):
+    """The folder is what `pip install --target` makes. A barrier sends an unwritten word."""
+    (packages,) = PYTHON.parents[1].glob("lib/python*/site-packages")
+    (tmp_path / "target").symlink_to(packages)
+    script = f"""
+import torch, torch.distributed as ranks
+ranks.init_process_group("nccl", "file://{tmp_path}/store", rank=0, world_size=1)
+ranks.barrier(device_ids=[0])
+ranks.destroy_process_group()
+torch.empty(4, device="cuda").norm()
+print(torch.__file__)
+"""
+    command = ["--json", tmp_path / "found.json", PYTHON, "-c", script]
+    settings = {**settings, "PYTHONPATH": tmp_path / "target"}
+    done = run(HOSTWARP, "check", *command, env=settings, status=1)
+    assert done.stdout == f"{tmp_path}/target/torch/__init__.py\n"
+    (finding,) = json.loads((tmp_path / "found.json").read_text())["findings"]
+    assert (finding["kind"], finding["line"]) == ("uninitialized", 6)
+
+
 def test_cupy(settings):
     command = [*PYTEST, CLIENTS / "test_cupy.py"]
     run(HOSTWARP, "check", "--devices", "2", *command, env=settings, timeout=600)

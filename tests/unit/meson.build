@@ -9,6 +9,7 @@ unit_parts = [
   'limits',
   'link',
   'loader',
+  'origin',
   'parser',
   'passes',
   'shapes',

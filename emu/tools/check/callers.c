@@ -102,8 +102,9 @@ const char *callers_framework(const struct callers *callers)
 
 bool callers_free_for_pytorch(void)
 {
-    const char *library = callers_framework(report_caller());
-    return library && strcmp(library, "libc10_cuda.so") == 0;
+    const struct callers *callers = report_caller();
+    const char *path = callers ? origin_of_address(callers->code[0]) : NULL;
+    return path && strcmp(basename(path), "libc10_cuda.so") == 0;
 }
 
 void callers_call_coming(const char *name)
