@@ -6,12 +6,13 @@ import os
 import sys
 from typing import Any
 
-from . import extensions, imports, jax_cache
+from . import extensions, imports, jax_cache, triton_tools
 
 
 def start() -> None:
     imports.after("torch.cuda", _await_device)
     imports.after("torch.utils.cpp_extension", extensions.prepare_compilers)
+    imports.after("triton", triton_tools.name_assembler)
     # The import of jax itself may be under way. This module comes after its configuration.
     imports.after("jax.numpy", lambda _: jax_cache.separate(sys.modules["jax"]))
     if any(f"HOSTWARP_{tool}" in os.environ for tool in ("CHECK_LOG", "COVERAGE_DIR", "PROFILE")):
