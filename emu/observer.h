@@ -11,7 +11,7 @@ struct emu_grid;
 struct emu_observer {
     uint32_t hooks; /* enum jit_hook: what kernels are compiled with */
     /* If set, only the kernels that it accepts are. It holds the lock. */
-    bool (*watches)(const struct emu_kernel *kernel);
+    bool (*watches)(struct emu_kernel *kernel);
 
     /* Around the life of each grid, those that device code launches too, and of each cluster that
      * runs some of its blocks. They must not take the lock. A grid's `watch` starts as its task's.

@@ -176,7 +176,7 @@ static void add_debugging(struct jit_spec *spec)
     }
 }
 
-static uint32_t hooks_for(const struct emu_kernel *kernel)
+static uint32_t hooks_for(struct emu_kernel *kernel)
 {
     if (!emu_observer || (emu_observer->watches && !emu_observer->watches(kernel)))
         return 0;

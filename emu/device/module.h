@@ -61,6 +61,7 @@ struct emu_kernel {
     bool more_may_fit;            /* so far, that number is for an older card */
     struct emu_kernel_settings settings;
     uint32_t own_settings; /* a bit for each enum cudaFuncAttribute that was set in this context */
+    bool is_owner_known, is_users; /* see emu/tools/own.h */
 };
 
 /* `image` is whatever ptx_image_load takes. It must stay readable until the library has been parsed

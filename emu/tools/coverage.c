@@ -171,7 +171,7 @@ static void open_library(struct emu_library *library, const struct ptx_module *p
         library->watch = open_or_report(ptx);
 }
 
-static bool is_counted(const struct emu_kernel *kernel)
+static bool is_counted(struct emu_kernel *kernel)
 {
     return kernel->module->library->watch;
 }

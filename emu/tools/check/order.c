@@ -158,7 +158,7 @@ static struct work *create_work(struct emu_task *task, struct stream_clock *cloc
     if (work->kind == EMU_OP_KERNEL) {
         work->kernel = task->op.launch.kernel;
         emu_module_retain(work->kernel->module);
-        work->is_frameworks = !kernel_is_users(work->kernel->module->library, work->kernel->entry);
+        work->is_frameworks = !kernel_is_users(work->kernel);
     }
     if (work->kind == EMU_OP_LIBRARY_CALL)
         work->routine = task->op.call->name;

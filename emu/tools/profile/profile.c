@@ -14,12 +14,12 @@ static bool keeps_to_own;
 
 bool profile_wants(const struct emu_library *library, const struct ptx_function *entry)
 {
-    return !keeps_to_own || kernel_is_users(library, entry);
+    return !keeps_to_own || entry_is_users(library, entry);
 }
 
-static bool watches(const struct emu_kernel *kernel)
+static bool watches(struct emu_kernel *kernel)
 {
-    return profile_wants(kernel->module->library, kernel->entry);
+    return !keeps_to_own || kernel_is_users(kernel);
 }
 
 static void count_in(struct emu_allocation *allocation)

@@ -59,8 +59,8 @@ struct meter {
 
 /* ---- kernel.c ---- */
 
-/* Counts a launch as begun. NULL if memory is short. */
 bool profile_wants(const struct emu_library *library, const struct ptx_function *entry);
+/* Counts a launch as begun. NULL if memory is short. */
 struct profiled_kernel *profile_kernel(const struct emu_grid *grid);
 /* Adds the meter's lines to the launch and its kernel. */
 void profile_add_lines(struct profiled_launch *launch, const struct meter *meter);

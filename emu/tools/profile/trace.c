@@ -48,7 +48,7 @@ static bool is_wanted(const struct ptx_function *entry)
     return found;
 }
 
-static bool watches(const struct emu_kernel *kernel)
+static bool watches(struct emu_kernel *kernel)
 {
     return is_wanted(kernel->entry);
 }
