@@ -254,7 +254,7 @@ static enum status load(struct emu_library *library, const struct emu_card *card
         *library->error = error;
     bool is_newer = choice.outcome == PTX_FATBIN_NEWER_TARGET;
     if (*ptx && (choice.outcome == PTX_FATBIN_LOADED || (is_newer && !emu_card_is_named()))) {
-        library->has_other_source = choice.card_target;
+        library->has_other_target = choice.card_target;
         if (is_newer || ptx_choice_has_other_source(&choice))
             warn_of_other_ptx(library, card, &choice);
         EMU_OBSERVE(library_parsed, library, *ptx, card);

@@ -202,7 +202,7 @@ struct emu_kernel_settings emu_kernel_defaults(const struct emu_kernel *kernel)
 static bool is_hollow(const struct emu_library *library, const struct ptx_function *entry)
 {
     enum { REGISTERS_OF_NOTHING = 4 };
-    if (!library->has_other_source)
+    if (!library->has_other_target)
         return false;
     for (const struct ptx_insn *insn = entry->insns; insn < entry->insns + entry->insn_count;
          insn++)

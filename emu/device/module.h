@@ -19,7 +19,7 @@ struct emu_library {
     struct jit_module *jit;
     uint8_t *registers;    /* by function index, as a cubin says; or zeros */
     bool has_older_cubin;  /* that one is not for the card, but for the target of the PTX */
-    bool has_other_source; /* the card would run code that was not made from this PTX */
+    bool has_other_target; /* the card would run code for another target than this PTX's */
     void *watch;           /* the observer's */
     uint64_t function_base;
     struct emu_allocation **managed; /* by variable index; all contexts share them */

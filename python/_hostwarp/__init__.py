@@ -6,13 +6,13 @@ import os
 import sys
 from typing import Any
 
-from . import extensions, imports, jax_cache, triton_tools
+from . import extensions, imports, jax_cache
 
 
 def start() -> None:
     imports.after("torch.cuda", _await_device)
     imports.after("torch.utils.cpp_extension", extensions.prepare_compilers)
-    imports.after("triton", triton_tools.name_assembler)
+    imports.after("triton", _give_triton_assembler)
     # The import of jax itself may be under way. This module comes after its configuration.
     imports.after("jax.numpy", lambda _: jax_cache.separate(sys.modules["jax"]))
     if any(f"HOSTWARP_{tool}" in os.environ for tool in ("CHECK_LOG", "COVERAGE_DIR", "PROFILE")):
@@ -21,6 +21,12 @@ def start() -> None:
         from . import checking
 
         checking.start()
+
+
+def _give_triton_assembler(triton: Any) -> None:
+    from . import triton_tools
+
+    triton_tools.name_assembler(triton)
 
 
 def _give_cupy_lines(compiler: Any) -> None:

@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 enum { NULL_PAGE = 1 << 16 };
 
@@ -208,7 +209,7 @@ static bool reads_frameworks_padding(const struct access *a, uint32_t lane,
                                      const struct record *record)
 {
     enum { ROUNDING = 512 };
-    uint64_t padded = (record->shadow.size + ROUNDING - 1) / ROUNDING * ROUNDING;
+    uint64_t padded = roundup(record->shadow.size, ROUNDING);
     return a->kind == JIT_LOAD && runs_frameworks_kernel(a->warp) && !record->freed &&
            a->addresses[lane] - record->shadow.base < padded &&
            callers_framework(record->allocated_by);

@@ -77,7 +77,6 @@ enum dnn_status body_set(struct body *body, int64_t name, enum value_type type, 
     for (int64_t i = 0; type == TYPE_DESCRIPTOR && i < count; i++) {
         const struct body *part = items[i].body;
         REQUIRE(part, "a descriptor is NULL");
-
         REQUIRE(attribute->part_kind == KIND_ANY ? operation_of(part->kind) != NULL
                                                  : part->kind == attribute->part_kind,
                 "a descriptor is of the wrong kind");

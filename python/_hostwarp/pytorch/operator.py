@@ -13,9 +13,7 @@ from .. import runtime
 from . import capture, operands, random
 from .host_view import CPU, HostView, Tensor, alias, is_plain, map_tensors, meta_like, tensors_in
 from .layouts import LAYOUTS
-from .twins import TWINS
-
-Values = dict[str, Any]  # by the names of the arguments
+from .twins import TWINS, Values
 
 # CUDA's kernels also take these on the CPU, beside any tensor without dimensions.
 _HOST_ARGUMENTS = frozenset(

@@ -9,7 +9,7 @@ import torch
 
 from ..host_view import Tensor
 
-Values = dict[str, Any]
+Values = dict[str, Any]  # by the names of the arguments
 Twin = Callable[[Any, Values], Any]
 TWINS: dict[str, Twin] = {}
 
