@@ -44,6 +44,15 @@ def test_labels():
     assert_near(cupyx.scipy.ndimage.label(cupy.asarray(X) > 0)[0], scipy.ndimage.label(X > 0)[0])
 
 
+def test_atomics_on_the_last_of_an_odd_number_of_halves():
+    """CuPy's kernel, and the function that it gives to ours, work on the word around the half."""
+    sums, places = cupy.zeros(5, "e"), cupy.array([4, 0] * 50, "i")
+    cupy.add.at(sums, places, 1)
+    add = cupy.ElementwiseKernel("int32 j", "raw float16 y", "atomicAdd(&y[j], float16(1))", "add")
+    add(places, sums)
+    assert sums.tolist() == [100, 0, 0, 0, 100]
+
+
 def test_a_graph():
     x = cupy.asarray(X)
     with cupy.cuda.Stream() as stream:

@@ -203,6 +203,14 @@ def test_accumulating_by_index():
     assert sums.index_put_((places,), torch.ones(2).cuda(), accumulate=True).tolist() == [0, 2, 0]
 
 
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.uint8])
+def test_reducing_into_the_last_of_an_odd_number_of_small_elements(dtype):
+    """CUDA's kernel works on the word around the element, which ends in the padding of its pool."""
+    most, places = torch.zeros(5, dtype=dtype).cuda(), torch.tensor([4, 4, 0]).cuda()
+    most.scatter_reduce_(0, places, torch.tensor([3, 7, 2], dtype=dtype).cuda(), "amax")
+    assert most.tolist() == [2, 0, 0, 0, 7]
+
+
 def test_starting_gives_no_warning():
     program = "import torch, warnings; warnings.simplefilter('error'); torch.ones(1).cuda().exp()"
     subprocess.run([sys.executable, "-c", program], check=True)

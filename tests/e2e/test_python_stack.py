@@ -86,6 +86,26 @@ def test_cupy(settings):
     run(HOSTWARP, "check", "--devices", "2", *command, env=settings, timeout=600)
 
 
+def test_only_a_compare_and_swap_may_cross_the_end_within_a_word(settings, tmp_path):
+    script = """
+import cupy
+source = '''extern "C" __global__ void cross(unsigned *p, unsigned *out) {
+    atomicCAS(p + 2, 0, 1);
+    atomicCAS(p + 3, 0, 1);
+    atomicAdd(p + 2, 1);
+    *out = p[2];
+    p[2] = 5;
+}'''
+cupy.RawKernel(source, "cross")((1,), (1,), (cupy.zeros(10, "B"), cupy.zeros(1, "I")))
+cupy.cuda.Device().synchronize()
+"""
+    (tmp_path / "cross.py").write_text(script)
+    command = ["--json", tmp_path / "found.json", PYTHON, tmp_path / "cross.py"]
+    run(HOSTWARP, "check", *command, env=settings, status=1)
+    findings = json.loads((tmp_path / "found.json").read_text())["findings"]
+    assert [(f["kind"], f["line"]) for f in findings] == [("out-of-bounds", n) for n in range(5, 9)]
+
+
 def test_planted_bugs_fail_their_tests(settings, tmp_path):
     report = tmp_path / "found.json"
     done = run(HOSTWARP, "check", "--json", report, *PYTEST, PLANTED, env=settings, status=1)

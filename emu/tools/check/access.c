@@ -204,15 +204,32 @@ static bool is_reachable(const struct access *a, const struct emu_context *conte
     return enabled;
 }
 
-/* A framework's pool rounds sizes up, and some of its own kernels read on into that padding. */
-static bool reads_frameworks_padding(const struct access *a, uint32_t lane,
-                                     const struct record *record)
+/* Whether the access is a compare-and-swap, or may be the load that gives one its first guess. */
+static bool is_compare_and_swap(const struct access *a)
 {
-    enum { ROUNDING = 512 };
-    uint64_t padded = roundup(record->shadow.size, ROUNDING);
-    return a->kind == JIT_LOAD && runs_frameworks_kernel(a->warp) && !record->freed &&
-           a->addresses[lane] - record->shadow.base < padded &&
-           callers_framework(record->allocated_by);
+    const struct ptx_insn *insn = insn_at(module_of(a->warp), a->site);
+    if (!insn || a->kind != JIT_LOAD)
+        return insn && ptx_has(insn, MOD_CAS);
+    const struct ptx_function *function = module_of(a->warp)->functions[a->site >> 32];
+    while (insn < function->insns + function->insn_count && !ptx_has(insn, MOD_CAS))
+        insn++;
+    return insn < function->insns + function->insn_count;
+}
+
+/* A framework's pool rounds sizes up, and some of its own kernels read on into that padding. Its
+ * atomics on one or two bytes work on the whole word around them, and leave the rest as it is.
+ * Users' kernels get those from its headers, as loops of compare-and-swap. */
+static bool uses_frameworks_padding(const struct access *a, uint32_t lane,
+                                    const struct record *record)
+{
+    enum { ROUNDING = 512, WORD = 4 };
+    uint64_t offset = a->addresses[lane] - record->shadow.base;
+    bool is_last_word = a->bytes == WORD && offset < record->shadow.size;
+    if (a->kind == JIT_STORE || record->freed || !callers_framework(record->allocated_by))
+        return false;
+    if (!runs_frameworks_kernel(a->warp))
+        return is_last_word && is_compare_and_swap(a);
+    return a->kind == JIT_LOAD ? offset < roundup(record->shadow.size, ROUNDING) : is_last_word;
 }
 
 static struct verdict check_allocated(const struct access *a, uint32_t lanes, uint32_t lane,
@@ -224,7 +241,7 @@ static struct verdict check_allocated(const struct access *a, uint32_t lanes, ui
     struct shadow *shadow = &record->shadow;
     lanes &= lanes_within(a->addresses, a->bytes, shadow->base, shadow->size);
     if (!(lanes >> lane & 1)) {
-        if (reads_frameworks_padding(a, lane, record))
+        if (uses_frameworks_padding(a, lane, record))
             return (struct verdict){1U << lane, true};
         REPORT(a, OUT_OF_BOUNDS, lane, record,
                "at offset %" PRId64 " of an allocation of %zu bytes",
