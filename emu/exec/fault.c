@@ -3,7 +3,7 @@
 #include "base/debug.h"
 #include "base/demangle.h"
 #include "emu/device/machine.h"
-#include "emu/exec/launch.h"
+#include "emu/exec/site.h"
 #include "emu/observer.h"
 
 #include <inttypes.h>
@@ -40,12 +40,10 @@ static void describe_threads(const struct emu_grid *grid, const struct culprit *
 
 void fault_describe_site(const struct emu_grid *grid, jit_site site, char *text)
 {
-    const struct ptx_module *module = grid->config.code->kernel->module;
+    const struct ptx_insn *insn = insn_at(grid->config.code->kernel->module, site);
     text[0] = '\0';
-    if (site >> 32 >= module->function_count ||
-        (uint32_t)site >= module->functions[site >> 32]->insn_count)
+    if (!insn)
         return;
-    const struct ptx_insn *insn = &module->functions[site >> 32]->insns[(uint32_t)site];
     if (!insn->loc || !insn->loc->file) {
         snprintf(text, FAULT_TEXT_SIZE, ", at PTX line %u", insn->line);
         return;

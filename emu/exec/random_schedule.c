@@ -1,7 +1,7 @@
 #include "emu/exec/random_schedule.h"
 
 #include "base/debug.h"
-#include "emu/exec/launch.h"
+#include "emu/exec/site.h"
 #include "jit/routines.h"
 
 static uint32_t draw_bit(struct cluster *cluster, uint32_t mask)
@@ -94,11 +94,9 @@ struct strand *random_pick(struct block *block, struct warp **warp)
 /* NULL unless it is an ordinary load or store that other threads could see. */
 static const struct ptx_insn *plain_access(const struct jit_warp *warp, jit_site site)
 {
-    const struct ptx_function *function =
-        cluster_of(warp)->grid->config.code->kernel->module->functions[site >> 32];
-    if ((uint32_t)site >= function->insn_count)
+    const struct ptx_insn *insn = insn_at(module_of(warp), site);
+    if (!insn)
         return NULL;
-    const struct ptx_insn *insn = &function->insns[(uint32_t)site];
     if ((insn->op != OP_LD && insn->op != OP_ST) ||
         (insn->space != PTX_GENERIC && insn->space != PTX_GLOBAL && insn->space != PTX_SHARED))
         return NULL;

@@ -210,7 +210,7 @@ static bool is_compare_and_swap(const struct access *a)
     const struct ptx_insn *insn = insn_at(module_of(a->warp), a->site);
     if (!insn || a->kind != JIT_LOAD)
         return insn && ptx_has(insn, MOD_CAS);
-    const struct ptx_function *function = module_of(a->warp)->functions[a->site >> 32];
+    const struct ptx_function *function = function_at(module_of(a->warp), a->site);
     while (insn < function->insns + function->insn_count && !ptx_has(insn, MOD_CAS))
         insn++;
     return insn < function->insns + function->insn_count;
@@ -225,11 +225,17 @@ static bool uses_frameworks_padding(const struct access *a, uint32_t lane,
     enum { ROUNDING = 512, WORD = 4 };
     uint64_t offset = a->addresses[lane] - record->shadow.base;
     bool is_last_word = a->bytes == WORD && offset < record->shadow.size;
-    if (a->kind == JIT_STORE || record->freed || !callers_framework(record->allocated_by))
+    if (a->kind == JIT_STORE || record->freed)
         return false;
+    bool is_excusable;
     if (!runs_frameworks_kernel(a->warp))
-        return is_last_word && is_compare_and_swap(a);
-    return a->kind == JIT_LOAD ? offset < roundup(record->shadow.size, ROUNDING) : is_last_word;
+        is_excusable = is_last_word && is_compare_and_swap(a);
+    else if (a->kind == JIT_LOAD)
+        is_excusable = offset < roundup(record->shadow.size, ROUNDING);
+    else
+        is_excusable = is_last_word;
+    /* Asking whose pool it is may read a folder, so that comes last. */
+    return is_excusable && callers_framework(record->allocated_by);
 }
 
 static struct verdict check_allocated(const struct access *a, uint32_t lanes, uint32_t lane,

@@ -3,7 +3,7 @@
 #define HOSTWARP_EMU_TOOLS_CHECK_CHECK_H
 
 #include "base/finding.h"
-#include "emu/exec/launch.h"
+#include "emu/exec/site.h"
 #include "emu/observer.h"
 #include "emu/stream/task.h"
 #include "emu/tools/check/lanes.h"
@@ -284,18 +284,6 @@ static inline struct access access_for(struct jit_warp *warp, uint32_t active, j
                            .kind = JIT_ACCESS_KIND_OF(flags),
                            .bytes = JIT_ACCESS_BYTES_OF(flags),
                            .runs = runs};
-}
-
-static inline const struct ptx_insn *insn_at(const struct ptx_module *module, jit_site site)
-{
-    bool exists = site >> 32 < module->function_count &&
-                  (uint32_t)site < module->functions[site >> 32]->insn_count;
-    return exists ? &module->functions[site >> 32]->insns[(uint32_t)site] : NULL;
-}
-
-static inline const struct ptx_module *module_of(const struct jit_warp *warp)
-{
-    return cluster_of(warp)->grid->config.code->kernel->module;
 }
 
 /* ---- setup.c ---- */

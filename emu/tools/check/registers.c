@@ -95,7 +95,7 @@ void registers_check(const struct jit_warp *warp, jit_site site)
     if (!CHECKS(RACE_REGISTER) || *seen == site + 1)
         return;
     *seen = site + 1;
-    const struct ptx_function *function = module_of(warp)->functions[site >> 32];
+    const struct ptx_function *function = function_at(module_of(warp), site);
     const struct ptx_insn *product = &function->insns[(uint32_t)site];
     uint8_t *roles = check_allocate(function->register_count, 1);
     if (!roles)

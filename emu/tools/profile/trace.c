@@ -2,7 +2,7 @@
  *
  * HOSTWARP_TRACE_WARP is "X Y Z WARP LAUNCH LIMIT KERNEL". */
 #include "base/demangle.h"
-#include "emu/exec/launch.h"
+#include "emu/exec/site.h"
 #include "emu/observer.h"
 #include "emu/tools/profile/segment.h"
 #include "emu/tools/profile/start.h"
@@ -119,15 +119,10 @@ static void add_values(struct step_record *step, char *names, const struct ptx_f
     }
 }
 
-static const struct ptx_function *function_at(const struct jit_warp *warp, jit_site site)
-{
-    return cluster_of(warp)->grid->config.code->kernel->module->functions[site >> 32];
-}
-
 static void write_step(const struct jit_warp *warp, jit_site site, uint32_t active, uint32_t ran,
                        const struct jit_lanes *in, uint32_t count)
 {
-    const struct ptx_function *function = function_at(warp, site);
+    const struct ptx_function *function = function_at(module_of(warp), site);
     const struct ptx_insn *insn = &function->insns[(uint32_t)site];
     const struct ptx_loc *loc = ptx_users_line(insn);
     if (step_count++ == wanted.limit) {
@@ -147,11 +142,6 @@ static void write_step(const struct jit_warp *warp, jit_site site, uint32_t acti
                   TEXTS(loc ? loc->file : "", text, names));
 }
 
-static const struct ptx_insn *insn_at(const struct jit_warp *warp, jit_site site)
-{
-    return &function_at(warp, site)->insns[(uint32_t)site];
-}
-
 static bool has_results(const struct ptx_insn *insn)
 {
     return insn->result_count && insn->op != OP_CALL;
@@ -165,7 +155,7 @@ static void on_guard(const struct jit_warp *warp, uint32_t active, jit_site site
     uint32_t runs = 0;
     for (unsigned lane = 0; lane < JIT_LANES; lane++)
         runs |= (uint32_t)(guard->lane[lane] & 1) << lane;
-    if ((runs & active) && has_results(insn_at(warp, site))) {
+    if ((runs & active) && has_results(insn_at(module_of(warp), site))) {
         guarded.site = site;
         guarded.active = active;
     } else {
@@ -176,7 +166,7 @@ static void on_guard(const struct jit_warp *warp, uint32_t active, jit_site site
 static void on_values(const struct jit_warp *warp, uint32_t active, jit_site site,
                       const struct jit_lanes *in, uint32_t count)
 {
-    const struct ptx_insn *insn = insn_at(warp, site);
+    const struct ptx_insn *insn = insn_at(module_of(warp), site);
     if (insn->guard >= 0 && !has_results(insn))
         return;
     write_step(warp, site, active | (guarded.site == site ? guarded.active : 0), active, in, count);
