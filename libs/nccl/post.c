@@ -52,7 +52,7 @@ static void start_afresh(void)
 
 static void watch_forks(void)
 {
-    pthread_atfork(NULL, NULL, start_afresh);
+    pthread_atfork(wire_before_fork, wire_after_fork, start_afresh);
 }
 
 void post_lock(void)

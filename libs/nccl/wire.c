@@ -4,6 +4,7 @@
 #include "base/thread.h"
 #include "libs/nccl/nng.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,12 +26,6 @@ const char *wire_open(bool (*take)(void *block, size_t size), size_t headroom)
     taker = take;
     taker_headroom = headroom;
     return NULL;
-}
-
-void wire_forget(void)
-{
-    taker = NULL;
-    strangers = 0;
 }
 
 struct url {
@@ -56,6 +51,49 @@ static time_t now(void)
     clock_gettime(CLOCK_MONOTONIC, &time);
     return time.tv_sec;
 }
+
+/* ---- Forks ---- */
+
+/* NNG passes every address to getaddrinfo, which holds a lock of the C library for a moment. A
+ * child that is forked just then could never listen or dial. So a fork waits for the lookups that
+ * have begun, though not for long: one that lasts is past that lock, and waits for the network. */
+enum { LOOKUP_SECONDS = 2 };
+static pthread_mutex_t forking = PTHREAD_MUTEX_INITIALIZER;
+static atomic_int lookups;
+
+static void begin_lookup(void)
+{
+    pthread_mutex_lock(&forking);
+    lookups++;
+    pthread_mutex_unlock(&forking);
+}
+
+static void end_lookup(void)
+{
+    lookups--;
+}
+
+void wire_before_fork(void)
+{
+    pthread_mutex_lock(&forking);
+    for (time_t deadline = now() + LOOKUP_SECONDS; lookups && now() < deadline;)
+        usleep(PAUSE_MICROSECONDS);
+}
+
+void wire_after_fork(void)
+{
+    pthread_mutex_unlock(&forking);
+}
+
+void wire_forget(void)
+{
+    taker = NULL;
+    strangers = 0;
+    lookups = 0;
+    wire_after_fork();
+}
+
+/* ---- Both directions ---- */
 
 /* Sends or receives all of the parts, by the deadline unless that is 0. */
 static bool transfer(void (*start)(nng_stream *, nng_aio *), nng_stream *stream, nng_aio *aio,
@@ -134,7 +172,9 @@ const char *wire_listen(const char *address, int *port)
 {
     nng_stream_listener *listener = NULL;
     struct url url = url_of(address);
+    begin_lookup();
     int error = nng.stream_listener_alloc(&listener, url.text);
+    end_lookup();
     if (error)
         return nng.strerror(error);
     error = nng.stream_listener_listen(listener);
@@ -158,8 +198,11 @@ static int dial(struct outlet *outlet, nng_stream_dialer *dialer)
     int error = nng.stream_dialer_set_bool(dialer, NNG_OPT_TCP_NODELAY, true);
     if (error || (error = nng.aio_alloc(&outlet->sending, NULL, NULL)))
         return error;
+    begin_lookup();
     nng.stream_dialer_dial(dialer, outlet->sending);
-    if ((error = result_of(outlet->sending)))
+    error = result_of(outlet->sending);
+    end_lookup();
+    if (error)
         return error;
     outlet->stream = nng.aio_get_output(outlet->sending, 0);
     /* Nothing comes back on an outlet, so this ends when the connection does. */

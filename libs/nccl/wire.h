@@ -19,7 +19,10 @@ enum { WIRE_MESSAGE_LIMIT = 1 << 20 };
 const char *wire_open(bool (*take)(void *block, size_t size), size_t headroom);
 /* An address is "HOST:PORT", and port 0 stands for a free one. */
 const char *wire_listen(const char *address, int *port);
-/* For the child of a fork, which must open the wire again. */
+/* The handlers of a fork: before it, in the parent, and in the child, which must open the wire
+ * again. */
+void wire_before_fork(void);
+void wire_after_fork(void);
 void wire_forget(void);
 
 struct outlet {

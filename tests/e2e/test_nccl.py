@@ -95,6 +95,14 @@ def test_many_ranks(ranks):
     assert launch(ranks, "forks", 16, "sum").stdout == "done\n"
 
 
+def test_no_rank_is_forked_while_its_parent_looks_up_an_address(ranks, tmp_path):
+    """It would inherit a lock of the C library that nothing releases."""
+    library = tmp_path / "slow_resolver.so"
+    run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", SOURCES / "slow_resolver.c", "-o", library)
+    done = launch(ranks, "forks", 10, "sum", env={"LD_PRELOAD": library})
+    assert (done.stdout, done.stderr) == ("done\n", "")
+
+
 def test_check_finds_nothing_in_a_correct_program(ranks):
     assert launch(ranks, "threads", 3, "everything", tool=["check"]).stdout == "done\n"
 
